@@ -4,6 +4,7 @@
 package standin
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/netip"
@@ -103,4 +104,14 @@ func (d *DNS) answer(w dns.ResponseWriter, request *dns.Msg) {
 	}
 	// A client that has gone away needs no answer.
 	_ = w.WriteMsg(reply)
+}
+
+// Dialer looks names up at the DNS server at addr, in place of the system's.
+func Dialer(addr string) *net.Dialer {
+	return &net.Dialer{Resolver: &net.Resolver{
+		PreferGo: true,
+		Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, network, addr)
+		},
+	}}
 }

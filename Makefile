@@ -1,0 +1,37 @@
+PREFIX  ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+# Only the race detector needs cgo. All else shares one set of flags, and so one
+# compilation of the dependencies.
+STATIC := CGO_ENABLED=0
+RACE    = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+LINT_VERSION := 2.12.2
+LINT_PREFIX  := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kguard-dev/golangci-lint-$(LINT_VERSION)
+
+.PHONY: build install demo test e2e lint
+
+build:
+	$(STATIC) go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/kguard ./cmd/kguard
+
+# Under sudo, Go is often off the PATH, so `make && sudo make install` installs what was built.
+install: $(if $(shell command -v go),build)
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 0755 bin/kguard '$(DESTDIR)$(PREFIX)/bin/kguard'
+
+demo: build
+	@$(STATIC) go run ./e2e/demo bin/kguard
+
+test:
+	$(if $(RACE),,@echo 'cgo is off or has no C compiler: testing without the race detector')
+	go test $(RACE) ./...
+
+e2e:
+	$(STATIC) go test -tags e2e -count=1 -timeout 25m ./e2e
+
+lint:
+	@test -x '$(LINT_PREFIX)/bin/golangci-lint' || { \
+		command -v micromamba >/dev/null || { \
+			echo 'micromamba is not on the PATH: make lint uses it to install golangci-lint $(LINT_VERSION)' >&2; exit 1; }; \
+		micromamba create --yes --quiet --prefix '$(LINT_PREFIX)' --override-channels -c conda-forge golangci-lint=$(LINT_VERSION); }
+	$(STATIC) '$(LINT_PREFIX)/bin/golangci-lint' run ./...
