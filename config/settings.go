@@ -1,0 +1,143 @@
+// Package config owns kguard's settings. It reads them from the settings file
+// and from KGUARD_* variables, which win.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/viper"
+)
+
+// Mode says what follows from a verdict against a request.
+type Mode string
+
+// The modes.
+const (
+	Enforce Mode = "enforce" // refuse
+	Warn    Mode = "warn"    // say it, record it, and issue anyway
+	Off     Mode = "off"     // judge nothing
+)
+
+// Settings are the settings in force.
+type Settings struct {
+	Mode Mode
+	// Clusters are the intended clusters, as the user named them.
+	Clusters []string
+	// TFDir is a root whose state is the intent.
+	TFDir string
+	// DNSServer is the address and port to ask in place of the system's resolver.
+	DNSServer string
+}
+
+// setting is a key, and how its value is checked and stored.
+type setting struct {
+	key string
+	set func(s *Settings, value string) error
+}
+
+var settings = []setting{
+	{"mode", func(s *Settings, value string) error {
+		mode, err := oneOf(value, "enforce", "warn", "off")
+		s.Mode = Mode(mode)
+		return err
+	}},
+	{"cluster", func(s *Settings, value string) error {
+		for name := range strings.SplitSeq(value, ",") {
+			if name = strings.TrimSpace(name); name != "" {
+				s.Clusters = append(s.Clusters, name)
+			}
+		}
+		if len(s.Clusters) == 0 {
+			return errors.New("want names, ARNs or URLs, separated by commas")
+		}
+		return nil
+	}},
+	{"tf_dir", func(s *Settings, value string) error {
+		s.TFDir = value
+		return nil
+	}},
+	{"dns_server", func(s *Settings, value string) error {
+		if addr, err := netip.ParseAddr(value); err == nil {
+			value = net.JoinHostPort(addr.String(), "53")
+		}
+		if _, err := netip.ParseAddrPort(value); err != nil {
+			return errors.New("want an IP address, with or without a port")
+		}
+		s.DNSServer = value
+		return nil
+	}},
+}
+
+func oneOf(value string, choices ...string) (string, error) {
+	if value = strings.ToLower(value); slices.Contains(choices, value) {
+		return value, nil
+	}
+	return "", fmt.Errorf("want one of %s", strings.Join(choices, ", "))
+}
+
+// Load returns the settings in force. KGUARD_MODE=off is the way out of every
+// fault, so with it no other setting is an error.
+func Load() (Settings, error) {
+	s, err := load(settingsFile())
+	if err != nil && strings.EqualFold(strings.TrimSpace(os.Getenv("KGUARD_MODE")), string(Off)) {
+		return Settings{Mode: Off}, nil
+	}
+	return s, err
+}
+
+func settingsFile() string {
+	dir := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(dir) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return os.DevNull
+		}
+		dir = filepath.Join(home, ".config")
+	}
+	return filepath.Join(dir, "kguard", "config.yaml")
+}
+
+func load(path string) (Settings, error) {
+	v := viper.New()
+	v.SetConfigFile(path)
+	v.SetConfigType("yaml")
+	if err := v.ReadInConfig(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if cause := errors.Unwrap(err); cause != nil {
+			err = cause
+		}
+		return Settings{}, fmt.Errorf("settings %s: %w", path, err)
+	}
+	for _, key := range slices.Sorted(slices.Values(v.AllKeys())) {
+		if !slices.ContainsFunc(settings, func(s setting) bool { return s.key == key }) {
+			return Settings{}, fmt.Errorf("settings %s: unknown key %q", path, key)
+		}
+	}
+	v.SetEnvPrefix("KGUARD")
+	v.AutomaticEnv()
+
+	s := Settings{Mode: Enforce}
+	for _, setting := range settings {
+		value := v.GetString(setting.key)
+		if value == "" {
+			value = strings.Join(v.GetStringSlice(setting.key), ",")
+		}
+		if value = strings.TrimSpace(value); value == "" {
+			continue
+		}
+		if err := setting.set(&s, value); err != nil {
+			if variable := "KGUARD_" + strings.ToUpper(setting.key); os.Getenv(variable) != "" {
+				return Settings{}, fmt.Errorf("%s is %q: %w", variable, value, err)
+			}
+			return Settings{}, fmt.Errorf("settings %s: %s is %q: %w", path, setting.key, value, err)
+		}
+	}
+	return s, nil
+}

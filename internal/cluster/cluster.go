@@ -1,0 +1,150 @@
+// Package cluster owns what a cluster is. It decides when two descriptions, from
+// a kubeconfig, a state or a request, are of the same one.
+package cluster
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/pem"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Cluster is what one source knows of a cluster. Any field may be empty.
+type Cluster struct {
+	// Name, Region and ARN are EKS's. They survive re-creation, so they
+	// identify a cluster only where no endpoint is known.
+	Name   string `json:"name,omitempty"`
+	Region string `json:"region,omitempty"`
+	ARN    string `json:"arn,omitempty"`
+
+	Server  string `json:"server,omitempty"`
+	TLSName string `json:"tls_server_name,omitempty"`
+	// CA is a PEM bundle.
+	CA []byte `json:"ca,omitempty"`
+
+	// Alias is what the user calls a cluster that has no EKS name.
+	Alias string `json:"alias,omitempty"`
+	// Source says where this description comes from, such as a resource address.
+	Source string `json:"source,omitempty"`
+}
+
+// Label is the shortest name by which the user knows the cluster.
+func (c Cluster) Label() string { return cmp.Or(c.Name, c.Alias, c.Host(), "an unknown cluster") }
+
+// Host is the server's name or address, in lower case and without a port.
+func (c Cluster) Host() string { return hostname(parseServer(c.Server).Hostname()) }
+
+// Identity returns c without its CA, for output.
+func (c Cluster) Identity() Cluster {
+	c.CA = nil
+	return c
+}
+
+// Same reports whether a and b are one cluster.
+func Same(a, b Cluster) bool {
+	if a.Server == "" || b.Server == "" {
+		return sameName(a, b)
+	}
+	if ha, hb := a.EKSHost(), b.EKSHost(); ha != "" && hb != "" {
+		return ha == hb
+	}
+	ua, ub := parseServer(a.Server), parseServer(b.Server)
+	if path(ua) != path(ub) {
+		return false
+	}
+	if ca, cb := certificates(a.CA), certificates(b.CA); len(ca) > 0 && len(cb) > 0 {
+		return slices.ContainsFunc(ca, func(der []byte) bool {
+			return slices.ContainsFunc(cb, func(other []byte) bool { return bytes.Equal(der, other) })
+		})
+	}
+	return origin(ua) == origin(ub)
+}
+
+// Find returns the first of clusters that is c.
+func Find(clusters []Cluster, c Cluster) (Cluster, bool) {
+	for _, other := range clusters {
+		if Same(other, c) {
+			return other, true
+		}
+	}
+	return Cluster{}, false
+}
+
+// Has reports whether c is one of clusters.
+func Has(clusters []Cluster, c Cluster) bool {
+	_, ok := Find(clusters, c)
+	return ok
+}
+
+// Distinct returns the first description of each cluster.
+func Distinct(clusters []Cluster) []Cluster {
+	var out []Cluster
+	for _, c := range clusters {
+		if !Has(out, c) {
+			out = append(out, c)
+		}
+	}
+	return out
+}
+
+// sameName decides where an endpoint is missing. An ARN never matches on less
+// than an ARN against an endpoint, which could be another account's.
+func sameName(a, b Cluster) bool {
+	switch {
+	case a.ARN != "" && b.ARN != "":
+		return a.ARN == b.ARN
+	case a.ARN != "" && a.Server == "" && b.Server != "", b.ARN != "" && b.Server == "" && a.Server != "":
+		return false
+	}
+	return a.Name != "" && a.Name == b.Name && (a.Region == "" || b.Region == "" || a.Region == b.Region)
+}
+
+// parseServer reads a server as client-go does: the scheme may be left out.
+func parseServer(server string) *url.URL {
+	if !strings.Contains(server, "://") {
+		server = "https://" + server
+	}
+	u, err := url.Parse(server)
+	if err != nil {
+		return &url.URL{Opaque: server}
+	}
+	return u
+}
+
+// URL is the server with its scheme and without any password.
+func (c Cluster) URL() *url.URL {
+	u := parseServer(c.Server)
+	u.User = nil
+	return u
+}
+
+// Address is the host and port to dial.
+func (c Cluster) Address() string { return address(parseServer(c.Server)) }
+
+func address(u *url.URL) string {
+	port := "443"
+	if u.Scheme == "http" {
+		port = "80"
+	}
+	return net.JoinHostPort(hostname(u.Hostname()), cmp.Or(u.Port(), port))
+}
+
+func hostname(host string) string { return strings.TrimSuffix(strings.ToLower(host), ".") }
+func origin(u *url.URL) string    { return u.Scheme + "://" + address(u) + u.Opaque }
+func path(u *url.URL) string      { return strings.TrimRight(u.Path, "/") }
+
+func certificates(bundle []byte) [][]byte {
+	var ders [][]byte
+	for {
+		var block *pem.Block
+		if block, bundle = pem.Decode(bundle); block == nil {
+			return ders
+		}
+		if block.Type == "CERTIFICATE" {
+			ders = append(ders, block.Bytes)
+		}
+	}
+}

@@ -1,0 +1,130 @@
+package kubeconfig
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"kguard/internal/cluster"
+	"kguard/internal/issuer"
+)
+
+// Context is a context with its cluster and user looked up.
+type Context struct {
+	Name    string
+	Current bool
+	// ClusterEntry and UserEntry are the names of the entries that it refers to.
+	ClusterEntry, UserEntry string
+
+	Cluster  cluster.Cluster
+	ProxyURL string
+	Issuer   issuer.Command
+
+	user *clientcmdapi.AuthInfo
+}
+
+// CurrentContext returns the name of the current context, which may be undefined.
+func (c *Config) CurrentContext() string { return c.merged.CurrentContext }
+
+// Contexts returns every context, sorted by name.
+func (c *Config) Contexts() []Context {
+	contexts := make([]Context, 0, len(c.merged.Contexts))
+	for _, name := range slices.Sorted(maps.Keys(c.merged.Contexts)) {
+		context, _ := c.Context(name)
+		contexts = append(contexts, context)
+	}
+	return contexts
+}
+
+// Context returns the context called name.
+func (c *Config) Context(name string) (Context, bool) {
+	entry, ok := c.merged.Contexts[name]
+	if !ok {
+		return Context{}, false
+	}
+	context := Context{
+		Name:         name,
+		Current:      name == c.merged.CurrentContext,
+		ClusterEntry: entry.Cluster,
+		UserEntry:    entry.AuthInfo,
+		user:         c.merged.AuthInfos[entry.AuthInfo],
+	}
+	if context.user != nil && context.user.Exec != nil {
+		context.Issuer = issuer.Read(Unwrapped(context.user.Exec), execEnv(context.user.Exec))
+	}
+	if server, ok := c.merged.Clusters[entry.Cluster]; ok {
+		context.Cluster = describe(entry.Cluster, server, context.Issuer)
+		context.Cluster.Alias = name
+		context.ProxyURL = server.ProxyURL
+	}
+	return context, true
+}
+
+// describe reads what a cluster entry says. The AWS CLI and eksctl put the EKS
+// name in the entry's name, which is surer than what its user signs for.
+func describe(name string, entry *clientcmdapi.Cluster, command issuer.Command) cluster.Cluster {
+	c, named := cluster.FromARN(name)
+	c.Server, c.TLSName, c.CA = entry.Server, entry.TLSServerName, entry.CertificateAuthorityData
+	if c.Server != "" {
+		c.Server = c.URL().String()
+	}
+	if len(c.CA) == 0 && entry.CertificateAuthority != "" {
+		// Without its CA the cluster is still known by its URL.
+		c.CA, _ = os.ReadFile(entry.CertificateAuthority)
+	}
+	if named {
+		return c
+	}
+	if rest, ok := strings.CutSuffix(name, ".eksctl.io"); ok {
+		c.Name, c.Region, _ = strings.Cut(rest, ".")
+	} else {
+		c.Name, c.Region = command.Cluster, cmp.Or(c.EKSRegion(), command.Region)
+	}
+	return c
+}
+
+func execEnv(e *clientcmdapi.ExecConfig) []string {
+	env := make([]string, len(e.Env))
+	for i, v := range e.Env {
+		env[i] = v.Name + "=" + v.Value
+	}
+	return env
+}
+
+// Unguarded says why a request through this context would not be judged, and
+// is empty if it would be.
+func (c Context) Unguarded() string {
+	switch {
+	case c.Cluster.Server == "":
+		return fmt.Sprintf("its cluster %q is not defined", c.ClusterEntry)
+	case c.user == nil:
+		return fmt.Sprintf("its user %q is not defined", c.UserEntry)
+	case c.Cluster.URL().Scheme == "http":
+		return "clients run no plugin for an http:// server"
+	}
+	if why := bypass(c.user); why != "" {
+		return why
+	}
+	e := c.user.Exec
+	if !IsGuard(e) || !e.ProvideClusterInfo {
+		return NotInstalled
+	}
+	if _, err := exec.LookPath(e.Command); err != nil {
+		return fmt.Sprintf("%s cannot be run; kguard install mends that", e.Command)
+	}
+	for _, v := range e.Env {
+		if v.Name == "KGUARD_MODE" && v.Value != "" && !strings.EqualFold(v.Value, "enforce") {
+			return "its env sets KGUARD_MODE to " + v.Value
+		}
+	}
+	return ""
+}
+
+// NotInstalled is what Unguarded says of a context that install would guard.
+const NotInstalled = "run kguard install"

@@ -1,0 +1,63 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net"
+	"syscall"
+
+	"kguard/internal/cluster"
+)
+
+// Endpoint is how a cluster's endpoint answers.
+type Endpoint string
+
+// The answers of an endpoint.
+const (
+	Alive      Endpoint = "alive"        // it completes a TLS handshake under its CA
+	NoSuchHost Endpoint = "no-such-host" // its name is not found
+	Refused    Endpoint = "refused"      // nothing listens there
+	Untrusted  Endpoint = "untrusted"    // it answers, but not under its CA
+	Silent     Endpoint = "no-answer"    // nothing is known
+	ViaProxy   Endpoint = "proxied"      // it was not asked
+)
+
+// Reach tries c's endpoint, with no credentials, until ctx ends.
+func (n Network) Reach(ctx context.Context, c cluster.Cluster, proxyURL string) Endpoint {
+	if Proxied(c, proxyURL) {
+		return ViaProxy
+	}
+	conn, err := n.dial(ctx, "tcp", c.Address())
+	switch {
+	case isNotFound(err):
+		return NoSuchHost
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return Refused
+	case err != nil:
+		return Silent
+	}
+	defer conn.Close()
+	if c.URL().Scheme == "http" {
+		return Alive
+	}
+	config := &tls.Config{ServerName: cmp.Or(c.TLSName, c.Host()), MinVersion: tls.VersionTLS12}
+	if len(c.CA) > 0 {
+		config.RootCAs = x509.NewCertPool()
+		config.RootCAs.AppendCertsFromPEM(c.CA)
+	}
+	err = tls.Client(conn, config).HandshakeContext(ctx)
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return Untrusted
+	}
+	if err != nil {
+		return Silent
+	}
+	return Alive
+}
+
+func (n Network) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	return (&net.Dialer{Resolver: n.resolver}).DialContext(ctx, network, address)
+}

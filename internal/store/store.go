@@ -1,0 +1,122 @@
+// Package store owns kguard's records. Each is a private file with a format
+// version, replaced atomically, and none grows without end.
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+)
+
+const (
+	formatVersion = 1
+	lockDeadline  = 2 * time.Second
+)
+
+// Store is one user's records.
+type Store struct {
+	dir string
+}
+
+// Open returns the user's store. Nothing is created until something is written.
+func Open() Store {
+	dir := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(dir) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			home = os.DevNull // holds no records and takes none
+		}
+		dir = filepath.Join(home, ".local", "state")
+	}
+	return Store{dir: filepath.Join(dir, "kguard")}
+}
+
+func (s Store) path(elem ...string) string { return filepath.Join(s.dir, filepath.Join(elem...)) }
+
+type envelope[T any] struct {
+	Version int `json:"version"`
+	Record  T   `json:"record"`
+}
+
+var errDamaged = errors.New("is damaged")
+
+// read returns the record at path, or the zero record if there is none.
+func read[T any](path string) (T, error) {
+	var none T
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return none, nil
+	}
+	if err != nil {
+		return none, err
+	}
+	var e envelope[T]
+	err = json.Unmarshal(data, &e)
+	if e.Version > formatVersion {
+		return none, fmt.Errorf("record %s was written by a newer kguard", path)
+	}
+	if err != nil || e.Version < 1 {
+		return none, fmt.Errorf("record %s %w", path, errDamaged)
+	}
+	return e.Record, nil
+}
+
+func write[T any](path string, record T) error {
+	data, err := json.Marshal(envelope[T]{Version: formatVersion, Record: record})
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, append(data, '\n'), 0o600,
+		renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
+}
+
+// update changes a record under a lock. A damaged record starts afresh; one
+// from a newer kguard is left alone.
+func update[T any](path string, change func(*T)) error {
+	ctx, cancel := context.WithTimeout(context.Background(), lockDeadline)
+	defer cancel()
+	unlock, err := lock(ctx, filepath.Join(filepath.Dir(path), ".lock"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	record, err := read[T](path)
+	if err != nil && !errors.Is(err, errDamaged) {
+		return err
+	}
+	change(&record)
+	return write(path, record)
+}
+
+// lock takes a lock that the system releases if this process dies.
+func lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	l := flock.New(path)
+	if _, err := l.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	return func() { _ = l.Close() }, nil
+}
+
+// expire removes the files in dir that have not been written for maxAge.
+func expire(dir string, maxAge time.Duration) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && entry.Name() != ".lock" && time.Since(info.ModTime()) > maxAge {
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // the next sweep tries again
+		}
+	}
+}

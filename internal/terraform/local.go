@@ -1,0 +1,75 @@
+package terraform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+)
+
+const (
+	// settled is how long a file must have been left alone before it is believed
+	// to be empty or broken. Terraform truncates state in place, then writes it.
+	settled = time.Second
+	// rewriteDeadline bounds the wait for a file that keeps changing.
+	rewriteDeadline = 5 * time.Second
+)
+
+// ReadStateFile reads local state. A file that is missing, or stays at 0 bytes
+// as on a first apply, is an empty state. One that is being rewritten is read
+// again until ctx ends.
+func ReadStateFile(ctx context.Context, path string) (State, error) {
+	ctx, cancel := context.WithTimeout(ctx, rewriteDeadline)
+	defer cancel()
+	for {
+		state, info, err := readStateOnce(path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return State{}, nil
+		case info == nil:
+			return State{}, fmt.Errorf("state: %w", err)
+		case err == nil:
+			return state, nil
+		}
+		if errors.Is(err, ErrEncrypted) || time.Since(info.ModTime()).Abs() >= settled {
+			if info.Size() == 0 {
+				return State{}, nil
+			}
+			return State{}, fmt.Errorf("state %s %w", path, err)
+		}
+		select {
+		case <-ctx.Done():
+			return State{}, fmt.Errorf("state %s %w", path, err)
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+// readStateOnce also returns the file as it stood after the read, or nil if it
+// could not be opened.
+func readStateOnce(path string) (State, fs.FileInfo, error) {
+	before, err := os.Stat(path)
+	if err != nil {
+		return State{}, nil, err
+	}
+	if !before.Mode().IsRegular() {
+		return State{}, nil, fmt.Errorf("%s is not a file", path)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return State{}, nil, err
+	}
+	defer f.Close()
+	state, parseErr := ParseState(f)
+	after, err := f.Stat()
+	if err != nil {
+		return State{}, nil, err
+	}
+	// The start of one version and the end of the next can parse, and lack a resource.
+	if !after.ModTime().Equal(before.ModTime()) || after.Size() != before.Size() {
+		return State{}, after, errors.New("keeps changing while it is read")
+	}
+	return state, after, parseErr
+}

@@ -1,0 +1,82 @@
+package terraform
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"kguard/internal/process"
+)
+
+// Run is a running terraform or tofu.
+type Run struct {
+	process.Process
+	// Dir is its root. Terraform changes to it, also for -chdir.
+	Dir string
+	Env process.Env
+	// Command is the subcommand, such as "apply".
+	Command string
+
+	options  []option
+	operands []string
+}
+
+type option struct{ name, value string }
+
+func newRun(p process.Process) (*Run, error) {
+	dir, err := p.Dir()
+	if err != nil {
+		return nil, fmt.Errorf("the directory of %s cannot be read: %w", p.Name(), err)
+	}
+	env, err := p.Env()
+	if err != nil {
+		return nil, fmt.Errorf("the environment of %s cannot be read: %w", p.Name(), err)
+	}
+	r := &Run{Process: p, Dir: dir, Env: env}
+	if len(p.Args) > 0 {
+		r.readArgs(p.Args[1:])
+	}
+	return r, nil
+}
+
+// readArgs reads a command line, with the arguments that TF_CLI_ARGS adds to it.
+func (r *Run) readArgs(args []string) {
+	i := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	if i < 0 {
+		return
+	}
+	r.Command = args[i]
+	// Terraform does not start if these do not split.
+	own, _ := shellquote.Split(r.Env.Get("TF_CLI_ARGS_" + r.Command))
+	common, _ := shellquote.Split(r.Env.Get("TF_CLI_ARGS"))
+	args = slices.Concat(own, common, args[i+1:])
+
+	takesValue := []string{
+		"var", "var-file", "state", "state-out", "backup", "out", "target", "exclude", "replace",
+		"parallelism", "lock-timeout", "generate-config-out",
+	}
+	for ; len(args) > 0; args = args[1:] {
+		if !strings.HasPrefix(args[0], "-") {
+			r.operands = append(r.operands, args[0])
+			continue
+		}
+		name, value, inline := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
+		if !inline && len(args) > 1 && slices.Contains(takesValue, name) {
+			args = args[1:]
+			value = args[0]
+		}
+		r.options = append(r.options, option{name, value})
+	}
+}
+
+// option returns the last value of an option.
+func (r *Run) option(name string) string {
+	for _, o := range slices.Backward(r.options) {
+		if o.name == name {
+			return o.value
+		}
+	}
+	return ""
+}

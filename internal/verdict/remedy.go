@@ -1,0 +1,47 @@
+package verdict
+
+import (
+	"slices"
+
+	"kguard/internal/cluster"
+	"kguard/internal/safe"
+)
+
+// switching returns, for each intended cluster, the way to reach it instead.
+func (j judging) switching() []Remedy {
+	contexts := j.ev.Contexts()
+	// A switch helps only a client that follows a current context.
+	followed := slices.IndexFunc(contexts, func(c Context) bool { return c.Current && cluster.Same(c.Cluster, j.req.Target) })
+	var remedies []Remedy
+	for _, c := range j.intent.Clusters {
+		if cluster.Same(c, j.req.Target) {
+			continue
+		}
+		remedy := Remedy{Purpose: "to reach " + c.Label(), Advice: "name it in the provider block or the command that made this request"}
+		if followed >= 0 {
+			if command := switchCommand(c, contexts, contexts[followed].Kubeconfig); command != "" {
+				remedy = Remedy{Purpose: "to switch to " + c.Label(), Command: command}
+			}
+		}
+		remedies = append(remedies, remedy)
+	}
+	return remedies
+}
+
+func switchCommand(c cluster.Cluster, contexts []Context, kubeconfig string) string {
+	command := func(words ...string) string {
+		if kubeconfig != "" {
+			words = append(words, "--kubeconfig", kubeconfig)
+		}
+		return safe.Command(words...)
+	}
+	for _, context := range contexts {
+		if context.Kubeconfig == kubeconfig && cluster.Same(context.Cluster, c) {
+			return command("kubectl", "config", "use-context", context.Name)
+		}
+	}
+	if c.ARN == "" {
+		return ""
+	}
+	return command("aws", "eks", "update-kubeconfig", "--region", c.Region, "--name", c.Name) + " && " + command("kguard", "install")
+}

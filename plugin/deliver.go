@@ -1,0 +1,126 @@
+package plugin
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kguard/internal/issuer"
+	"kguard/internal/safe"
+	"kguard/internal/store"
+	"kguard/internal/verdict"
+)
+
+const (
+	exitError = 1
+	exitUsage = 2
+)
+
+func (c call) refuse(r verdict.Refusal) int {
+	if c.record(r, false) && c.caller.Provider == nil {
+		return r.Reason.ExitCode()
+	}
+	return c.deliver(r.Text(false), r.Reason.ExitCode(), c.mayStop())
+}
+
+func (c call) fail(err error, code int) int { return c.deliver(errorText(err), code, c.mayStop()) }
+
+// commandFailed passes on the failure of the user's own command.
+func (c call) commandFailed(err error) int {
+	// With nowhere to record passes, this may be a renewal in mid-install, which
+	// Helm retries. A refusal is different: it would have come at the start.
+	stop := c.mayStop() && c.store.CanRecordPasses(c.caller.Provider.ID())
+	failure, ok := errors.AsType[*issuer.Failure](err)
+	switch {
+	case !ok:
+		return c.deliver(errorText(err), exitError, stop)
+	case stop:
+		return c.deliver(errorText(err), failure.Code, true)
+	}
+	return failure.Code
+}
+
+// warn says what enforce mode would have done.
+func (c call) warn(r *verdict.Refusal, err error) {
+	var text string
+	if err != nil {
+		text = errorText(err)
+	} else if r == nil || c.record(*r, true) {
+		return
+	} else {
+		text = r.Text(true)
+	}
+	if c.caller.Provider != nil {
+		c.tellRun(text)
+	} else {
+		fmt.Fprint(os.Stderr, text)
+	}
+}
+
+// record keeps a refusal for explain, and reports whether the client has just had it.
+func (c call) record(r verdict.Refusal, issued bool) (repeat bool) {
+	client := c.caller.Client
+	repeat, _ = c.store.AddRefusal(store.Refusal{
+		Refusal: r, Time: time.Now().UTC(), Issued: issued, Client: client.Name(), ClientID: client.ID(),
+	})
+	return repeat
+}
+
+func errorText(err error) string { return "kguard: " + safe.Line(err.Error()) + "\n" }
+
+func (c call) isHelm() bool { return c.caller.Provider != nil && c.caller.Provider.Type == "helm" }
+
+// mayStop reports whether the caller is a Helm provider that has had no token.
+// That provider takes a credential failure for "release gone" and drops the
+// release from state, so it must never see one before it has read the release.
+func (c call) mayStop() bool { return c.isHelm() && len(c.passes) == 0 }
+
+// deliver ends the call with no token, and gets text to where the user reads.
+func (c call) deliver(text string, code int, stop bool) int {
+	switch {
+	case c.caller.Provider == nil:
+		fmt.Fprint(os.Stderr, text)
+		return code
+	case stop:
+		c.tellRun(text + "  the Helm provider is stopped so that its releases stay in state; Terraform reports that as a plugin error\n")
+		c.caller.Provider.Stop()
+		return code
+	case c.isHelm():
+		// It may swallow the error below.
+		c.tellRun(text)
+	}
+	// Terraform hides a plugin's stderr. But client-go quotes a version that it
+	// does not know, and Terraform shows that error against the right resource.
+	// Only a version with two slashes or more is quoted with its line breaks.
+	version := "\n\n" + text
+	if strings.Count(text, "/") < 2 {
+		version = strings.Join(strings.Fields(strings.ReplaceAll(strings.TrimSpace(text), "\n", "; ")), " ")
+	}
+	if json.NewEncoder(os.Stdout).Encode(metav1.TypeMeta{Kind: "ExecCredential", APIVersion: version}) != nil {
+		return code
+	}
+	return 0
+}
+
+// tellRun writes to the run's own stderr, or else to the terminal.
+func (c call) tellRun(text string) {
+	var out *os.File
+	if c.caller.Run != nil {
+		out, _ = c.caller.Run.Stderr()
+	}
+	if out == nil {
+		var err error
+		if out, err = os.OpenFile("/dev/tty", os.O_WRONLY|syscall.O_NONBLOCK, 0); err != nil {
+			return
+		}
+	}
+	defer out.Close()
+	_ = out.SetWriteDeadline(time.Now().Add(time.Second)) // a full pipe must not hold up the call
+	fmt.Fprint(out, text)
+}

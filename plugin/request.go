@@ -1,0 +1,62 @@
+package plugin
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
+
+	"kguard/internal/cluster"
+	"kguard/internal/issuer"
+	"kguard/internal/probe"
+	"kguard/internal/verdict"
+)
+
+const (
+	execInfo = "KUBERNETES_EXEC_INFO"
+	v1       = "client.authentication.k8s.io/v1"
+	v1beta1  = "client.authentication.k8s.io/v1beta1"
+)
+
+// request is what the client asked for.
+type request struct {
+	verdict.Request
+	// apiVersion is empty when the client did not say, as Java's does not.
+	apiVersion string
+}
+
+// readRequest reads the client's request. server is the target if it names none.
+func readRequest(server string, command issuer.Command) (request, error) {
+	// v1 and v1beta1 have the same shape.
+	var asked clientauthentication.ExecCredential
+	if info := os.Getenv(execInfo); info != "" {
+		if err := json.Unmarshal([]byte(info), &asked); err != nil {
+			return request{}, fmt.Errorf("%s does not parse: %w", execInfo, err)
+		}
+		if asked.APIVersion != v1 && asked.APIVersion != v1beta1 {
+			return request{}, fmt.Errorf("%s asks for version %q; kguard speaks %s and v1beta1", execInfo, asked.APIVersion, v1)
+		}
+	}
+	target := cluster.Cluster{Server: server}
+	// A provider takes its proxy from this variable, and does not pass it on.
+	proxyURL := os.Getenv("KUBE_PROXY_URL")
+	if c := asked.Spec.Cluster; c != nil && c.Server != "" {
+		target = cluster.Cluster{Server: c.Server, TLSName: c.TLSServerName, CA: c.CertificateAuthorityData}
+		proxyURL = cmp.Or(c.ProxyURL, proxyURL)
+	}
+	switch {
+	case target.Server == "":
+		target.Name, target.Region = command.Cluster, command.Region
+	case target.Host() == "":
+		return request{}, errors.New("the server of this request is not a URL")
+	default:
+		target.Server = target.URL().String()
+	}
+	return request{
+		Request:    verdict.Request{Target: target, Signs: command.Cluster, Proxied: probe.Proxied(target, proxyURL)},
+		apiVersion: asked.APIVersion,
+	}, nil
+}
