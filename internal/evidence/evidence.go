@@ -33,7 +33,7 @@ type Evidence struct {
 	ctx     context.Context
 	network probe.Network
 
-	kubeconfigs func() (kubeconfigs, error)
+	kubeconfigs func() (Kubeconfigs, error)
 	located     func() (*terraform.Root, error)
 	root        func() (*verdict.Root, error)
 }

@@ -22,6 +22,8 @@ type Command struct {
 	// Cluster is the EKS name that it signs for, if it is known to sign for one.
 	Cluster               string
 	Region, Profile, Role string
+	// Behind is the cluster that a login to a shared proxy is for.
+	Behind string
 }
 
 // Read makes out what argv signs for. A command that it does not know is no
@@ -39,6 +41,8 @@ func Read(argv []string, env process.Env) Command {
 		case program == "aws-iam-authenticator" && slices.Contains(rest, "token"):
 			c.Cluster = option(rest, "--cluster-id", "-i")
 			c.Region, c.Role = option(rest, "--region"), option(rest, "--role", "-r")
+		case program == "tsh":
+			c.Behind = option(rest, "--kube-cluster")
 		default:
 			continue
 		}

@@ -97,23 +97,31 @@ func execEnv(e *clientcmdapi.ExecConfig) []string {
 	return env
 }
 
-// Unguarded says why a request through this context would not be judged, and
-// is empty if it would be.
-func (c Context) Unguarded() string {
+// Unguardable says why no user entry could guard this context, if that is so.
+func (c Context) Unguardable() string {
 	switch {
 	case c.Cluster.Server == "":
 		return fmt.Sprintf("its cluster %q is not defined", c.ClusterEntry)
-	case c.user == nil:
-		return fmt.Sprintf("its user %q is not defined", c.UserEntry)
 	case c.Cluster.URL().Scheme == "http":
 		return "clients run no plugin for an http:// server"
+	case c.user == nil:
+		return fmt.Sprintf("its user %q is not defined", c.UserEntry)
+	}
+	return ""
+}
+
+// Unguarded says why a request through this context would not be judged, and
+// is empty if it would be.
+func (c Context) Unguarded() string {
+	if why := c.Unguardable(); why != "" {
+		return why
 	}
 	if why := bypass(c.user); why != "" {
 		return why
 	}
 	e := c.user.Exec
 	if !IsGuard(e) || !e.ProvideClusterInfo {
-		return NotInstalled
+		return "run kguard install"
 	}
 	if _, err := exec.LookPath(e.Command); err != nil {
 		return fmt.Sprintf("%s cannot be run; kguard install mends that", e.Command)
@@ -125,6 +133,3 @@ func (c Context) Unguarded() string {
 	}
 	return ""
 }
-
-// NotInstalled is what Unguarded says of a context that install would guard.
-const NotInstalled = "run kguard install"

@@ -3,6 +3,7 @@
 package kubeconfig
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,14 +24,42 @@ func Paths(explicit string) []string {
 		return []string{explicit}
 	}
 	if list := os.Getenv(clientcmd.RecommendedConfigPathEnvVar); list != "" {
-		return SplitList(list)
+		return splitList(list)
 	}
 	home, _ := os.UserHomeDir()
 	return []string{filepath.Join(home, clientcmd.RecommendedHomeDir, clientcmd.RecommendedFileName)}
 }
 
-// SplitList returns the files of a list in KUBECONFIG's form, each once.
-func SplitList(list string) []string {
+// ProviderPaths returns the files that the environment names for Terraform's
+// providers, which ignore KUBECONFIG.
+func ProviderPaths() []string {
+	paths := splitList(cmp.Or(os.Getenv("KUBE_CONFIG_PATH"), os.Getenv("KUBE_CONFIG_PATHS")))
+	for i, path := range paths {
+		paths[i] = ExpandHome(path)
+	}
+	return paths
+}
+
+// ExpandHome resolves a leading ~/, as the providers do.
+func ExpandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, _ := os.UserHomeDir()
+		return filepath.Join(home, rest)
+	}
+	return path
+}
+
+// Includes reports whether path is one of paths, under any name.
+func Includes(paths []string, path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(paths, func(other string) bool {
+		otherInfo, err := os.Stat(other)
+		return err == nil && os.SameFile(info, otherInfo)
+	})
+}
+
+// splitList returns the files of a list in KUBECONFIG's form, each once.
+func splitList(list string) []string {
 	var paths []string
 	for _, path := range filepath.SplitList(list) {
 		if path != "" && !slices.Contains(paths, path) {

@@ -1,0 +1,70 @@
+// Command kguard stops Terraform from touching the wrong Kubernetes cluster.
+// This package holds flags and printing only, one file per command.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"kguard/internal/safe"
+)
+
+const (
+	exitError = 1
+	exitUsage = 2
+)
+
+// exitStatus ends a command that has already said all it has to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	// cobra reports every fault of usage before it calls this.
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+
+	cmd, err := root.ExecuteC()
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	switch {
+	case err == nil:
+		return 0
+	case !started:
+		fmt.Fprintf(os.Stderr, "kguard: %s; see %s --help\n", safe.Line(err.Error()), cmd.CommandPath())
+		return exitUsage
+	}
+	printError(err)
+	return exitError
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "kguard",
+		Short: "Stop Terraform from touching the wrong Kubernetes cluster",
+		Long: `kguard stands in front of a kubeconfig's token commands. It works out which
+cluster a Terraform run intends, and refuses a token for any other.
+
+Start with "kguard install", then run "kguard status" in a Terraform root.`,
+		SilenceErrors:      true,
+		SilenceUsage:       true,
+		DisableSuggestions: true,
+	}
+	root.AddCommand(
+		newTokenCommand(),
+		newInstallCommand(),
+		newUninstallCommand(),
+		newStatusCommand(),
+		newExplainCommand(),
+		newVersionCommand(),
+	)
+	return root
+}

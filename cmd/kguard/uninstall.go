@@ -1,0 +1,45 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"kguard/internal/kubeconfig"
+	"kguard/internal/safe"
+	"kguard/internal/store"
+)
+
+func newUninstallCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "uninstall",
+		Short: "Take kguard out of the kubeconfig again",
+		Long:  "Gives every guarded user its own token command back. Run it before you remove the binary.",
+		Args:  cobra.NoArgs,
+	}
+	explicit := kubeconfigFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		if err := mustExist(*explicit); err != nil {
+			return err
+		}
+		paths := kubeconfig.Paths(*explicit)
+		changed, err := editUsers(paths, false, (*kubeconfig.Document).Unguard)
+		if err != nil {
+			return err
+		}
+		if changed == 0 {
+			say("nothing to change")
+		}
+		recordCovered(paths, false)
+		noteStillCovered()
+		return nil
+	}
+	return cmd
+}
+
+func noteStillCovered() {
+	covered, _ := store.Open().Covered()
+	for _, path := range covered {
+		if mustExist(path) == nil {
+			note("another kubeconfig is still guarded: %s", safe.Command("kguard", "uninstall", "--kubeconfig", path))
+		}
+	}
+}

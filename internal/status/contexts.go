@@ -1,0 +1,75 @@
+package status
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"kguard/config"
+	"kguard/internal/cluster"
+	"kguard/internal/kubeconfig"
+	"kguard/internal/probe"
+)
+
+// atOnce keeps the checks within the open-file limit of a macOS shell.
+const atOnce = 100
+
+// Context is a row of the table of contexts.
+type Context struct {
+	Name    string          `json:"name"`
+	Current bool            `json:"current"`
+	Cluster cluster.Cluster `json:"cluster"`
+	Guarded bool            `json:"guarded"`
+	// Unguarded says why it is not guarded.
+	Unguarded string         `json:"unguarded,omitempty"`
+	Endpoint  probe.Endpoint `json:"endpoint"`
+	// SameAs names a context of what seems another cluster, which kguard
+	// cannot tell from this one.
+	SameAs string `json:"same_as,omitempty"`
+}
+
+func contexts(ctx context.Context, kubeconfig *kubeconfig.Config, settings config.Settings) []Context {
+	all := kubeconfig.Contexts()
+	rows := make([]Context, len(all))
+	network := probe.New(settings.DNSServer)
+	var checks errgroup.Group
+	checks.SetLimit(atOnce)
+	for i, c := range all {
+		why := unguarded(c, settings.Mode)
+		rows[i] = Context{
+			Name: c.Name, Current: c.Current, Cluster: c.Cluster.Identity(),
+			Guarded: why == "", Unguarded: why, Endpoint: probe.Silent, SameAs: lookalike(c, all),
+		}
+		if c.Cluster.Server != "" {
+			checks.Go(func() error {
+				rows[i].Endpoint = network.Reach(ctx, c.Cluster, c.ProxyURL)
+				return nil
+			})
+		}
+	}
+	_ = checks.Wait() // no check fails
+	return rows
+}
+
+func unguarded(c kubeconfig.Context, mode config.Mode) string {
+	if why := c.Unguarded(); why != "" || mode == config.Enforce {
+		return why
+	}
+	return "the mode is " + string(mode)
+}
+
+// lookalike finds a context that counts as c's cluster although its user logs in
+// to another, as with Teleport, which puts many clusters behind one URL and CA.
+func lookalike(c kubeconfig.Context, all []kubeconfig.Context) string {
+	if c.Cluster.Server == "" || c.Cluster.EKSHost() != "" {
+		return ""
+	}
+	i := slices.IndexFunc(all, func(other kubeconfig.Context) bool {
+		return c.Issuer.Behind != other.Issuer.Behind && c.Issuer.Behind != "" && other.Issuer.Behind != "" && cluster.Same(c.Cluster, other.Cluster)
+	})
+	if i < 0 {
+		return ""
+	}
+	return all[i].Name
+}

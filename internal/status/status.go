@@ -1,0 +1,132 @@
+// Package status owns the answer to "is it safe to run Terraform here?". It reaches
+// its verdicts as the plugin does, but issues no token, runs no program and writes nothing.
+package status
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"kguard/config"
+	"kguard/internal/cluster"
+	"kguard/internal/evidence"
+	"kguard/internal/kubeconfig"
+	"kguard/internal/probe"
+	"kguard/internal/verdict"
+)
+
+const (
+	// deadline bounds all endpoint checks together.
+	deadline = 3 * time.Second
+	// offlineDeadline is how long a shell prompt waits for state that is being rewritten.
+	offlineDeadline = 100 * time.Millisecond
+)
+
+// Report is all that status shows. Its JSON only ever gains fields.
+type Report struct {
+	Mode   config.Mode `json:"mode"`
+	Root   *Root       `json:"root"`
+	Intent Intent      `json:"intent"`
+	// Current is kubectl's current context.
+	Current *Current `json:"current"`
+	// ProviderCurrent is the current context of KUBE_CONFIG_PATH, if that names other files.
+	ProviderCurrent *Current  `json:"provider_current,omitempty"`
+	Contexts        []Context `json:"contexts"`
+}
+
+// Root is the root that the report is about.
+type Root struct {
+	Dir       string `json:"dir"`
+	Workspace string `json:"workspace"`
+	Backend   string `json:"backend"`
+}
+
+// Intent is what the root or the hint intends, and where that came from.
+type Intent struct {
+	Rule     verdict.Rule      `json:"rule"`
+	Source   string            `json:"source"`
+	Clusters []cluster.Cluster `json:"clusters"`
+}
+
+// Answer says whether it is safe to run Terraform with a context.
+type Answer string
+
+// The answers.
+const (
+	Safe      Answer = "safe"      // it is an intended cluster
+	Refused   Answer = "refused"   // kguard would refuse it
+	Unsafe    Answer = "unsafe"    // it should be refused, and nothing would refuse it
+	Unchecked Answer = "unchecked" // no intent is known
+)
+
+// Current is a current context and its verdict.
+type Current struct {
+	Context string           `json:"context"`
+	Guarded bool             `json:"guarded"`
+	Answer  Answer           `json:"answer"`
+	Refusal *verdict.Refusal `json:"refusal,omitempty"`
+}
+
+// Gather makes the report. With sources.Offline it leaves out the table of contexts.
+func Gather(ctx context.Context, sources evidence.Sources) (Report, error) {
+	limit := deadline
+	if sources.Offline {
+		limit = offlineDeadline
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	ev := evidence.New(ctx, sources)
+	kubeconfigs, err := ev.Kubeconfigs()
+	if err != nil {
+		return Report{}, err
+	}
+
+	r := Report{Mode: sources.Settings.Mode, Contexts: []Context{}}
+	var table sync.WaitGroup
+	if !sources.Offline {
+		table.Go(func() { r.Contexts = contexts(ctx, kubeconfigs.Main, sources.Settings) })
+	}
+	err = r.judge(ev, kubeconfigs)
+	table.Wait()
+	return r, err
+}
+
+func (r *Report) judge(ev *evidence.Evidence, kubeconfigs evidence.Kubeconfigs) error {
+	intent, err := verdict.Intend(ev)
+	if _, unknown := errors.AsType[*verdict.UnknownError](err); err != nil && !unknown {
+		return err
+	}
+	r.Root, r.Intent = describe(ev, intent, err)
+	if r.Current, err = r.current(ev, kubeconfigs.Main); err != nil {
+		return err
+	}
+	r.ProviderCurrent, err = r.current(ev, kubeconfigs.Provider)
+	return err
+}
+
+func (r *Report) current(ev *evidence.Evidence, kubeconfig *kubeconfig.Config) (*Current, error) {
+	if kubeconfig == nil {
+		return nil, nil
+	}
+	c, ok := kubeconfig.Context(kubeconfig.CurrentContext())
+	if !ok {
+		return nil, nil
+	}
+	v, err := verdict.Judge(verdict.Request{Target: c.Cluster, Signs: c.Issuer.Cluster, Proxied: probe.Proxied(c.Cluster, c.ProxyURL)}, ev)
+	if err != nil {
+		return nil, err
+	}
+	current := &Current{Context: c.Name, Guarded: unguarded(c, r.Mode) == "", Refusal: v.Refusal}
+	switch {
+	case v.Refusal != nil && current.Guarded:
+		current.Answer = Refused
+	case v.Refusal != nil:
+		current.Answer = Unsafe
+	case v.Intent.Rule == verdict.None:
+		current.Answer = Unchecked
+	default:
+		current.Answer = Safe
+	}
+	return current, nil
+}
