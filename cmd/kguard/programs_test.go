@@ -1,0 +1,139 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"kguard/e2e/standin"
+)
+
+// The programs that scripts run around kguard. They are real processes, since
+// kguard finds its caller among its ancestors.
+
+// signedLog, in $WORK, has a line for every token that aws has signed.
+const signedLog = "signed"
+
+func tokenFor(cluster string) string { return "token-for-" + cluster }
+
+func exitOn(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		os.Exit(1)
+	}
+}
+
+// argAfter returns the argument that follows name, if there is one.
+func argAfter(name string) string {
+	if i := slices.Index(os.Args, name); i >= 0 && i+1 < len(os.Args) {
+		return os.Args[i+1]
+	}
+	return ""
+}
+
+// awsMain is `aws eks get-token`. It fails while $WORK/expired exists.
+func awsMain() {
+	if _, err := os.Stat(filepath.Join(os.Getenv("WORK"), "expired")); err == nil {
+		fmt.Fprintln(os.Stderr, "the SSO session has expired")
+		os.Exit(255)
+	}
+	name := argAfter("--cluster-name")
+	log, err := os.OpenFile(filepath.Join(os.Getenv("WORK"), signedLog), os.O_WRONLY|os.O_APPEND, 0)
+	exitOn(err)
+	fmt.Fprintln(log, name)
+	exitOn(log.Close())
+	version := execAPI + "v1beta1"
+	if strings.Contains(os.Getenv("KUBERNETES_EXEC_INFO"), execAPI+`v1"`) {
+		version = execAPI + "v1"
+	}
+	fmt.Printf(`{"kind":"ExecCredential","apiVersion":%q,"status":{"token":%q}}`+"\n", version, tokenFor(name))
+}
+
+// write puts a ConfigMap in the cluster of --context, or else of the current
+// context. client-go runs the plugin once for each distinct attempt.
+func write(attempt string) error {
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
+		clientcmd.NewDefaultClientConfigLoadingRules(),
+		&clientcmd.ConfigOverrides{CurrentContext: argAfter("--context")},
+	).ClientConfig()
+	if err != nil {
+		return err
+	}
+	config.ExecProvider.Env = append(config.ExecProvider.Env, api.ExecEnvVar{Name: "ATTEMPT", Value: attempt})
+	config.Dial = standin.Dialer(os.Getenv("KGUARD_DNS_SERVER")).DialContext
+	client, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequest(http.MethodPut,
+		config.Host+"/api/v1/namespaces/kube-system/configmaps/aws-auth", strings.NewReader("{}"))
+	if err != nil {
+		return err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return errors.New(response.Status)
+	}
+	return nil
+}
+
+func kubectlMain() { exitOn(write("first")) }
+
+// providerMain writes once and, with `--renew-after SHELL`, runs that and writes
+// again with a new token. It gives its error to Terraform on stdout.
+func providerMain() {
+	err := write("first")
+	if err != nil && strings.HasSuffix(os.Args[0], "helm") {
+		// The fault of the real provider, which kguard must never set off.
+		fmt.Print("release dropped from state")
+		return
+	}
+	if between := argAfter("--renew-after"); err == nil && between != "" {
+		exitOn(exec.Command("sh", "-c", between).Run())
+		err = write("renewal")
+	}
+	if err != nil {
+		fmt.Print(err)
+	}
+}
+
+// terraformMain is `terraform [-chdir=DIR] apply -- COMMAND...`, where the
+// command is a provider or else a local-exec.
+func terraformMain() {
+	// Leave the terminal of whoever runs the tests, or kguard may write to it.
+	_, err := syscall.Setsid()
+	exitOn(err)
+	if dir, found := strings.CutPrefix(os.Args[1], "-chdir="); found {
+		exitOn(os.Chdir(dir))
+	}
+	args := os.Args[slices.Index(os.Args, "--")+1:]
+	child := exec.Command(args[0], args[1:]...)
+	if !strings.HasPrefix(args[0], "terraform-provider-") {
+		child.Stdout, child.Stderr = os.Stdout, os.Stderr
+		exitOn(child.Run())
+		return
+	}
+	// A provider's stderr, and so its plugin's, never shows.
+	child.Env = append(child.Environ(), "TF_PLUGIN_MAGIC_COOKIE=stand-in")
+	failure, err := child.Output()
+	if err != nil {
+		exitOn(fmt.Errorf("plugin did not respond: %w", err))
+	}
+	if len(failure) > 0 {
+		exitOn(errors.New(string(failure)))
+	}
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"kguard/e2e/standin"
+)
+
+const region = "us-west-2"
+
+const mainTF = `resource "aws_eks_cluster" "this" {
+  name = "dev"
+}
+`
+
+const stateFormat = `{
+  "version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": "demo",
+  "resources": [{
+    "mode": "managed", "type": "aws_eks_cluster", "name": "this",
+    "provider": "provider[\"registry.terraform.io/hashicorp/aws\"]",
+    "instances": [{"attributes": {
+      "name": "dev", "arn": %q, "endpoint": %q, "certificate_authority": [{"data": %q}]
+    }}]
+  }]
+}
+`
+
+// A stage is a temporary home directory and the servers that its files name.
+type stage struct {
+	home     string
+	dns      *standin.DNS
+	clusters map[string]*standin.APIServer
+}
+
+func newStage(kguard string) (*stage, error) {
+	dns, err := standin.NewDNS("127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	s := &stage{dns: dns, clusters: map[string]*standin.APIServer{}}
+	if err := s.build(kguard); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *stage) build(kguard string) (err error) {
+	if s.home, err = os.MkdirTemp("", "kguard-demo-"); err != nil {
+		return err
+	}
+	for _, name := range []string{"dev", "prod", "old"} {
+		cluster, err := standin.NewAPIServer(s.dns, region, tokenFor(name))
+		if err != nil {
+			return err
+		}
+		s.clusters[name] = cluster
+	}
+	s.clusters["old"].Close()
+	return errors.Join(s.linkPrograms(kguard), s.writeKubeconfig(), s.writeRoot())
+}
+
+func (s *stage) close() {
+	for _, cluster := range s.clusters {
+		cluster.Close()
+	}
+	s.dns.Close()
+	os.RemoveAll(s.home)
+}
+
+func (s *stage) path(name string) string { return filepath.Join(s.home, name) }
+
+func (s *stage) linkPrograms(kguard string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if kguard, err = filepath.Abs(kguard); err != nil {
+		return err
+	}
+	return errors.Join(
+		os.Mkdir(s.path("bin"), 0o700),
+		os.Symlink(kguard, s.path("bin/kguard")),
+		os.Symlink(self, s.path("bin/aws")),
+		os.Symlink(self, s.path("bin/write-aws-auth")),
+	)
+}
+
+func arn(name string) string { return "arn:aws:eks:" + region + ":111122223333:cluster/" + name }
+
+// writeKubeconfig makes the entries that `aws eks update-kubeconfig --alias` does.
+func (s *stage) writeKubeconfig() error {
+	config := api.NewConfig()
+	for name, cluster := range s.clusters {
+		config.Clusters[arn(name)] = &api.Cluster{Server: cluster.URL, CertificateAuthorityData: cluster.CA.PEM}
+		config.AuthInfos[arn(name)] = &api.AuthInfo{Exec: &api.ExecConfig{
+			APIVersion: execVersion,
+			Command:    "aws",
+			Args:       []string{"--region", region, "eks", "get-token", "--cluster-name", name},
+		}}
+		config.Contexts[name] = &api.Context{Cluster: arn(name), AuthInfo: arn(name)}
+	}
+	return clientcmd.WriteToFile(*config, s.path(".kube/config"))
+}
+
+func (s *stage) writeRoot() error {
+	dev := s.clusters["dev"]
+	state := fmt.Appendf(nil, stateFormat, arn("dev"), dev.URL, base64.StdEncoding.EncodeToString(dev.CA.PEM))
+	return errors.Join(
+		os.Mkdir(s.path("infra"), 0o700),
+		os.WriteFile(s.path("infra/main.tf"), []byte(mainTF), 0o600),
+		os.WriteFile(s.path("infra/terraform.tfstate"), state, 0o600),
+	)
+}
+
+func (s *stage) useContext(name string) error {
+	config, err := clientcmd.LoadFromFile(s.path(".kube/config"))
+	if err != nil {
+		return err
+	}
+	config.CurrentContext = name
+	return clientcmd.WriteToFile(*config, s.path(".kube/config"))
+}
+
+// run passes on nothing of the user's environment, so no setting can lead to their files.
+func (s *stage) run(command []string) (string, error) {
+	cmd := exec.Command(s.path("bin/"+command[0]), command[1:]...)
+	cmd.Dir = s.path("infra")
+	cmd.Env = []string{
+		"HOME=" + s.home,
+		"TMPDIR=" + s.home,
+		"PATH=" + s.path("bin"),
+		"KGUARD_TF_DIR=" + s.path("infra"),
+		"KGUARD_DNS_SERVER=" + s.dns.Addr(),
+		"AWS_EC2_METADATA_DISABLED=true",
+	}
+	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
