@@ -1,0 +1,86 @@
+package kubeconfig
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+const (
+	undoExtension = "kguard"
+	undoVersion   = 1
+)
+
+// undo is what Guard changed in a user, kept in that user's extensions. It holds no arguments: they stay
+// in the entry, where people go on editing them. The fields are in the order in which clientcmd sorts them.
+type undo struct {
+	// Command is the user's program as it was written.
+	Command string `json:"command,omitempty" yaml:"command,omitempty"`
+	// Guard is the kguard that was written, by which a renamed binary is known.
+	Guard string `json:"guard" yaml:"guard"`
+	// ProvideClusterInfo is the earlier value, or nil if the key was absent.
+	ProvideClusterInfo *bool `json:"provideClusterInfo,omitempty" yaml:"provideClusterInfo,omitempty"`
+	// Resolved is what a relative Command became.
+	Resolved string `json:"resolved,omitempty" yaml:"resolved,omitempty"`
+	Version  int    `json:"version" yaml:"version"`
+}
+
+// readUndo returns the zero undo for a user that has none.
+func readUndo(u *clientcmdapi.AuthInfo) (undo, error) {
+	extension, ok := u.Extensions[undoExtension].(*runtime.Unknown)
+	if !ok {
+		return undo{}, nil
+	}
+	var kept undo
+	err := json.Unmarshal(extension.Raw, &kept)
+	if kept.Version > undoVersion {
+		return undo{}, fmt.Errorf("its kguard extension has format %d, which needs a newer kguard", kept.Version)
+	}
+	if err != nil || kept.Version != undoVersion {
+		return undo{}, errors.New("its kguard extension is damaged; delete that extension and try again")
+	}
+	return kept, nil
+}
+
+// guards reports whether e runs kguard. It is stricter than IsGuard: to edit another tool's
+// `token -- …` entry as if it were ours would lose that tool's name.
+func (k undo) guards(e *clientcmdapi.ExecConfig) bool {
+	return runsToken(e) && (namedKguard(e) || k.Guard != "" && k.Guard == e.Command)
+}
+
+// describes reports whether k was kept for the program that e wraps now.
+func (k undo) describes(e *clientcmdapi.ExecConfig) bool {
+	return k.Version != 0 && cmp.Or(k.Resolved, k.Command) == wrappedProgram(e)
+}
+
+func (d *Document) newUndo(user, command string) undo {
+	kept := undo{Version: undoVersion, Command: command}
+	if lookup(d.execNode(user), "provideClusterInfo") != nil {
+		kept.ProvideClusterInfo = new(d.config.AuthInfos[user].Exec.ProvideClusterInfo)
+	}
+	return kept
+}
+
+func (d *Document) putUndo(user string, kept undo) {
+	raw, err := json.Marshal(kept)
+	d.fail(err)
+	d.config.AuthInfos[user].Extensions[undoExtension] = &runtime.Unknown{Raw: raw, ContentType: runtime.ContentTypeJSON}
+	d.set(d.entry(d.userNode(user), "extensions", undoExtension), "extension", d.node(kept))
+}
+
+func (d *Document) removeUndo(user string) {
+	extensions := d.config.AuthInfos[user].Extensions
+	if _, ok := extensions[undoExtension]; !ok {
+		return
+	}
+	delete(extensions, undoExtension)
+	if len(extensions) == 0 {
+		d.remove(d.userNode(user), "extensions")
+		return
+	}
+	d.removeEntry(d.userNode(user), "extensions", undoExtension)
+}
