@@ -1,0 +1,118 @@
+package standin
+
+import (
+	"crypto/rand"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+)
+
+// AWS stands in for EKS and STS in every account and region at one loopback
+// URL. A request's account is that of its access key, and its region is the
+// one in its signature's scope. Only tokens have their signatures recomputed.
+type AWS struct {
+	server *httptest.Server
+
+	mu       sync.Mutex
+	keys     map[string]awsKey     // by access key ID
+	clusters map[string]EKSCluster // by ARN
+	onCreate func(*EKSCluster) error
+	onDelete func(EKSCluster) error
+}
+
+// AWSCredentials sign requests as one user or role session.
+type AWSCredentials struct {
+	AccessKeyID     string
+	SecretAccessKey string
+	SessionToken    string
+}
+
+// AWSIdentity is who signed.
+type AWSIdentity struct {
+	Account string
+	ARN     string
+}
+
+type awsKey struct {
+	AWSCredentials
+	AWSIdentity
+}
+
+// NewAWS starts a stand-in with no users and no clusters.
+func NewAWS() *AWS {
+	a := &AWS{keys: map[string]awsKey{}, clusters: map[string]EKSCluster{}}
+	mux := http.NewServeMux()
+	mux.Handle("/{$}", a.signed(stsError, a.serveSTS))
+	mux.Handle("POST /clusters", a.signed(eksError, a.createCluster))
+	mux.Handle("GET /clusters", a.signed(eksError, a.listClusters))
+	mux.Handle("GET /clusters/{name}", a.signed(eksError, a.describeCluster))
+	mux.Handle("DELETE /clusters/{name}", a.signed(eksError, a.deleteCluster))
+	a.server = httptest.NewServer(mux)
+	return a
+}
+
+// URL is the value for AWS_ENDPOINT_URL.
+func (a *AWS) URL() string { return a.server.URL }
+
+// Close stops the server.
+func (a *AWS) Close() { a.server.Close() }
+
+// AddUser makes an IAM user and returns its keys.
+func (a *AWS) AddUser(account, name string) AWSCredentials {
+	return a.addKey("AKIA", "", AWSIdentity{Account: account, ARN: "arn:aws:iam::" + account + ":user/" + name})
+}
+
+func (a *AWS) addKey(prefix, sessionToken string, who AWSIdentity) AWSCredentials {
+	creds := AWSCredentials{AccessKeyID: prefix + rand.Text()[:16], SecretAccessKey: rand.Text(), SessionToken: sessionToken}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.keys[creds.AccessKeyID] = awsKey{creds, who}
+	return creds
+}
+
+// awsCaller is what a signature's credential says of a request.
+type awsCaller struct {
+	awsKey
+	region string
+	scope  string // date/region/service/aws4_request
+}
+
+// caller looks up a credential of the form key/date/region/service/aws4_request.
+func (a *AWS) caller(credential, sessionToken string) (awsCaller, bool) {
+	id, scope, _ := strings.Cut(credential, "/")
+	parts := strings.Split(scope, "/")
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	key, ok := a.keys[id]
+	if !ok || len(parts) != 4 || key.SessionToken != sessionToken {
+		return awsCaller{}, false
+	}
+	return awsCaller{awsKey: key, region: parts[1], scope: scope}, true
+}
+
+func (a *AWS) signed(
+	fail func(w http.ResponseWriter, status int, code, message string),
+	serve func(http.ResponseWriter, *http.Request, awsCaller),
+) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, rest, _ := strings.Cut(r.Header.Get("Authorization"), "Credential=")
+		credential, _, _ := strings.Cut(rest, ",")
+		who, ok := a.caller(credential, r.Header.Get("X-Amz-Security-Token"))
+		if !ok {
+			fail(w, http.StatusForbidden, "InvalidClientTokenId", "the stand-in does not know these credentials")
+			return
+		}
+		serve(w, r, who)
+	})
+}
+
+func awsPartition(region string) string {
+	switch {
+	case strings.HasPrefix(region, "cn-"):
+		return "aws-cn"
+	case strings.HasPrefix(region, "us-gov-"):
+		return "aws-us-gov"
+	}
+	return "aws"
+}
