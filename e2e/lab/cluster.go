@@ -1,0 +1,117 @@
+package lab
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"kguard/e2e/standin"
+)
+
+// A Cluster is a scenario's view of a cluster: only its own namespace there.
+type Cluster struct {
+	// Name is the cluster's name in EKS, and that of its context.
+	Name string
+
+	s   *Scenario
+	api *apiserver
+}
+
+// ClusterName returns a name that no other scenario has. A cluster that gets
+// this name is destroyed with the scenario.
+func (s *Scenario) ClusterName(base string) string {
+	name := base + "-" + s.namespace
+	s.t.Cleanup(func() { s.must(s.lab.destroy(clusterARN(name))) })
+	return name
+}
+
+// NewCluster starts a cluster of the scenario's own, without Terraform.
+func (s *Scenario) NewCluster(base string) *Cluster {
+	s.t.Helper()
+	api, err := s.lab.create(s.ClusterName(base))
+	s.must(err)
+	return s.enter(api)
+}
+
+// CreatedCluster returns a cluster that Terraform has made. Call it once: it
+// also makes the scenario's namespace there.
+func (s *Scenario) CreatedCluster(name string) *Cluster {
+	s.t.Helper()
+	api := s.lab.apiserver(clusterARN(name))
+	if api == nil {
+		s.t.Fatalf("cluster %s was not created", name)
+	}
+	return s.enter(api)
+}
+
+func (s *Scenario) enter(api *apiserver) *Cluster {
+	s.t.Helper()
+	_, err := api.request(http.MethodPost, "/api/v1/namespaces", fmt.Sprintf(`{"metadata":{"name":%q}}`, s.namespace))
+	s.must(err)
+	return &Cluster{Name: api.eks.Name, s: s, api: api}
+}
+
+func clusterARN(name string) string {
+	return standin.EKSCluster{Account: account, Region: region, Name: name}.ARN()
+}
+
+// Destroy ends the cluster at once, where the aws provider would wait over a minute.
+func (c *Cluster) Destroy() {
+	c.s.t.Helper()
+	c.s.must(c.s.lab.destroy(c.api.eks.ARN()))
+}
+
+// AddConfigMap makes an empty ConfigMap.
+func (c *Cluster) AddConfigMap(name string) {
+	c.s.t.Helper()
+	_, err := c.api.request(http.MethodPost, c.path("configmaps"), fmt.Sprintf(`{"metadata":{"name":%q}}`, name))
+	c.s.must(err)
+}
+
+// HasConfigMaps asserts that these are all the ConfigMaps, in any order.
+func (c *Cluster) HasConfigMaps(names ...string) {
+	c.s.t.Helper()
+	c.has("configmaps", names)
+}
+
+// HasRelease asserts that the first revision of a release of the lab's chart
+// is deployed, and that its ConfigMap is the only one.
+func (c *Cluster) HasRelease(name string) {
+	c.s.t.Helper()
+	c.has("secrets?labelSelector=status%3Ddeployed", []string{"sh.helm.release.v1." + name + ".v1"})
+	c.HasConfigMaps(name)
+}
+
+// IsEmpty asserts that there is no ConfigMap and no trace of a Helm release.
+func (c *Cluster) IsEmpty() {
+	c.s.t.Helper()
+	c.has("secrets", nil)
+	c.HasConfigMaps()
+}
+
+func (c *Cluster) has(resource string, want []string) {
+	c.s.t.Helper()
+	body, err := c.api.request(http.MethodGet, c.path(resource), "")
+	c.s.must(err)
+	var list struct {
+		Items []struct{ Metadata struct{ Name string } }
+	}
+	c.s.must(json.Unmarshal(body, &list))
+	var got []string
+	for _, item := range list.Items {
+		got = append(got, item.Metadata.Name)
+	}
+	c.s.same(c.Name+"'s "+resource, got, want)
+}
+
+func (c *Cluster) path(resource string) string {
+	return "/api/v1/namespaces/" + c.s.namespace + "/" + resource
+}
+
+func (s *Scenario) same(what string, got, want []string) {
+	s.t.Helper()
+	if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+		s.t.Fatalf("%s: got %q, want %q", what, got, want)
+	}
+}

@@ -1,0 +1,130 @@
+package lab
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// A Scenario is one person's machine: a home directory with AWS credentials
+// and a kubeconfig that has the contexts dev and prod, not yet guarded. Its
+// methods end the test when they fail.
+type Scenario struct {
+	Dev, Prod *Cluster
+
+	t         *testing.T
+	lab       *Lab
+	home      string
+	namespace string
+	env       []string
+}
+
+// Scenario marks the test as parallel, and gives it a machine of its own and
+// a namespace in dev and prod.
+func (l *Lab) Scenario(t *testing.T) *Scenario {
+	t.Helper()
+	t.Parallel()
+	s := l.machine(t)
+	s.Dev, s.Prod = s.enter(l.dev), s.enter(l.prod)
+
+	kubeconfig, err := l.once("kubeconfig", func() ([]byte, error) {
+		for _, name := range []string{"prod", "dev"} {
+			if err := s.updateKubeconfig(name).failure(); err != nil {
+				return nil, err
+			}
+		}
+		return os.ReadFile(s.Path(".kube/config"))
+	})
+	s.must(err)
+	s.Write(".kube/config", string(kubeconfig))
+	s.setNamespace("dev")
+	s.setNamespace("prod")
+	return s
+}
+
+func (l *Lab) machine(t *testing.T) *Scenario {
+	t.Helper()
+	s := &Scenario{t: t, lab: l, namespace: fmt.Sprintf("s%d", l.scenarios.Add(1))}
+	// Not t.TempDir: a test's name in a path could satisfy a check on output.
+	s.home = filepath.Join(l.dir, s.namespace)
+	s.must(os.MkdirAll(s.Path("run"), 0o700))
+	s.env = []string{
+		"HOME=" + s.home,
+		"PATH=" + filepath.Join(l.dir, "bin") + ":" + filepath.Join(l.tools, "bin") + ":/usr/bin:/bin",
+		"XDG_CONFIG_HOME=" + s.Path(".config"), "XDG_STATE_HOME=" + s.Path(".local/state"),
+		"XDG_CACHE_HOME=" + s.Path(".cache"), "XDG_RUNTIME_DIR=" + s.Path("run"),
+		"AWS_ENDPOINT_URL=" + l.aws.URL(), "AWS_EC2_METADATA_DISABLED=true",
+		"CHECKPOINT_DISABLE=1", "TF_INPUT=0",
+		"TF_VAR_namespace=" + s.namespace, "TF_VAR_chart=" + s.Path("chart"),
+		// Short-lived Go programs, the aws provider above all, spend much of their time collecting garbage.
+		"GOGC=400",
+	}
+	s.Write(".aws/config", "[default]\nregion = "+region+"\n")
+	s.Write(".aws/credentials", fmt.Sprintf("[default]\naws_access_key_id = %s\naws_secret_access_key = %s\n",
+		l.user.AccessKeyID, l.user.SecretAccessKey))
+	s.Write(".terraformrc", fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", l.mirror()))
+	s.Write("chart/Chart.yaml", "apiVersion: v2\nname: tiny\nversion: 0.1.0\n")
+	s.Write("chart/templates/configmap.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\n")
+	return s
+}
+
+// Path returns the absolute path of a file in the home directory.
+func (s *Scenario) Path(name string) string { return filepath.Join(s.home, name) }
+
+// Write makes a file in the home directory.
+func (s *Scenario) Write(name, content string) {
+	s.t.Helper()
+	s.must(writeFile(s.Path(name), content))
+}
+
+// Await waits until a file in the home directory exists.
+func (s *Scenario) Await(name string) {
+	s.t.Helper()
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(pollInterval) {
+		if _, err := os.Stat(s.Path(name)); err == nil {
+			return
+		}
+	}
+	s.t.Fatalf("%s did not appear", name)
+}
+
+// Setenv sets a variable for the commands that start from now on.
+func (s *Scenario) Setenv(name, value string) { s.env = append(s.env, name+"="+value) }
+
+// Guard runs kguard install.
+func (s *Scenario) Guard() {
+	s.t.Helper()
+	s.Run("kguard", "install").Succeeds()
+}
+
+// Use makes the cluster's context the current one.
+func (s *Scenario) Use(c *Cluster) {
+	s.t.Helper()
+	s.Run("kubectl", "config", "use-context", c.Name).Succeeds()
+}
+
+// AddContext has the AWS CLI write an entry, which is unguarded, and switch to it.
+func (s *Scenario) AddContext(c *Cluster) {
+	s.t.Helper()
+	s.updateKubeconfig(c.Name).Succeeds()
+	s.setNamespace(c.Name)
+}
+
+func (s *Scenario) updateKubeconfig(name string) *Result {
+	s.t.Helper()
+	return s.Run("aws", "eks", "update-kubeconfig", "--name", name, "--alias", name)
+}
+
+func (s *Scenario) setNamespace(context string) {
+	s.t.Helper()
+	s.Run("kubectl", "config", "set-context", context, "--namespace", s.namespace).Succeeds()
+}
+
+func (s *Scenario) must(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}

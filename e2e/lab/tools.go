@@ -1,0 +1,84 @@
+package lab
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+type provider struct{ name, version string }
+
+var providers = []provider{{"aws", "6.46.0"}, {"helm", "3.1.2"}, {"kubernetes", "3.1.0"}}
+
+var programs = []string{
+	"terraform=1.15.5", "opentofu=1.11.5", "terragrunt=1.0.6",
+	"kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16", "kubernetes-helm=4.2.0",
+	"awscli=2.36.47", "moto=5.1.22", "flask", "flask-cors",
+}
+
+// installTools returns a prefix that holds the pinned tools. It is named after
+// the pins, so that changing one installs afresh.
+func installTools() (string, error) {
+	pins := slices.Clone(programs)
+	for _, p := range providers {
+		pins = append(pins, "terraform-provider-"+p.name+"="+p.version)
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	key := sha256.Sum256([]byte(strings.Join(pins, " ")))
+	prefix := filepath.Join(cache, "kguard-e2e", fmt.Sprintf("%x", key[:6]))
+	if err := os.MkdirAll(filepath.Dir(prefix), 0o750); err != nil {
+		return "", err
+	}
+	lock := flock.New(prefix + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer func() { _ = lock.Unlock() }()
+
+	complete := filepath.Join(prefix, "pins.txt")
+	if _, err := os.Stat(complete); err == nil {
+		return prefix, nil
+	}
+	if _, err := exec.LookPath("micromamba"); err != nil {
+		return "", errors.New("micromamba is not on PATH: install it, and the lab will get Terraform, Kubernetes and the AWS CLI from conda-forge")
+	}
+	// An interrupted installation may have left half a prefix.
+	if err := os.RemoveAll(prefix); err != nil {
+		return "", err
+	}
+	fmt.Fprintln(os.Stderr, "lab: installing tools into", prefix)
+	args := append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge"}, pins...)
+	if out, err := exec.Command("micromamba", args...).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("micromamba: %w\n%s", err, out)
+	}
+	return prefix, writeFile(complete, strings.Join(pins, "\n")+"\n")
+}
+
+// provideKguard puts the binary under test at path.
+func provideKguard(path string) error {
+	given := os.Getenv(binaryVariable)
+	if given == "" {
+		if out, err := exec.Command("go", "build", "-o", path, "kguard/cmd/kguard").CombinedOutput(); err != nil {
+			return fmt.Errorf("building kguard: %w\n%s", err, out)
+		}
+		return nil
+	}
+	given, err := filepath.Abs(given)
+	if err == nil {
+		_, err = exec.LookPath(given)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", binaryVariable, err)
+	}
+	return symlink(given, path)
+}
