@@ -54,11 +54,9 @@ func (l *Lab) mirror() string { return filepath.Join(l.tools, "plugins") }
 func EKSCluster(name string) string { return eksCluster(strconv.Quote(name)) }
 
 func eksCluster(nameExpression string) string {
-	// An imported cluster has bootstrap_self_managed_addons off, and a change replaces it.
 	return fmt.Sprintf(`resource "aws_eks_cluster" "this" {
-  name                          = %s
-  role_arn                      = %q
-  bootstrap_self_managed_addons = false
+  name     = %s
+  role_arn = %q
   vpc_config {
     subnet_ids = [%q]
   }
