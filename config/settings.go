@@ -31,6 +31,8 @@ type Settings struct {
 	Mode Mode
 	// Clusters are the intended clusters, as the user named them.
 	Clusters []string
+	// ClustersFrom is the variable or the file that named them.
+	ClustersFrom string
 	// TFDir is a root whose state is the intent.
 	TFDir string
 	// DNSServer is the address and port to ask in place of the system's resolver.
@@ -123,7 +125,10 @@ func load(path string) (Settings, error) {
 	v.SetEnvPrefix("KGUARD")
 	v.AutomaticEnv()
 
-	s := Settings{Mode: Enforce}
+	s := Settings{Mode: Enforce, ClustersFrom: "KGUARD_CLUSTER"}
+	if os.Getenv(s.ClustersFrom) == "" {
+		s.ClustersFrom = path
+	}
 	for _, setting := range settings {
 		value := v.GetString(setting.key)
 		if value == "" {

@@ -66,5 +66,24 @@ Start with "kguard install", then run "kguard status" in a Terraform root.`,
 		newExplainCommand(),
 		newVersionCommand(),
 	)
+	rejectUnknownTopics(root)
 	return root
+}
+
+// rejectUnknownTopics makes a mistyped word after "help", or after a command
+// that only groups others, bad usage. cobra would print help and succeed.
+func rejectUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == "help" {
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		} else if !cmd.Runnable() {
+			cmd.Args = cobra.NoArgs
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 }

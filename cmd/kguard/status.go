@@ -84,7 +84,7 @@ func printSummary(r status.Report) {
 	}
 	rows = append(rows, currentRows("context", r.Current)...)
 	if r.ProviderCurrent != nil {
-		rows = append(rows, currentRows("KUBE_CONFIG_PATH", r.ProviderCurrent)...)
+		rows = append(rows, currentRows("providers", r.ProviderCurrent)...)
 	}
 	printTable(os.Stdout, rows)
 }
@@ -99,6 +99,8 @@ func currentRows(title string, c *status.Current) [][]cell {
 		answer = cell{"safe: this cluster is intended", green}
 	case status.Unchecked:
 		answer = cell{"unchecked: any live cluster gets a token", yellow}
+	case status.Undefined:
+		answer = cell{"KUBE_CONFIG_PATH and KUBE_CTX give providers no context", yellow}
 	case status.Refused:
 		answer = cell{fmt.Sprintf("refused (%s): %s", c.Refusal.Reason, c.Refusal.Summary), red}
 	case status.Unsafe:

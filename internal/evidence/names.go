@@ -15,13 +15,16 @@ func (e *Evidence) Named() ([]cluster.Cluster, error) {
 	for _, name := range e.Settings.Clusters {
 		c, err := e.Lookup(name)
 		if err != nil {
-			return nil, fmt.Errorf("KGUARD_CLUSTER: %w", err)
+			return nil, fmt.Errorf("%s: %w", e.NamedBy(), err)
 		}
-		c.Source = "KGUARD_CLUSTER"
+		c.Source = e.NamedBy()
 		named = append(named, c)
 	}
 	return named, nil
 }
+
+// NamedBy returns the variable or the file that gave Named its clusters.
+func (e *Evidence) NamedBy() string { return e.Settings.ClustersFrom }
 
 // Lookup returns the cluster that a user means by a context name, an EKS name,
 // an ARN or a URL.

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -22,6 +23,10 @@ func (e *Evidence) locate() (*terraform.Root, error) {
 	run := e.Caller.Run
 	if hint := e.Settings.TFDir; hint != "" {
 		dir, err := realPath(hint)
+		if run != nil && !filepath.IsAbs(hint) {
+			// It was typed where the run was started, and a local-exec may be anywhere.
+			dir, err = realPath(filepath.Join(cmp.Or(run.Env.Get("PWD"), run.Dir), hint))
+		}
 		if err != nil || !terraform.IsRoot(dir) {
 			return nil, fmt.Errorf("KGUARD_TF_DIR: %s is not a Terraform root", hint)
 		}

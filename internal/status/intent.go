@@ -20,11 +20,11 @@ func describe(ev *evidence.Evidence, intent verdict.Intent, unknown error) (*Roo
 	case unknown != nil:
 		out.Source = "unknown: " + unknown.Error()
 	case intent.Rule == verdict.Named:
-		out.Source = "named by KGUARD_CLUSTER"
+		out.Source = "named by " + ev.NamedBy()
 	case intent.Rule == verdict.Managed:
 		out.Source = "managed in the root's state"
 	case root != nil:
-		out.Source = "none: no EKS cluster is in this root's local state, so only the endpoint is checked"
+		out.Source = "none: kguard finds no EKS cluster in plain local state, so only the endpoint is checked"
 	default:
 		out.Source = "none: only the endpoint is checked"
 	}

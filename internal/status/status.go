@@ -3,8 +3,10 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 	"sync"
 	"time"
 
@@ -30,7 +32,8 @@ type Report struct {
 	Intent Intent      `json:"intent"`
 	// Current is kubectl's current context.
 	Current *Current `json:"current"`
-	// ProviderCurrent is the current context of KUBE_CONFIG_PATH, if that names other files.
+	// ProviderCurrent is the context that KUBE_CONFIG_PATH and KUBE_CTX give
+	// Terraform's providers, if that may be another.
 	ProviderCurrent *Current  `json:"provider_current,omitempty"`
 	Contexts        []Context `json:"contexts"`
 }
@@ -58,6 +61,7 @@ const (
 	Refused   Answer = "refused"   // kguard would refuse it
 	Unsafe    Answer = "unsafe"    // it should be refused, and nothing would refuse it
 	Unchecked Answer = "unchecked" // no intent is known
+	Undefined Answer = "undefined" // there is no such context
 )
 
 // Current is a current context and its verdict.
@@ -98,18 +102,21 @@ func (r *Report) judge(ev *evidence.Evidence, kubeconfigs evidence.Kubeconfigs) 
 		return err
 	}
 	r.Root, r.Intent = describe(ev, intent, err)
-	if r.Current, err = r.current(ev, kubeconfigs.Main); err != nil {
+	if r.Current, err = r.current(ev, kubeconfigs.Main, kubeconfigs.Main.CurrentContext()); err != nil {
 		return err
 	}
-	r.ProviderCurrent, err = r.current(ev, kubeconfigs.Provider)
+	if chosen := os.Getenv("KUBE_CTX"); chosen != "" || kubeconfigs.Provider != nil {
+		files := cmp.Or(kubeconfigs.Provider, kubeconfigs.Main)
+		name := cmp.Or(chosen, files.CurrentContext())
+		if r.ProviderCurrent, err = r.current(ev, files, name); r.ProviderCurrent == nil {
+			r.ProviderCurrent = &Current{Context: cmp.Or(name, "none"), Answer: Undefined}
+		}
+	}
 	return err
 }
 
-func (r *Report) current(ev *evidence.Evidence, kubeconfig *kubeconfig.Config) (*Current, error) {
-	if kubeconfig == nil {
-		return nil, nil
-	}
-	c, ok := kubeconfig.Context(kubeconfig.CurrentContext())
+func (r *Report) current(ev *evidence.Evidence, files *kubeconfig.Config, name string) (*Current, error) {
+	c, ok := files.Context(name)
 	if !ok {
 		return nil, nil
 	}

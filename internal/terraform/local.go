@@ -21,9 +21,7 @@ const (
 // as on a first apply, is an empty state. One that is being rewritten is read
 // again until ctx ends.
 func ReadStateFile(ctx context.Context, path string) (State, error) {
-	ctx, cancel := context.WithTimeout(ctx, rewriteDeadline)
-	defer cancel()
-	for {
+	for deadline := time.Now().Add(rewriteDeadline); ; time.Sleep(20 * time.Millisecond) {
 		state, info, err := readStateOnce(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
@@ -33,16 +31,12 @@ func ReadStateFile(ctx context.Context, path string) (State, error) {
 		case err == nil:
 			return state, nil
 		}
-		if errors.Is(err, ErrEncrypted) || time.Since(info.ModTime()).Abs() >= settled {
-			if info.Size() == 0 {
-				return State{}, nil
-			}
-			return State{}, fmt.Errorf("state %s %w", path, err)
+		final := time.Since(info.ModTime()).Abs() >= settled || ctx.Err() != nil
+		if final && info.Size() == 0 {
+			return State{}, nil
 		}
-		select {
-		case <-ctx.Done():
+		if final || errors.Is(err, ErrEncrypted) || time.Now().After(deadline) {
 			return State{}, fmt.Errorf("state %s %w", path, err)
-		case <-time.After(20 * time.Millisecond):
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package verdict
 
 import (
-	"slices"
-
 	"kguard/internal/cluster"
 	"kguard/internal/safe"
 )
@@ -11,19 +9,27 @@ import (
 func (j judging) switching() []Remedy {
 	contexts := j.ev.Contexts()
 	// A switch helps only a client that follows a current context.
-	followed := slices.IndexFunc(contexts, func(c Context) bool { return c.Current && cluster.Same(c.Cluster, j.req.Target) })
+	var followed []string
+	for _, c := range contexts {
+		if c.Current && cluster.Same(c.Cluster, j.req.Target) {
+			followed = append(followed, c.Kubeconfig)
+		}
+	}
 	var remedies []Remedy
 	for _, c := range j.intent.Clusters {
 		if cluster.Same(c, j.req.Target) {
 			continue
 		}
-		remedy := Remedy{Purpose: "to reach " + c.Label(), Advice: "name it in the provider block or the command that made this request"}
-		if followed >= 0 {
-			if command := switchCommand(c, contexts, contexts[followed].Kubeconfig); command != "" {
-				remedy = Remedy{Purpose: "to switch to " + c.Label(), Command: command}
+		// A request does not say which kubeconfig it came from, so each that fits gets a line.
+		before := len(remedies)
+		for _, kubeconfig := range followed {
+			if command := switchCommand(c, contexts, kubeconfig); command != "" {
+				remedies = append(remedies, Remedy{Purpose: "to switch to " + c.Label(), Command: command})
 			}
 		}
-		remedies = append(remedies, remedy)
+		if len(remedies) == before {
+			remedies = append(remedies, Remedy{Purpose: "to reach " + c.Label(), Advice: "name it in the provider block or the command that made this request"})
+		}
 	}
 	return remedies
 }

@@ -58,7 +58,7 @@ func (j judging) intention() string {
 	list := strings.Join(names, " and ")
 	switch {
 	case j.intent.Rule == Named:
-		return "KGUARD_CLUSTER names " + list
+		return j.intent.Clusters[0].Source + " names " + list
 	case j.intent.Root.Running:
 		return "this Terraform run manages " + list
 	}
