@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -86,4 +87,8 @@ func editOnce(path string, change func(*Document) error) (changed bool, err erro
 		return false, fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return true, nil
+}
+
+func notDefined(paths []string, kind, name string) error {
+	return fmt.Errorf("no %s %q in %s", kind, name, strings.Join(paths, ", "))
 }
