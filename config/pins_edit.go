@@ -77,7 +77,8 @@ func (f *pinsFile) setClusters(workspaces *yaml.Node, workspace string, clusters
 	for _, pin := range clusters {
 		item := textNode(pin)
 		if i := slices.IndexFunc(old, func(n *yaml.Node) bool { return resolve(n).Value == pin }); i >= 0 {
-			item, old = old[i], slices.Delete(old, i, i+1)
+			item = old[i]
+			old = slices.Delete(old, i, i+1)
 			f.own(item) // a new order could put an alias above its anchor
 		}
 		list.Content = append(list.Content, item)

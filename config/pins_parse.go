@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -38,6 +39,10 @@ func parsePins(path string, data []byte) (*pinsFile, error) {
 	f := &pinsFile{path: path, data: data, roots: map[string]pinnedRoot{}}
 	// The parser takes the two bytes of a CRLF after a comment for two line ends.
 	f.text = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(bom)), []byte("\r\n"), []byte("\n"))
+	if json.Valid(f.text) {
+		// JSON may escape a slash, which the parser does not know.
+		f.text = []byte(strings.NewReplacer(`\\`, `\\`, `\/`, `/`).Replace(string(f.text)))
+	}
 	for decoder := yaml.NewDecoder(bytes.NewReader(f.text)); ; {
 		var doc yaml.Node
 		switch err := decoder.Decode(&doc); {
@@ -65,6 +70,9 @@ func (f *pinsFile) syntaxError(err error) error {
 	cause := strings.TrimPrefix(err.Error(), "yaml: ")
 	if m := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(cause); m != nil {
 		line, _ := strconv.Atoi(m[1])
+		if regexp.MustCompile(`^did not find expected (',' or|'-' ind|key|node content|<document start>)`).MatchString(m[2]) {
+			line++ // the parser counts from 0 in these errors alone
+		}
 		return f.errorAt(line, "%s", m[2])
 	}
 	at := 0

@@ -1,0 +1,168 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+func TestSetPinsChangesLittle(t *testing.T) {
+	sample := contents(t, "testdata/pins-v1.yaml")
+	windows := func(s string) string { return bom + strings.ReplaceAll(s, "\n", "\r\n") }
+	for _, c := range []struct {
+		name, before, after string
+		pins                []string
+	}{
+		{"sample", sample, sample + "    w:\n      - https://a\n", []string{urlA, urlA}},
+		{"windows", windows(sample), windows(sample + "    w:\n      - https://a\n"), []string{urlA}},
+		{"comments alone", "# one\n# two\n", "# one\n# two\n" + header + "  .:\n    w:\n      - https://a\n", []string{urlA}},
+		{"compact list", header + "  ./:\n    w:\n    - https://a # why\n", header + "  ./:\n    w:\n    - https://a # why\n    - https://b\n", []string{urlA, urlB}},
+		{"clear", header + "  .:\n    v: https://b\n    w: https://a\n", header + "  .:\n    v: https://b\n", nil},
+		{"clear the last", header + "  .:\n    w: https://a\n", header + "  .: {}\n", nil},
+		{"json", `{"version":1,"roots":{".":{"w":"https://a"}}}`, "{\n  \"version\": 1,\n  \"roots\": {\n    \".\": {}\n  }\n}\n", nil},
+	} {
+		dir := t.TempDir()
+		path := savePins(t, dir, c.before)
+		if file, err := SetPins(dir, "w", c.pins); err != nil || file != path || contents(t, path) != c.after {
+			t.Errorf("%s: got %q, %v and\n%s\nwant\n%s", c.name, file, err, contents(t, path), c.after)
+		}
+	}
+}
+
+func TestSetPinsLeavesOtherPinsAndCommentsAlone(t *testing.T) {
+	const text = `# c01
+version: 1 # c02
+roots: # c03
+  <<: {m: {u: https://b}}
+  # c04
+  a: &a # c05
+    u: &list # c06
+      # c07
+      - &one https://a # c08
+      - https://b # c09
+      - *one
+    v: *list # c10
+    w: &flow [*one, https://c] # c11
+    # c12
+
+  b: *a # c13
+  c: &c
+    <<: *a # c14
+    v: *one # c15
+  d: {<<: [*c, *a], w: *flow, u: } # c16
+  e: # c17
+  f: {} # c18
+  g:
+    u: # c19
+    v: ~ # c20
+    w: # c21
+      - https://c
+# c22
+`
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		f, err := parsePins("/repo/"+pinsName, []byte(text))
+		noError(t, err)
+		want := f.allPins()
+		for range 4 {
+			root, workspace := "/repo/"+string("abcdefgm"[random.IntN(8)]), string("uvwx"[random.IntN(4)])
+			var pins []string
+			for _, i := range random.Perm(4)[:random.IntN(4)] {
+				pins = append(pins, []string{urlA, urlB, "https://c", devARN}[i])
+			}
+			if want[[2]string{root, workspace}] = pins; pins == nil {
+				delete(want, [2]string{root, workspace})
+			}
+			data, err := f.with(root, workspace, pins)
+			if err != nil {
+				t.Fatalf("%s %s %v: %v\n%s", root, workspace, pins, err, f.data)
+			}
+			f, err = parsePins(f.path, data)
+			noError(t, err)
+			if !maps.EqualFunc(f.allPins(), want, slices.Equal) {
+				t.Fatalf("want %v, got\n%s", want, data)
+			}
+			for i := range 22 {
+				if comment := fmt.Sprintf("# c%02d", i+1); strings.Count(string(data), comment) != 1 {
+					t.Fatalf("want %s once in\n%s", comment, data)
+				}
+			}
+		}
+	}
+}
+
+func TestSetPinsWritesOnlyAChange(t *testing.T) {
+	dir := t.TempDir()
+	if file, err := SetPins(dir, "w", nil); file != "" || err != nil {
+		t.Errorf("clearing nothing gave %q, %v", file, err)
+	}
+	if _, err := SetPins(dir, "w", []string{"dev"}); err == nil {
+		t.Error("a bare name was pinned")
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		t.Errorf("left %v", entries)
+	}
+
+	const text = "version:   1\nroots: {x: {w: https://a}}"
+	path := savePins(t, dir, text)
+	if file, err := SetPins(dir+"/x", "w", []string{urlA}); file != path || err != nil {
+		t.Errorf("the same pins gave %q, %v", file, err)
+	}
+	if file, err := SetPins(dir+"/x", "v", nil); file != "" || err != nil {
+		t.Errorf("clearing nothing gave %q, %v", file, err)
+	}
+	noError(t, os.Chmod(path, 0o444))
+	if _, err := SetPins(dir+"/x", "w", nil); err == nil || contents(t, path) != text {
+		t.Errorf("the file was rewritten: %v", err)
+	}
+
+	noError(t, os.Mkdir(dir+"/y", 0o755))
+	_, err := SetPins(dir+"/y", "w", []string{urlB})
+	noError(t, err)
+	wantPins(t, dir+"/y", "w", filepath.Join(dir, "y", pinsName), urlB)
+}
+
+func TestSetPinsKeepsLinkAndMode(t *testing.T) {
+	dir, elsewhere := t.TempDir(), t.TempDir()
+	link, target := filepath.Join(dir, pinsName), filepath.Join(elsewhere, pinsName)
+	noError(t, os.Symlink(target, link))
+	_, err := SetPins(dir, "w", []string{urlA})
+	if _, missing := os.Stat(target); err == nil || missing == nil {
+		t.Fatalf("a dangling link was followed: %v", err)
+	}
+
+	noError(t, os.Chmod(savePins(t, elsewhere, ""), 0o660))
+	_, err = SetPins(dir, "w", []string{urlA})
+	noError(t, err)
+	wantPins(t, dir, "w", link, urlA)
+	info, err := os.Stat(target)
+	noError(t, err)
+	if to, _ := os.Readlink(link); to != target || info.Mode() != 0o660 {
+		t.Errorf("the link leads to %q, with mode %v", to, info.Mode())
+	}
+}
+
+func TestSetPinsAtOnceLosesNothing(t *testing.T) {
+	dir := t.TempDir()
+	var writers sync.WaitGroup
+	for i := range 12 {
+		writers.Go(func() {
+			if _, err := SetPins(dir, fmt.Sprint(i), []string{urlA}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	writers.Wait()
+	for i := range 12 {
+		wantPins(t, dir, fmt.Sprint(i), filepath.Join(dir, pinsName), urlA)
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
+		t.Errorf("left %v", entries)
+	}
+}
