@@ -15,15 +15,16 @@ func TestApplyThatCreatesAClusterIsStoppedBeforeProd(t *testing.T) {
 	s.Guard()
 	s.Use(s.Prod)
 
-	root.Apply().Refused("wrong-cluster").Says(remedyAddContext)
+	root.Apply().Refused("wrong-cluster").Says(remedySwitch)
 	s.Prod.IsEmpty()
 	root.HasInState(clusterAddress)
 
 	created := s.CreatedCluster(name)
-	s.AddContext(created)
-	s.Guard()
+	root.Run("kguard", "use").Succeeds()
 	root.Apply().Succeeds()
 	created.HasConfigMaps("aws-auth")
+	// The entry that kguard added is guarded.
+	s.Run("env", "KGUARD_CLUSTER=prod", "kubectl", "get", "configmaps").Refused("wrong-cluster")
 	s.Prod.IsEmpty()
 }
 

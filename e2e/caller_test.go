@@ -29,7 +29,7 @@ func TestPersonsKubectlInARunningRootIsNotBound(t *testing.T) {
 	s.Use(s.Prod)
 
 	run := root.Start("terraform", "apply", "-auto-approve")
-	s.Await("running")
+	run.Await("running")
 	root.Run("kubectl", "create", "configmap", "by-person").Succeeds()
 	s.Write("resume", "")
 
@@ -73,4 +73,18 @@ func TestRefusalShowsInKubectlsOutput(t *testing.T) {
 			s.Prod.IsEmpty()
 		})
 	}
+}
+
+func TestVersionedBinaryWithItsOwnDataDirectory(t *testing.T) {
+	s := theLab.Scenario(t)
+	root := s.Root("infra", onCreate("for c in dev prod; do kubectl --context $c create configmap note; done")).
+		ManagesByWorkspace(s.Dev, s.Prod).OnS3().SelectWorkspace("dev")
+	root.Run("sh", "-c", `mv .terraform ~/data && cp "$(command -v terraform)" ~/terraform1.15.5`).Succeeds()
+	s.Script("bin/terraform", "echo 'this is not the binary of the run' >&2; exit 1")
+	s.Setenv("TF_DATA_DIR", s.Path("data"))
+	s.Guard()
+
+	root.Run("sh", "-c", "PATH=~/bin:$PATH exec ~/terraform1.15.5 apply -auto-approve").Refused("wrong-cluster")
+	s.Dev.HasConfigMaps("note")
+	s.Prod.IsEmpty()
 }

@@ -47,8 +47,7 @@ func TestFailingIssuerLeavesAReleaseInState(t *testing.T) {
 	s := theLab.Scenario(t)
 	root := installedRelease(s)
 	// Only the kubeconfig's command loses its credentials: the aws provider keeps its own.
-	s.Write("bin/aws", "#!/bin/sh\necho 'the login has expired' >&2\nexit 255\n")
-	s.Run("chmod", "+x", "bin/aws").Succeeds()
+	s.Script("bin/aws", "echo 'the login has expired' >&2; exit 255")
 	const broken = `PATH=~/bin:$PATH exec terraform "$@"`
 
 	for _, verb := range []string{"apply", "destroy"} {
@@ -57,4 +56,33 @@ func TestFailingIssuerLeavesAReleaseInState(t *testing.T) {
 		s.Dev.HasRelease("app")
 	}
 	root.Terraform("plan").Succeeds().Says("No changes")
+}
+
+func TestTokenIsRenewedDuringAnInstallWhateverHasChanged(t *testing.T) {
+	s := theLab.Scenario(t)
+	root := s.Root("addons", release)
+	s.Run("sh", "-c", "aws eks get-token --cluster-name dev --query status.token --output text >token").Succeeds()
+	// An expired token makes the provider ask again for every request.
+	s.SignsWith(s.Dev, `
+if [ -e ~/resume ]; then
+  touch ~/renewed
+elif kubectl --token "$(cat ~/token)" get secrets -l status=pending-install -o name | grep -q .; then
+  `+pause("installing", "resume")+`
+fi
+printf '{"kind":"ExecCredential","apiVersion":"client.authentication.k8s.io/v1beta1",
+  "status":{"token":"%s","expirationTimestamp":"2000-01-01T00:00:00Z"}}' "$(cat ~/token)"`)
+	s.Guard()
+	s.Use(s.Dev)
+	root.Run("kguard", "pin", "dev").Succeeds()
+
+	run := root.Start("terraform", "apply", "-auto-approve")
+	run.Await("installing")
+	root.Run("kguard", "pin", "prod").Succeeds()
+	s.Write("resume", "")
+
+	run.Wait().Succeeds()
+	s.Run("test", "-e", "renewed").Succeeds()
+	s.Dev.HasRelease("app")
+	root.Apply().Refused("wrong-cluster")
+	root.HasInState(releaseAddress)
 }

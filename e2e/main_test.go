@@ -17,6 +17,6 @@ func TestMain(m *testing.M) { os.Exit(theLab.Run(m)) }
 
 // The remedies that a refusal offers.
 const (
-	remedySwitch     = "kubectl config use-context"
-	remedyAddContext = "aws eks update-kubeconfig"
+	remedySwitch  = "kguard use"
+	remedyPinProd = "kguard pin --add prod"
 )

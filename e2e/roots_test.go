@@ -2,22 +2,22 @@
 
 package e2e
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 const (
 	clusterAddress = "aws_eks_cluster.this"
 	awsAuthAddress = "kubernetes_config_map_v1.aws_auth"
+	noteAddress    = "kubernetes_config_map_v1.note"
 	releaseAddress = "helm_release.app"
 	scriptAddress  = "terraform_data.script"
 )
 
 // awsAuth goes wherever the current context points, once the cluster exists.
 // It lies in the scenario's namespace because scenarios share kube-system.
-const awsAuth = `
-provider "kubernetes" {
-  config_path = "~/.kube/config"
-}
-
+const awsAuth = currentContext + `
 resource "kubernetes_config_map_v1" "aws_auth" {
   metadata {
     name      = "aws-auth"
@@ -39,6 +39,70 @@ resource "helm_release" "app" {
   chart     = var.chart
 }
 `
+
+// currentContext is a provider that goes wherever the current context points.
+const currentContext = `
+provider "kubernetes" {
+  config_path = "~/.kube/config"
+}
+`
+
+// devContext is a provider that names its cluster.
+const devContext = `
+provider "kubernetes" {
+  config_path    = "~/.kube/config"
+  config_context = "dev"
+}
+`
+
+// note is a ConfigMap of the default provider.
+const note = `
+resource "kubernetes_config_map_v1" "note" {
+  metadata {
+    name      = "note"
+    namespace = var.namespace
+  }
+}
+`
+
+// hubEntry is a ConfigMap of a second provider, which has these arguments.
+func hubEntry(arguments ...string) string {
+	return fmt.Sprintf(`
+provider "kubernetes" {
+  alias = "hub"
+  %s
+}
+
+resource "kubernetes_config_map_v1" "entry" {
+  provider = kubernetes.hub
+  metadata {
+    name      = "entry"
+    namespace = var.namespace
+  }
+}
+`, strings.Join(arguments, "\n  "))
+}
+
+// reads is the data source of a cluster.
+func reads(name string) string {
+	return fmt.Sprintf(`
+data "aws_eks_cluster" "this" {
+  name = %q
+}
+`, name)
+}
+
+// onceCreated runs a shell command during the apply, when aws_eks_cluster.this exists.
+func onceCreated(command string) string {
+	return fmt.Sprintf(`
+resource "terraform_data" "script" {
+  depends_on = [aws_eks_cluster.this]
+  provisioner "local-exec" {
+    command = %q
+  }
+}
+`, command)
+}
 
 // onCreate runs a shell command during the apply.
 func onCreate(command string) string {

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -43,11 +44,33 @@ func (l *Lab) create(name string) (*apiserver, error) {
 		CreatedAt:    time.Now().Add(-24 * time.Hour),
 		PublicAccess: true, RoleARN: clusterRole, SubnetIDs: []string{clusterSubnet},
 	}
+	born := c.CreatedAt.UTC().Format(time.RFC3339)
+	if err := l.backdate(c.Endpoint, born); err != nil {
+		return nil, err
+	}
 	if err := l.startAPIServer(&c); err != nil {
 		return nil, err
 	}
 	l.aws.PutCluster(c)
-	return l.apiserver(c.ARN()), nil
+	a := l.apiserver(c.ARN())
+	namespace, err := a.request(http.MethodGet, "/api/v1/namespaces/kube-system", "")
+	if err == nil && !strings.Contains(string(namespace), born) {
+		err = fmt.Errorf("%s's kube-system is not as old as the cluster: %s", name, namespace)
+	}
+	return a, err
+}
+
+// backdate stores kube-system before the server can make it, because the API
+// lets nobody set a creation time, and that one tells a cluster's age too.
+func (l *Lab) backdate(endpoint, born string) error {
+	key := "/" + strings.TrimPrefix(endpoint, "https://") + "/namespaces/kube-system"
+	namespace := fmt.Sprintf(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"kube-system","uid":%q,"creationTimestamp":%q}}`, rand.Text(), born)
+	put := exec.Command(filepath.Join(l.tools, "bin", "etcdctl"), "--endpoints="+etcdAddress, "put", key, namespace)
+	put.Env = []string{"HOME=" + l.dir}
+	if out, err := put.CombinedOutput(); err != nil {
+		return fmt.Errorf("etcdctl: %w\n%s", err, out)
+	}
+	return nil
 }
 
 // startAPIServer brings the cluster's endpoint to life, and fills in its CA.

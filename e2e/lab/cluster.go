@@ -26,7 +26,7 @@ func (s *Scenario) ClusterName(base string) string {
 	return name
 }
 
-// NewCluster starts a cluster of the scenario's own, without Terraform.
+// NewCluster starts a cluster of the scenario's own, a day old, without Terraform.
 func (s *Scenario) NewCluster(base string) *Cluster {
 	s.t.Helper()
 	api, err := s.lab.create(s.ClusterName(base))
@@ -56,6 +56,9 @@ func clusterARN(name string) string {
 	return standin.EKSCluster{Account: account, Region: region, Name: name}.ARN()
 }
 
+// ARN is also the name that the AWS CLI gives the cluster's user.
+func (c *Cluster) ARN() string { return c.api.eks.ARN() }
+
 // Destroy ends the cluster at once, where the aws provider would wait over a minute.
 func (c *Cluster) Destroy() {
 	c.s.t.Helper()
@@ -83,10 +86,16 @@ func (c *Cluster) HasRelease(name string) {
 	c.HasConfigMaps(name)
 }
 
-// IsEmpty asserts that there is no ConfigMap and no trace of a Helm release.
+// HasSecrets asserts that these are all the Secrets, in any order.
+func (c *Cluster) HasSecrets(names ...string) {
+	c.s.t.Helper()
+	c.has("secrets", names)
+}
+
+// IsEmpty asserts that there is no ConfigMap, and no Secret of a Helm release or a state.
 func (c *Cluster) IsEmpty() {
 	c.s.t.Helper()
-	c.has("secrets", nil)
+	c.HasSecrets()
 	c.HasConfigMaps()
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -17,6 +18,27 @@ import (
 type Process struct {
 	// Wait returns the result once the command has ended.
 	Wait func() *Result
+
+	s     *Scenario
+	ended chan struct{}
+}
+
+// Await waits until the command has made a file in the home directory.
+func (p *Process) Await(name string) {
+	p.s.t.Helper()
+	for ended := false; ; {
+		if _, err := os.Stat(p.s.Path(name)); err == nil {
+			return
+		}
+		if ended {
+			p.s.t.Fatalf("%s ended before it made %s", p.Wait().command, name)
+		}
+		select {
+		case <-p.ended:
+			ended = true
+		case <-time.After(pollInterval):
+		}
+	}
 }
 
 // A Result is how a command ended. Its assertions end the test when they fail.
@@ -50,8 +72,14 @@ func (s *Scenario) start(dir string, command []string) *Process {
 	began := time.Now()
 	s.must(cmd.Start())
 
+	r, ended := &Result{t: s.t, command: strings.Join(command, " ")}, make(chan struct{})
+	go func() {
+		r.err = cmd.Wait()
+		close(ended)
+	}()
+
 	wait := sync.OnceValue(func() *Result {
-		r := &Result{t: s.t, command: strings.Join(command, " "), err: cmd.Wait()}
+		<-ended
 		r.output = decoration.ReplaceAllString(output.String(), "")
 		s.t.Logf("$ %s (%s, %.1fs)\n%s", r.command, cmd.ProcessState, time.Since(began).Seconds(), r.output)
 		if ctx.Err() != nil {
@@ -60,7 +88,7 @@ func (s *Scenario) start(dir string, command []string) *Process {
 		return r
 	})
 	s.t.Cleanup(func() { wait() })
-	return &Process{Wait: wait}
+	return &Process{Wait: wait, s: s, ended: ended}
 }
 
 func (r *Result) failure() error {

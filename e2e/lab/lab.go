@@ -1,7 +1,7 @@
-// Package lab runs kguard among real tools: Terraform and its providers,
-// kubectl, the AWS CLI, etcd and one kube-apiserver per cluster. It owns their
-// installation, the loopback-only namespace that they live in, and the private
-// files of each scenario.
+// Package lab runs kguard among real tools: Terraform, OpenTofu, Terragrunt,
+// their providers, kubectl, the AWS CLI, moto, etcd and one kube-apiserver per
+// cluster. It owns their installation, the loopback-only namespace that they
+// live in, and the private files of each scenario.
 package lab
 
 import (
@@ -124,7 +124,13 @@ func (l *Lab) runInside(m *testing.M) (int, error) {
 	var shared errgroup.Group
 	shared.Go(func() (err error) { l.dev, err = l.create("dev"); return err })
 	shared.Go(func() (err error) { l.prod, err = l.create("prod"); return err })
-	if err := shared.Wait(); err != nil {
+	var moto *server
+	shared.Go(func() (err error) { moto, err = l.startMoto(); return err })
+	err = shared.Wait()
+	if moto != nil {
+		defer moto.stop()
+	}
+	if err != nil {
 		return 0, err
 	}
 	return m.Run(), nil

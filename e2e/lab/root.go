@@ -2,7 +2,6 @@ package lab
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,52 +15,75 @@ const (
 	clusterRole   = "arn:aws:iam::" + account + ":role/eks"
 	clusterSubnet = "subnet-0123"
 
+	terraformRegistry = "registry.terraform.io"
+	tofuRegistry      = "registry.opentofu.org"
+
 	variables = `variable "namespace" {}
 variable "chart" {}
 `
 )
 
-// A Root is an initialised Terraform root with local state. Its code can use
-// var.namespace, and var.chart, the path of a chart of one ConfigMap.
+// A Root is an initialised Terraform root, with local state unless it is given
+// a backend. Its code can use var.namespace, and var.chart, the path of a chart
+// of one ConfigMap.
 type Root struct {
-	s    *Scenario
-	name string
+	s         *Scenario
+	name      string
+	binary    string
+	key       string // of the state in the scenario's bucket, if it is there
+	workspace string // empty for the default
 }
 
 // Root makes a root in the home directory, from pieces of HCL.
 func (s *Scenario) Root(name string, code ...string) *Root {
 	s.t.Helper()
-	r := &Root{s: s, name: name}
+	return s.root("terraform", terraformRegistry, name, code)
+}
+
+// TofuRoot makes a root that OpenTofu has initialised, and runs.
+func (s *Scenario) TofuRoot(name string, code ...string) *Root {
+	s.t.Helper()
+	return s.root("tofu", tofuRegistry, name, code)
+}
+
+func (s *Scenario) root(binary, registry, name string, code []string) *Root {
+	s.t.Helper()
+	r := &Root{s: s, name: name, binary: binary}
 	r.write("variables.tf", variables)
 	r.write("main.tf", strings.Join(code, "\n"))
-
-	// This is what terraform init leaves, but for the lock file's hashes: with
-	// those, every command would read the aws provider's 1.3 GB.
-	var lock strings.Builder
+	r.write(".terraform.lock.hcl", lockFile(registry, providers...))
 	for _, p := range providers {
-		source := "registry.terraform.io/hashicorp/" + p.name
-		fmt.Fprintf(&lock, "provider %q {\n  version = %q\n}\n", source, p.version)
-		dir := filepath.Join(source, p.version, runtime.GOOS+"_"+runtime.GOARCH)
-		s.must(symlink(filepath.Join(s.lab.mirror(), dir), r.path(".terraform/providers/"+dir)))
+		dir := filepath.Join("hashicorp", p.name, p.version, runtime.GOOS+"_"+runtime.GOARCH)
+		s.must(symlink(filepath.Join(s.lab.mirror(), terraformRegistry, dir), r.path(filepath.Join(".terraform/providers", registry, dir))))
 	}
-	r.write(".terraform.lock.hcl", lock.String())
 	return r
+}
+
+// lockFile is what init leaves, but for the hashes: with those, every command
+// would read the aws provider's 1.3 GB.
+func lockFile(registry string, locked ...provider) string {
+	var lock strings.Builder
+	for _, p := range locked {
+		fmt.Fprintf(&lock, "provider %q {\n  version = %q\n}\n", registry+"/hashicorp/"+p.name, p.version)
+	}
+	return lock.String()
 }
 
 func (l *Lab) mirror() string { return filepath.Join(l.tools, "plugins") }
 
 // EKSCluster is the HCL of aws_eks_cluster.this, for a cluster of that name.
-func EKSCluster(name string) string { return eksCluster(strconv.Quote(name)) }
+func EKSCluster(name string) string { return EKSClusterWith("name = " + strconv.Quote(name)) }
 
-func eksCluster(nameExpression string) string {
+// EKSClusterWith is the HCL of aws_eks_cluster.this, with these arguments, of which one is its name.
+func EKSClusterWith(arguments ...string) string {
 	return fmt.Sprintf(`resource "aws_eks_cluster" "this" {
-  name     = %s
+  %s
   role_arn = %q
   vpc_config {
     subnet_ids = [%q]
   }
 }
-`, nameExpression, clusterRole, clusterSubnet)
+`, strings.Join(arguments, "\n  "), clusterRole, clusterSubnet)
 }
 
 // Manages puts the cluster in the root's code and state, as aws_eks_cluster.this.
@@ -75,7 +97,7 @@ func (r *Root) Manages(c *Cluster) *Root {
 // ManagesByWorkspace gives each cluster a workspace of its name that manages it.
 func (r *Root) ManagesByWorkspace(clusters ...*Cluster) *Root {
 	r.s.t.Helper()
-	r.write("cluster.tf", eksCluster("terraform.workspace"))
+	r.write("cluster.tf", EKSClusterWith("name = terraform.workspace"))
 	for _, c := range clusters {
 		r.write("terraform.tfstate.d/"+c.Name+"/terraform.tfstate", r.s.stateOf(c))
 	}
@@ -111,10 +133,10 @@ func (r *Root) Run(command ...string) *Result {
 	return r.Start(command...).Wait()
 }
 
-// Terraform runs terraform in the root.
+// Terraform runs the root's own binary in it: terraform, tofu or terragrunt.
 func (r *Root) Terraform(args ...string) *Result {
 	r.s.t.Helper()
-	return r.Run(append([]string{"terraform"}, args...)...)
+	return r.Run(append([]string{r.binary}, args...)...)
 }
 
 // Apply runs terraform apply, approved.
@@ -127,31 +149,6 @@ func (r *Root) Apply(args ...string) *Result {
 func (r *Root) Destroy(address string) *Result {
 	r.s.t.Helper()
 	return r.Terraform("destroy", "-auto-approve", "-target="+address)
-}
-
-// HasInState asserts that these are all the resources of the default
-// workspace, and that its lock was released.
-func (r *Root) HasInState(addresses ...string) {
-	r.s.t.Helper()
-	data, err := os.ReadFile(r.path("terraform.tfstate"))
-	r.s.must(err)
-	var state struct {
-		Resources []struct {
-			Module, Type, Name string
-			Instances          []struct{}
-		}
-	}
-	r.s.must(json.Unmarshal(data, &state))
-	var got []string
-	for _, resource := range state.Resources {
-		if len(resource.Instances) > 0 {
-			got = append(got, strings.TrimPrefix(resource.Module+"."+resource.Type+"."+resource.Name, "."))
-		}
-	}
-	r.s.same("the state of "+r.name, got, addresses)
-	if _, err := os.Stat(r.path(".terraform.tfstate.lock.info")); err == nil {
-		r.s.t.Fatalf("the state of %s is still locked", r.name)
-	}
 }
 
 func (r *Root) path(name string) string { return r.s.Path(filepath.Join(r.name, name)) }

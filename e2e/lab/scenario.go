@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 )
 
 // A Scenario is one person's machine: a home directory with AWS credentials
@@ -19,6 +18,7 @@ type Scenario struct {
 	home      string
 	namespace string
 	env       []string
+	bucket    *Bucket
 }
 
 // Scenario marks the test as parallel, and gives it a machine of its own and
@@ -73,21 +73,21 @@ func (l *Lab) machine(t *testing.T) *Scenario {
 // Path returns the absolute path of a file in the home directory.
 func (s *Scenario) Path(name string) string { return filepath.Join(s.home, name) }
 
+// Namespace is the scenario's own in every cluster.
+func (s *Scenario) Namespace() string { return s.namespace }
+
 // Write makes a file in the home directory.
 func (s *Scenario) Write(name, content string) {
 	s.t.Helper()
 	s.must(writeFile(s.Path(name), content))
 }
 
-// Await waits until a file in the home directory exists.
-func (s *Scenario) Await(name string) {
+// Script makes a shell script in the home directory, and returns its path.
+func (s *Scenario) Script(name, body string) string {
 	s.t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(pollInterval) {
-		if _, err := os.Stat(s.Path(name)); err == nil {
-			return
-		}
-	}
-	s.t.Fatalf("%s did not appear", name)
+	s.Write(name, "#!/bin/sh\n"+body+"\n")
+	s.Run("chmod", "+x", name).Succeeds()
+	return s.Path(name)
 }
 
 // Setenv sets a variable for the commands that start from now on.
@@ -110,6 +110,12 @@ func (s *Scenario) AddContext(c *Cluster) {
 	s.t.Helper()
 	s.updateKubeconfig(c.Name).Succeeds()
 	s.setNamespace(c.Name)
+}
+
+// SignsWith replaces the command of the cluster's user with a shell script.
+func (s *Scenario) SignsWith(c *Cluster, script string) {
+	s.t.Helper()
+	s.Run("kubectl", "config", "set-credentials", c.ARN(), "--exec-command", s.Script("sign-"+c.Name, script)).Succeeds()
 }
 
 func (s *Scenario) updateKubeconfig(name string) *Result {

@@ -15,7 +15,10 @@ import (
 
 type provider struct{ name, version string }
 
-var providers = []provider{{"aws", "6.46.0"}, {"helm", "3.1.2"}, {"kubernetes", "3.1.0"}}
+var (
+	awsProvider = provider{"aws", "6.46.0"}
+	providers   = []provider{awsProvider, {"helm", "3.1.2"}, {"kubernetes", "3.1.0"}}
+)
 
 var programs = []string{
 	"terraform=1.15.5", "opentofu=1.11.5", "terragrunt=1.0.6",

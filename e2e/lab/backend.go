@@ -1,0 +1,93 @@
+package lab
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// WithBackend adds a backend block to the root, and initialises it.
+func (r *Root) WithBackend(code string) *Root {
+	r.s.t.Helper()
+	r.write("backend.tf", code)
+	// A real init, but away from the root's providers, whose hashes it would add to the lock file.
+	scratch := &Root{s: r.s, name: filepath.Join("init", r.name), binary: r.binary}
+	scratch.write("backend.tf", code)
+	scratch.Terraform("init").Succeeds()
+	const record = ".terraform/terraform.tfstate"
+	r.s.must(os.Rename(scratch.path(record), r.path(record)))
+	return r
+}
+
+// OnS3 moves the root's states to the scenario's bucket. The default
+// workspace's key is the root's name and .tfstate.
+func (r *Root) OnS3() *Root {
+	r.s.t.Helper()
+	r.key = r.name + ".tfstate"
+	r.WithBackend(r.s.Bucket().backend(r.key))
+
+	if state, err := os.ReadFile(r.path("terraform.tfstate")); !errors.Is(err, fs.ErrNotExist) {
+		r.s.must(err)
+		r.s.Bucket().put(r.key, string(state))
+	}
+	workspaces, err := filepath.Glob(r.path("terraform.tfstate.d/*/terraform.tfstate"))
+	r.s.must(err)
+	for _, path := range workspaces {
+		state, err := os.ReadFile(path)
+		r.s.must(err)
+		r.s.Bucket().put("env:/"+filepath.Base(filepath.Dir(path))+"/"+r.key, string(state))
+	}
+	r.s.must(errors.Join(os.RemoveAll(r.path("terraform.tfstate")), os.RemoveAll(r.path("terraform.tfstate.d"))))
+	return r
+}
+
+// HasInState asserts that these are all the managed resources of the selected
+// workspace, and that its lock was released.
+func (r *Root) HasInState(addresses ...string) {
+	r.s.t.Helper()
+	data, locked := r.state()
+	if locked {
+		r.s.t.Fatalf("the state of %s is still locked", r.name)
+	}
+	var state struct {
+		Resources []struct {
+			Mode, Module, Type, Name string
+			Instances                []struct{}
+		}
+	}
+	r.s.must(json.Unmarshal(data, &state))
+	var got []string
+	for _, resource := range state.Resources {
+		if resource.Mode == "managed" && len(resource.Instances) > 0 {
+			got = append(got, strings.TrimPrefix(resource.Module+"."+resource.Type+"."+resource.Name, "."))
+		}
+	}
+	r.s.same("the state of "+r.name, got, addresses)
+}
+
+// SelectWorkspace does what terraform workspace select does, whether or not the workspace exists.
+func (r *Root) SelectWorkspace(name string) *Root {
+	r.s.t.Helper()
+	r.workspace = name
+	r.write(".terraform/environment", name)
+	return r
+}
+
+func (r *Root) state() (data []byte, locked bool) {
+	r.s.t.Helper()
+	key, dir := r.key, "."
+	if r.workspace != "" {
+		key, dir = "env:/"+r.workspace+"/"+r.key, "terraform.tfstate.d/"+r.workspace
+	}
+	if r.key != "" {
+		return r.s.Bucket().get(key), slices.Contains(r.s.Bucket().keys(), key+".tflock")
+	}
+	data, err := os.ReadFile(r.path(dir + "/terraform.tfstate"))
+	r.s.must(err)
+	_, err = os.Stat(r.path(dir + "/.terraform.tfstate.lock.info"))
+	return data, err == nil
+}
