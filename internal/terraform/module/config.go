@@ -3,47 +3,80 @@
 package module
 
 import (
-	"errors"
+	"maps"
+	"slices"
 
-	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 )
 
+// Options say which root to read, and what its run was given.
 type Options struct {
-	Dir, DataDir, Workspace string
-	Tofu                    bool
-	Env                     []string
-	Vars                    []VarOption
-	SavedPlan               string
-	VarsUnknown             bool
+	Dir, DataDir, Workspace string // the directories are absolute
+
+	Tofu        bool        // .tofu files count, and shadow .tf files of the same name
+	Env         []string    // for TF_VAR_* and PWD
+	Vars        []VarOption // in command-line order
+	SavedPlan   string      // the plan being applied, which holds the variables
+	VarsUnknown bool        // no root variable is certain
 }
+
+// VarOption is the argument of one -var or -var-file.
 type VarOption struct {
 	File  bool
 	Value string
 }
-type Config struct{}
 
-func Load(Options) (*Config, error)                                          { return nil, errors.ErrUnsupported }
-func Backend(dir string, tofu bool) string                                   { return "" }
-func (c *Config) Files() []string                                            { return nil }
-func (c *Config) Resources(match func(resourceType string) bool) []*Resource { return nil }
-
-type Resource struct {
-	Address, Type           string
-	Data, Certain, Imported bool
-	Range                   hcl.Range
+// Config is a root with its modules. It evaluates on demand and remembers the
+// answers, so neither it nor what it returns is safe for concurrent use.
+type Config struct {
+	options Options
+	files   map[string]bool
+	budget  budget
+	root    *instance
+	inputs  inputs
+	cwd     cty.Value
+	imports map[string]*importTargets // by address without keys
 }
 
-func (r *Resource) Value(path ...string) Value { return Value{} }
-func (r *Resource) Provider() *Provider        { return nil }
-
-type Provider struct {
-	Type, Address string
-	Range         hcl.Range
+// Load parses a root, its modules and its variables, and evaluates nothing.
+func Load(o Options) (*Config, error) {
+	c := &Config{options: o, files: map[string]bool{}, budget: newBudget(), cwd: startDir(o)}
+	l := loader{config: c, parsed: map[string]*module{}, open: map[*module]bool{}}
+	tree, err := l.load(".", "")
+	if err != nil {
+		return nil, err
+	}
+	c.root = newInstance(c, tree)
+	if c.inputs, err = c.readInputs(); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
-func (p *Provider) Value(path ...string) Value { return Value{} }
+// Backend returns the type of the root's backend, "cloud" for a cloud block, or
+// "" if it has neither. It reads no module, and passes over files that do not parse.
+func Backend(dir string, tofu bool) string {
+	paths, _ := sourceFiles(dir, tofu)
+	backend := ""
+	for _, path := range paths {
+		blocks, _, _ := parseSource(path)
+		for _, settings := range blocks.OfType("terraform") {
+			content, _, _ := settings.Body.PartialContent(settingsSchema)
+			for _, b := range content.Blocks {
+				switch b.Type {
+				case "backend":
+					backend = b.Labels[0]
+				case "cloud":
+					backend = b.Type
+				}
+			}
+		}
+	}
+	return backend
+}
 
-type Value struct{ Set, Known bool }
-
-func (v Value) Text() string    { return "" }
-func (v Value) Texts() []string { return nil }
+// Files lists every file and directory whose change could alter an answer. Some
+// may not exist.
+func (c *Config) Files() []string {
+	return slices.Sorted(maps.Keys(c.files))
+}

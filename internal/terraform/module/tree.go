@@ -1,0 +1,118 @@
+package module
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+)
+
+// maxCalls stops modules that each call the next twice.
+const maxCalls = 50_000
+
+// A node is a module at one place in the tree of calls.
+type node struct {
+	*module
+	dir      string // as path.module gives it
+	children map[string]*node
+	weight   int // the modules and resources at and below it
+}
+
+type loader struct {
+	config    *Config
+	parsed    map[string]*module
+	open      map[*module]bool
+	installed map[string]string // a call's key to its directory
+	calls     int
+}
+
+func (l *loader) load(dir, key string) (*node, error) {
+	path := l.config.abs(dir)
+	m := l.parsed[path]
+	if m == nil {
+		var err error
+		if m, err = l.config.parseModule(path); err != nil {
+			return nil, err
+		}
+		l.parsed[path] = m
+	}
+	if l.open[m] {
+		return nil, fmt.Errorf("%s: the module calls itself", path)
+	}
+	l.open[m] = true
+	defer delete(l.open, m)
+
+	n := &node{module: m, dir: dir, children: map[string]*node{}, weight: 1 + len(m.resources)}
+	for _, call := range m.calls {
+		child, err := l.loadCall(call, dir, strings.TrimPrefix(key+"."+call.labels[0], "."))
+		if err != nil {
+			return nil, err
+		}
+		n.children[call.labels[0]] = child
+		n.weight += child.weight
+	}
+	return n, nil
+}
+
+func (l *loader) loadCall(call *block, from, key string) (*node, error) {
+	if l.calls++; l.calls > maxCalls {
+		return nil, fmt.Errorf("%s: more than %d module calls", place(call.header), maxCalls)
+	}
+	source := strings.ReplaceAll(call.text("source"), `\`, "/")
+	dir := filepath.Join(from, source)
+	if !strings.HasPrefix(source, "./") && !strings.HasPrefix(source, "../") {
+		if err := l.readManifest(); err != nil {
+			return nil, err
+		}
+		dir = l.installed[key]
+	}
+	if dir != "" {
+		if n, err := l.load(dir, key); !errors.Is(err, fs.ErrNotExist) {
+			return n, err
+		}
+	}
+	return nil, fmt.Errorf("%s: module %q is not installed: run terraform init", place(call.header), key)
+}
+
+func (l *loader) readManifest() error {
+	if l.installed != nil {
+		return nil
+	}
+	l.installed = map[string]string{}
+	dataDir := l.config.options.DataDir
+	if dataDir == "" {
+		dataDir = ".terraform"
+	}
+	path := l.config.abs(filepath.Join(dataDir, "modules", "modules.json"))
+	l.config.files[path] = true
+	src, err := readRegular(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var manifest struct{ Modules []struct{ Key, Dir string } }
+	if json.Unmarshal(src, &manifest) != nil {
+		return fmt.Errorf("%s is damaged: run terraform init", path)
+	}
+	for _, m := range manifest.Modules {
+		l.installed[m.Key] = m.Dir
+	}
+	return nil
+}
+
+// abs resolves a path as the run does, from the root.
+func (c *Config) abs(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	// The system takes ".." from where a linked root really is.
+	if strings.HasPrefix(path, "..") {
+		if dir, err := filepath.EvalSymlinks(c.options.Dir); err == nil {
+			return filepath.Join(dir, path)
+		}
+	}
+	return filepath.Join(c.options.Dir, path)
+}
