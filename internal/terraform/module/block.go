@@ -23,6 +23,15 @@ type block struct {
 type attribute struct {
 	*hcl.Attribute
 	compiled *expression // made on first use
+	fixed    *cty.Value  // likewise
+}
+
+// constant is the attribute's value if it refers to nothing.
+func (a *attribute) constant() cty.Value {
+	if a.fixed == nil {
+		a.fixed = new(constant(a.Expr))
+	}
+	return *a.fixed
 }
 
 func newBlock(from *hcl.Block) *block {
@@ -103,7 +112,7 @@ func (b *block) child(kind string) *block {
 // text returns an attribute that is a literal primitive, else "".
 func (b *block) text(name string) string {
 	if a := b.attrs[name]; a != nil {
-		return literal(a.Expr)
+		return text(a.constant())
 	}
 	return ""
 }

@@ -12,6 +12,7 @@ const (
 	workPerExpression = 200_000
 	workPerConfig     = 3_000_000
 	workPerByte       = 20
+	plainString       = 16 // in work
 	bytesPerWork      = 16
 	maxDepth          = 10_000  // of references that wait for each other
 	maxInstances      = 500_000 // of modules and resources
@@ -61,6 +62,9 @@ func (b *budget) charge(v cty.Value) bool {
 		size := len(v.AsString()) / bytesPerWork
 		b.expression -= size
 		b.total -= size
+		if b.total < 0 && size > plainString {
+			b.expression = -1
+		}
 	case v.Type() == cty.Number:
 		if exp := v.AsBigFloat().MantExp(nil); max(exp, -exp) > maxExponent {
 			b.expression = -1

@@ -133,7 +133,7 @@ func (in *instance) variable(name string) cty.Value {
 			if fallback == nil {
 				return cty.DynamicVal
 			}
-			v = constant(fallback.Expr)
+			v = fallback.constant()
 		}
 		return conform(v, decl)
 	})
