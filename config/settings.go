@@ -1,5 +1,5 @@
-// Package config owns kguard's settings. It reads them from the settings file
-// and from KGUARD_* variables, which win.
+// Package config owns what users tell kguard. That is the settings, from their file
+// and from KGUARD_* variables, and the pins in .kguard.yaml.
 package config
 
 import (
@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/viper"
 )
@@ -37,6 +38,12 @@ type Settings struct {
 	TFDir string
 	// DNSServer is the address and port to ask in place of the system's resolver.
 	DNSServer string
+	// RefuseFirstUse demands a pin of a root that gives no evidence.
+	RefuseFirstUse bool
+	// TerraformBinary reads a root's state when no run is there to say which does.
+	TerraformBinary string
+	// PullTimeout bounds a state pull.
+	PullTimeout time.Duration
 }
 
 // setting is a key, and how its value is checked and stored.
@@ -76,6 +83,27 @@ var settings = []setting{
 		s.DNSServer = value
 		return nil
 	}},
+	{"first_use", func(s *Settings, value string) error {
+		choice, err := oneOf(value, "trust", "refuse")
+		s.RefuseFirstUse = choice == "refuse"
+		return err
+	}},
+	{"terraform_binary", func(s *Settings, value string) error {
+		s.TerraformBinary = value
+		return nil
+	}},
+	{"pull_timeout", func(s *Settings, value string) (err error) {
+		s.PullTimeout, err = duration(value)
+		return err
+	}},
+}
+
+func duration(value string) (time.Duration, error) {
+	d, err := time.ParseDuration(value)
+	if err != nil || d <= 0 {
+		return 0, errors.New("want a duration such as 30s")
+	}
+	return d, nil
 }
 
 func oneOf(value string, choices ...string) (string, error) {
@@ -125,7 +153,7 @@ func load(path string) (Settings, error) {
 	v.SetEnvPrefix("KGUARD")
 	v.AutomaticEnv()
 
-	s := Settings{Mode: Enforce, ClustersFrom: "KGUARD_CLUSTER"}
+	s := Settings{Mode: Enforce, PullTimeout: 30 * time.Second, ClustersFrom: "KGUARD_CLUSTER"}
 	if os.Getenv(s.ClustersFrom) == "" {
 		s.ClustersFrom = path
 	}

@@ -22,17 +22,17 @@ const (
 	exitUsage = 2
 )
 
-func (c call) refuse(r verdict.Refusal) int {
+func (c *call) refuse(r verdict.Refusal) int {
 	if c.record(r, false) && c.caller.Provider == nil {
 		return r.Reason.ExitCode()
 	}
 	return c.deliver(r.Text(false), r.Reason.ExitCode(), c.mayStop())
 }
 
-func (c call) fail(err error, code int) int { return c.deliver(errorText(err), code, c.mayStop()) }
+func (c *call) fail(err error, code int) int { return c.deliver(errorText(err), code, c.mayStop()) }
 
 // commandFailed passes on the failure of the user's own command.
-func (c call) commandFailed(err error) int {
+func (c *call) commandFailed(err error) int {
 	// With nowhere to record passes, this may be a renewal in mid-install, which
 	// Helm retries. A refusal is different: it would have come at the start.
 	stop := c.mayStop() && c.store.CanRecordPasses(c.caller.Provider.ID())
@@ -47,7 +47,7 @@ func (c call) commandFailed(err error) int {
 }
 
 // warn says what enforce mode would have done.
-func (c call) warn(r *verdict.Refusal, err error) {
+func (c *call) warn(r *verdict.Refusal, err error) {
 	var text string
 	if err != nil {
 		text = errorText(err)
@@ -64,7 +64,7 @@ func (c call) warn(r *verdict.Refusal, err error) {
 }
 
 // record keeps a refusal for explain, and reports whether the client has just had it.
-func (c call) record(r verdict.Refusal, issued bool) (repeat bool) {
+func (c *call) record(r verdict.Refusal, issued bool) (repeat bool) {
 	client := c.caller.Client
 	repeat, _ = c.store.AddRefusal(store.Refusal{
 		Refusal: r, Time: time.Now().UTC(), Issued: issued, Client: client.Name(), ClientID: client.ID(),
@@ -74,15 +74,15 @@ func (c call) record(r verdict.Refusal, issued bool) (repeat bool) {
 
 func errorText(err error) string { return "kguard: " + safe.Line(err.Error()) + "\n" }
 
-func (c call) isHelm() bool { return c.caller.Provider != nil && c.caller.Provider.Type == "helm" }
+func (c *call) isHelm() bool { return c.caller.Provider != nil && c.caller.Provider.Type == "helm" }
 
 // mayStop reports whether the caller is a Helm provider that has had no token.
 // That provider takes a credential failure for "release gone" and drops the
 // release from state, so it must never see one before it has read the release.
-func (c call) mayStop() bool { return c.isHelm() && len(c.passes) == 0 }
+func (c *call) mayStop() bool { return c.isHelm() && len(c.passes) == 0 }
 
 // deliver ends the call with no token, and gets text to where the user reads.
-func (c call) deliver(text string, code int, stop bool) int {
+func (c *call) deliver(text string, code int, stop bool) int {
 	switch {
 	case c.caller.Provider == nil:
 		fmt.Fprint(os.Stderr, text)
@@ -109,7 +109,7 @@ func (c call) deliver(text string, code int, stop bool) int {
 }
 
 // tellRun writes to the run's own stderr, or else to the terminal.
-func (c call) tellRun(text string) {
+func (c *call) tellRun(text string) {
 	var out *os.File
 	if c.caller.Run != nil {
 		out, _ = c.caller.Run.Stderr()

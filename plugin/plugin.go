@@ -4,7 +4,10 @@ package plugin
 
 import (
 	"context"
+	"errors"
 	"os"
+	"strings"
+	"sync"
 
 	"kguard/config"
 	"kguard/internal/cluster"
@@ -28,7 +31,7 @@ type Options struct {
 
 // Run answers the request of this process's parent, and returns the exit code.
 func Run(ctx context.Context, opts Options) int {
-	c := call{
+	c := &call{
 		store:  store.Open(),
 		caller: terraform.FindCaller(os.Getppid(), os.Getenv(execInfo) != ""),
 	}
@@ -44,44 +47,95 @@ func Run(ctx context.Context, opts Options) int {
 		return c.fail(err, exitError)
 	}
 	command := issuer.Read(opts.Command, os.Environ())
-	req, err := readRequest(opts.Server, command)
+	c.reply = sync.OnceValues(command.Run)
+	c.request, err = readRequest(opts.Server, command)
 
 	// A provider that has passed may be halfway through an install.
-	if settings.Mode != config.Off && !cluster.Has(c.passes, req.Target) {
-		var v verdict.Verdict
-		if err == nil {
-			v, err = verdict.Judge(req.Request, evidence.New(ctx, evidence.Sources{Settings: settings, Store: c.store, Caller: c.caller}))
-		}
-		switch {
-		case settings.Mode == config.Warn:
-			c.warn(v.Refusal, err)
-		case err != nil:
-			return c.fail(err, exitError)
-		case v.Refusal != nil:
-			return c.refuse(*v.Refusal)
-		}
+	if settings.Mode == config.Off || cluster.Has(c.passes, c.request.Target) {
+		return c.answer()
 	}
-	return c.answer(req, command)
+	var v verdict.Verdict
+	if err == nil {
+		v, err = c.judge(ctx, settings)
+	}
+	switch {
+	case c.issueFailed:
+		// The command's own failure is the cause, whatever it left unproved.
+	case settings.Mode == config.Warn:
+		c.warn(v.Refusal, err)
+	case err != nil:
+		return c.fail(err, exitError)
+	case v.Refusal != nil:
+		return c.refuse(*v.Refusal)
+	}
+	return c.answer()
 }
 
 // call is one run of the plugin.
 type call struct {
-	store  store.Store
-	caller terraform.Caller
+	store   store.Store
+	caller  terraform.Caller
+	request request
 	// passes are the targets that the calling provider has had tokens for.
 	passes []cluster.Cluster
+
+	// reply runs the user's command, once. The rules may need its credential as
+	// evidence, but only answer hands it to the client.
+	reply       func() ([]byte, error)
+	issueFailed bool
 }
 
-func (c call) answer(req request, command issuer.Command) int {
-	reply, err := command.Run()
+func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Verdict, error) {
+	access, req := c.request.access, c.request.Request
+	access.Credential = c.credential
+	ev := evidence.New(ctx, evidence.Sources{Settings: settings, Store: c.store, Caller: c.caller}).For(access)
+	if secret := os.Getenv(terraform.Pulling); secret != "" {
+		return verdict.Verdict{}, checkPull(ctx, ev, req.Target, secret)
+	}
+	if c.caller.Provider != nil {
+		req.Provider = c.caller.Provider.Type
+	}
+	v, err := verdict.Judge(req, ev)
+	ev.Keep(v)
+	return v, err
+}
+
+// checkPull stands in for the rules under kguard's own state pull. A kubernetes
+// backend creates an empty state wherever it finds none, so it gets a token only
+// for a cluster that has the state's Secret.
+func checkPull(ctx context.Context, ev evidence.Request, target cluster.Cluster, secret string) error {
+	if !strings.HasPrefix(secret, "/") {
+		return nil
+	}
+	api, err := ev.API(target)
+	if err != nil {
+		return err
+	}
+	uid, err := api.UID(ctx, secret)
+	if err == nil && uid == "" {
+		return errors.New("this cluster does not hold the state")
+	}
+	return err
+}
+
+func (c *call) credential() (issuer.Credential, error) {
+	reply, err := c.reply()
+	if c.issueFailed = err != nil; err != nil {
+		return issuer.Credential{}, err
+	}
+	return issuer.ParseReply(reply, c.request.apiVersion)
+}
+
+func (c *call) answer() int {
+	reply, err := c.reply()
 	if err == nil && c.isHelm() {
-		_, err = issuer.ParseReply(reply, req.apiVersion)
+		_, err = c.credential()
 	}
 	if err != nil {
 		return c.commandFailed(err)
 	}
 	if c.caller.Provider != nil {
-		_ = c.store.AddPass(c.caller.Provider.ID(), req.Target) // a record never blocks a token
+		_ = c.store.AddPass(c.caller.Provider.ID(), c.request.Target) // a record never blocks a token
 	}
 	if _, err := os.Stdout.Write(reply); err != nil {
 		return exitError

@@ -10,6 +10,7 @@ import (
 	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 
 	"kguard/internal/cluster"
+	"kguard/internal/evidence"
 	"kguard/internal/issuer"
 	"kguard/internal/probe"
 	"kguard/internal/verdict"
@@ -24,6 +25,7 @@ const (
 // request is what the client asked for.
 type request struct {
 	verdict.Request
+	access evidence.Access
 	// apiVersion is empty when the client did not say, as Java's does not.
 	apiVersion string
 }
@@ -42,10 +44,10 @@ func readRequest(server string, command issuer.Command) (request, error) {
 	}
 	target := cluster.Cluster{Server: server}
 	// A provider takes its proxy from this variable, and does not pass it on.
-	proxyURL := os.Getenv("KUBE_PROXY_URL")
+	access := evidence.Access{Issuer: command, ProxyURL: os.Getenv("KUBE_PROXY_URL")}
 	if c := asked.Spec.Cluster; c != nil && c.Server != "" {
 		target = cluster.Cluster{Server: c.Server, TLSName: c.TLSServerName, CA: c.CertificateAuthorityData}
-		proxyURL = cmp.Or(c.ProxyURL, proxyURL)
+		access.ProxyURL, access.Insecure = cmp.Or(c.ProxyURL, access.ProxyURL), c.InsecureSkipTLSVerify
 	}
 	switch {
 	case target.Server == "":
@@ -56,7 +58,8 @@ func readRequest(server string, command issuer.Command) (request, error) {
 		target.Server = target.URL().String()
 	}
 	return request{
-		Request:    verdict.Request{Target: target, Signs: command.Cluster, Proxied: probe.Proxied(target, proxyURL)},
+		Request:    verdict.Request{Target: target, Signs: command.Cluster, Proxied: probe.Proxied(target, access.ProxyURL)},
+		access:     access,
 		apiVersion: asked.APIVersion,
 	}, nil
 }

@@ -64,6 +64,8 @@ Start with "kguard install", then run "kguard status" in a Terraform root.`,
 		newUninstallCommand(),
 		newStatusCommand(),
 		newExplainCommand(),
+		newUseCommand(),
+		newPinCommand(),
 		newVersionCommand(),
 	)
 	rejectUnknownTopics(root)

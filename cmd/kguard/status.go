@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -63,6 +64,8 @@ func printShort(c *status.Current) {
 		marks = append(marks, string(c.Refusal.Reason))
 	} else if c.Answer == status.Safe {
 		marks = append(marks, "ok")
+	} else if c.Answer == status.Unverified || c.Answer == status.Undecided {
+		marks = append(marks, string(c.Answer))
 	}
 	if !c.Guarded {
 		marks = append(marks, "unguarded")
@@ -73,9 +76,13 @@ func printShort(c *status.Current) {
 func printSummary(r status.Report) {
 	root := "none: this directory is not a Terraform root"
 	if r.Root != nil {
-		root = fmt.Sprintf("%s (workspace %s, %s state)", r.Root.Dir, r.Root.Workspace, r.Root.Backend)
+		state := r.Root.Backend + " state"
+		if !r.Root.StateAsOf.IsZero() {
+			state += ", as read at " + r.Root.StateAsOf.Local().Format(time.DateTime)
+		}
+		root = fmt.Sprintf("%s (workspace %s, %s)", r.Root.Dir, r.Root.Workspace, state)
 	}
-	rows := [][]cell{cells(plain, "root", root), cells(plain, "intent", r.Intent.Source)}
+	rows := [][]cell{cells(plain, "root", root), cells(plain, "intent", fmt.Sprintf("rule %d, %s", r.Intent.Rule, r.Intent.Source))}
 	for _, c := range r.Intent.Clusters {
 		rows = append(rows, cells(plain, "", c.Label()+"  "+cmp.Or(c.Server, c.ARN)+"  "+c.Source))
 	}
@@ -99,6 +106,10 @@ func currentRows(title string, c *status.Current) [][]cell {
 		answer = cell{"safe: this cluster is intended", green}
 	case status.Unchecked:
 		answer = cell{"unchecked: any live cluster gets a token", yellow}
+	case status.Undecided:
+		answer = cell{"undecided: the run's first request will be judged", yellow}
+	case status.Unverified:
+		answer = cell{"unverified: it passes as this root's first use; kguard pin confirms it", yellow}
 	case status.Undefined:
 		answer = cell{"KUBE_CONFIG_PATH and KUBE_CTX give providers no context", yellow}
 	case status.Refused:

@@ -25,6 +25,9 @@ type Cluster struct {
 	// CA is a PEM bundle.
 	CA []byte `json:"ca,omitempty"`
 
+	// Private is set when the endpoint can be reached only from its own network.
+	Private bool `json:"private,omitempty"`
+
 	// Alias is what the user calls a cluster that has no EKS name.
 	Alias string `json:"alias,omitempty"`
 	// Source says where this description comes from, such as a resource address.
@@ -32,7 +35,10 @@ type Cluster struct {
 }
 
 // Label is the shortest name by which the user knows the cluster.
-func (c Cluster) Label() string { return cmp.Or(c.Name, c.Alias, c.Host(), "an unknown cluster") }
+func (c Cluster) Label() string { return cmp.Or(c.Name, c.Alias, c.Host(), "unnamed") }
+
+// Called reports whether a user could mean c by name.
+func (c Cluster) Called(name string) bool { return name == c.Name || name == c.Alias || name == c.ARN }
 
 // Host is the server's name or address, in lower case and without a port.
 func (c Cluster) Host() string { return hostname(parseServer(c.Server).Hostname()) }
@@ -147,4 +153,9 @@ func certificates(bundle []byte) [][]byte {
 			ders = append(ders, block.Bytes)
 		}
 	}
+}
+
+// IsLoopback reports whether the server is on this machine.
+func (c Cluster) IsLoopback() bool {
+	return c.Host() == "localhost" || net.ParseIP(c.Host()).IsLoopback()
 }

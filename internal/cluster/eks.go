@@ -44,6 +44,9 @@ func FromARN(arn string) (Cluster, bool) {
 	return Cluster{Name: name, Region: parts[3], ARN: arn}, true
 }
 
+// Addable reports whether enough is known of c to write a kubeconfig entry for it.
+func (c Cluster) Addable() bool { return c.ARN != "" && c.Server != "" && len(c.CA) > 0 }
+
 // Account returns the AWS account of the cluster's ARN, if it has one.
 func (c Cluster) Account() string {
 	if parts := strings.Split(c.ARN, ":"); len(parts) > 4 {

@@ -10,6 +10,7 @@ import (
 	"kguard/internal/probe"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
+	"kguard/internal/terraform/module"
 	"kguard/internal/verdict"
 )
 
@@ -23,19 +24,23 @@ type Sources struct {
 	Dir string
 	// Kubeconfig replaces the files that kubectl reads by default.
 	Kubeconfig string
+	// Passive evidence runs no program and writes no record.
+	Passive bool
 	// Offline keeps every question off the network.
 	Offline bool
 }
 
-// Evidence is the evidence for one verdict.
+// Evidence is the evidence about one caller.
 type Evidence struct {
 	Sources
 	ctx     context.Context
 	network probe.Network
 
-	kubeconfigs func() (Kubeconfigs, error)
-	located     func() (*terraform.Root, error)
-	root        func() (*verdict.Root, error)
+	kubeconfigs   func() (Kubeconfigs, error)
+	located       func() (*terraform.Root, error)
+	reading       func() (reading, error)
+	configuration func() (*module.Config, error)
+	declared      func() (verdict.Declared, error)
 }
 
 // New returns evidence that is sought until ctx ends.
@@ -43,9 +48,11 @@ func New(ctx context.Context, sources Sources) *Evidence {
 	e := &Evidence{Sources: sources, ctx: ctx, network: probe.New(sources.Settings.DNSServer)}
 	e.kubeconfigs = sync.OnceValues(e.loadKubeconfigs)
 	e.located = sync.OnceValues(e.locate)
-	e.root = sync.OnceValues(e.readRoot)
+	e.reading = sync.OnceValues(e.readRoot)
+	e.configuration = sync.OnceValues(e.loadConfiguration)
+	e.declared = sync.OnceValues(e.readDeclared)
 	return e
 }
 
-// NotFound implements verdict.Evidence.
-func (e *Evidence) NotFound(host string) bool { return !e.Offline && e.network.NotFound(e.ctx, host) }
+// Configuration returns the root's configuration, or nil if there is no root.
+func (e *Evidence) Configuration() (*module.Config, error) { return e.configuration() }

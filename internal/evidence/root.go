@@ -1,95 +1,179 @@
 package evidence
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"os/exec"
+	"reflect"
 	"slices"
+	"time"
 
-	"kguard/internal/process"
+	"kguard/config"
+	"kguard/internal/cluster"
+	"kguard/internal/store"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )
 
-// Root implements verdict.Evidence.
-func (e *Evidence) Root() (*verdict.Root, error) { return e.root() }
-
-// Located returns the root that the evidence is about, unread, or nil if there is none.
-func (e *Evidence) Located() (*terraform.Root, error) { return e.located() }
-
-func (e *Evidence) locate() (*terraform.Root, error) {
-	run := e.Caller.Run
-	if hint := e.Settings.TFDir; hint != "" {
-		dir, err := realPath(hint)
-		if run != nil && !filepath.IsAbs(hint) {
-			// It was typed where the run was started, and a local-exec may be anywhere.
-			dir, err = realPath(filepath.Join(cmp.Or(run.Env.Get("PWD"), run.Dir), hint))
-		}
-		if err != nil || !terraform.IsRoot(dir) {
-			return nil, fmt.Errorf("KGUARD_TF_DIR: %s is not a Terraform root", hint)
-		}
-		if run == nil || run.Dir != dir {
-			return unknownIfFailed(terraform.OpenRoot(dir, e.userEnv()))
-		}
-	}
-	switch {
-	case e.Caller.Err != nil:
-		return nil, &verdict.UnknownError{Err: e.Caller.Err}
-	case run != nil:
-		return unknownIfFailed(run.Root())
-	case e.Dir != "" && terraform.IsRoot(e.Dir):
-		dir, err := realPath(e.Dir)
-		if err != nil {
-			return nil, err
-		}
-		return unknownIfFailed(terraform.OpenRoot(dir, os.Environ()))
-	}
-	return nil, nil
+// reading is a root with its state read.
+type reading struct {
+	root  *verdict.Root
+	state terraform.State
+	// asOf is set when state is not the present one but a record of it.
+	asOf time.Time
 }
 
-func unknownIfFailed(root *terraform.Root, err error) (*terraform.Root, error) {
-	if err != nil {
-		return nil, &verdict.UnknownError{Err: err}
-	}
-	return root, nil
+// Root implements verdict.IntentEvidence.
+func (e *Evidence) Root() (*verdict.Root, error) {
+	r, err := e.reading()
+	return r.root, err
 }
 
-func realPath(path string) (string, error) {
-	abs, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(abs)
+// StateAsOf returns when the state was read, if that was not just now.
+func (e *Evidence) StateAsOf() time.Time {
+	r, _ := e.reading()
+	return r.asOf
 }
 
-// userEnv is the environment in which the user would run Terraform in another
-// root than the caller's. The plugin's own has the kubeconfig entry's additions.
-func (e *Evidence) userEnv() process.Env {
-	if run := e.Caller.Run; run != nil {
-		return slices.Concat(run.Env, process.Env{"TF_DATA_DIR="})
-	}
-	own := process.Env(os.Environ())
-	if client, err := e.Caller.Client.Env(); err == nil && len(client) > 0 {
-		return slices.Concat(client, own.Prefixed("TF_"))
-	}
-	return own
-}
+// errNotPulled stands for a state that passive evidence may not pull.
+var errNotPulled = errors.New("not pulled")
 
-func (e *Evidence) readRoot() (*verdict.Root, error) {
+func (e *Evidence) readRoot() (reading, error) {
 	located, err := e.located()
 	if located == nil {
-		return nil, err
+		return reading{}, err
 	}
-	root := &verdict.Root{Dir: located.Dir, Workspace: located.Workspace, Running: located.Run != nil}
-	if located.StateFile == "" {
-		return root, nil
+	root := &verdict.Root{
+		Dir: located.Home, Workspace: located.Workspace, Shell: e.shell(located),
+		Run: e.runID(), NeedsPin: e.Settings.RefuseFirstUse,
 	}
-	state, err := terraform.ReadStateFile(e.ctx, located.StateFile)
-	if err != nil && !errors.Is(err, terraform.ErrEncrypted) {
-		return root, &verdict.UnknownError{Err: err}
+	if run := located.Run; run != nil {
+		root.Running, root.Applying, root.Started = true, run.Applies(), run.Started()
 	}
-	root.Managed = state.Managed
-	return root, nil
+	if root.Pins, err = e.pins(located); err != nil {
+		return reading{}, err
+	}
+	record, _ := e.Store.Root(located.Key()) // a damaged record is no memory
+	root.Remembered = record.Remembered
+
+	r := reading{root: root}
+	if r.state, err = e.readState(located, record); err == nil {
+		e.noteState(located, record, r.state)
+	} else {
+		r.state, r.asOf = record.State, record.ReadAt
+		if !errors.Is(err, errNotPulled) {
+			root.Unreadable = err
+		} else if record.ReadAt.IsZero() {
+			root.Unread = true
+		}
+	}
+	root.Managed, root.Read = r.state.Managed, r.state.Read
+	root.HasObjects, root.Provable = r.state.HasObjects, len(r.state.Objects) > 0
+	return r, nil
+}
+
+// runID identifies the run or, with no run, the client.
+func (e *Evidence) runID() string {
+	switch {
+	case e.Caller.Run != nil:
+		return e.Caller.Run.ID()
+	case e.Caller.Client.PID != 0:
+		return e.Caller.Client.ID()
+	}
+	return ""
+}
+
+func (e *Evidence) pins(root *terraform.Root) ([]cluster.Cluster, error) {
+	names, file, err := config.Pins(root.Home, root.Workspace)
+	var pins []cluster.Cluster
+	for _, name := range names {
+		for _, c := range e.resolve(name) {
+			c.Source = "pinned in " + file
+			pins = append(pins, c)
+		}
+	}
+	return pins, err
+}
+
+func (e *Evidence) readState(root *terraform.Root, record store.Root) (terraform.State, error) {
+	if err := root.CheckInitialised(); err != nil {
+		return terraform.State{}, err
+	}
+	encrypted := false
+	if root.StateFile != "" {
+		state, err := terraform.ReadStateFile(e.ctx, root.StateFile)
+		if encrypted = errors.Is(err, terraform.ErrEncrypted); !encrypted {
+			return state, err
+		}
+	}
+	if e.Passive {
+		return terraform.State{}, errNotPulled
+	}
+	pull := func() (terraform.State, error) {
+		return root.Pull(e.ctx, e.binary(root, record, encrypted), e.Settings.PullTimeout)
+	}
+	if e.runID() == "" {
+		return pull()
+	}
+	return e.Store.PullOnce(e.ctx, fmt.Sprintf("%s-%s", e.runID(), root.Key()), e.Settings.PullTimeout, pull)
+}
+
+// binary returns the program that reads the root's state.
+func (e *Evidence) binary(root *terraform.Root, record store.Root, encrypted bool) string {
+	if own := runBinary(root); own != "" {
+		return own
+	}
+	if e.Settings.TerraformBinary != "" {
+		return e.Settings.TerraformBinary
+	}
+	if _, err := exec.LookPath(record.Binary); err == nil {
+		return record.Binary
+	}
+	if encrypted || root.IsTofu() {
+		return "tofu"
+	}
+	return "terraform"
+}
+
+func runBinary(root *terraform.Root) string {
+	if root.Run == nil {
+		return ""
+	}
+	path, _ := root.Run.Executable()
+	return path
+}
+
+// noteState records what the state now holds, for when it cannot be read.
+func (e *Evidence) noteState(root *terraform.Root, record store.Root, state terraform.State) {
+	binary := runBinary(root)
+	unchanged := reflect.DeepEqual(record.State, state) && record.Dir == root.Dir && (binary == "" || binary == record.Binary)
+	if e.Passive || unchanged && time.Since(record.ReadAt) < time.Minute {
+		return
+	}
+	e.updateRecord(root, func(r *store.Root) {
+		r.State, r.ReadAt = state, time.Now().UTC()
+		if binary != "" {
+			r.Binary = binary
+		}
+	})
+}
+
+// Keep changes the root's memory as a verdict says.
+func (e *Evidence) Keep(v verdict.Verdict) {
+	if v.Refusal != nil || v.Remember == nil {
+		return
+	}
+	root, _ := e.located()
+	e.updateRecord(root, func(r *store.Root) {
+		now := v.Remember.Cluster
+		r.Remembered = slices.DeleteFunc(r.Remembered, func(m verdict.Memory) bool {
+			return cluster.Has(v.Forget, m.Cluster) || cluster.Same(m.Cluster, now) || now.ARN != "" && now.ARN == m.Cluster.ARN
+		})
+		r.Remembered = append(r.Remembered, *v.Remember)
+	})
+}
+
+// updateRecord drops its error: a record never blocks a token that the evidence allows.
+func (e *Evidence) updateRecord(root *terraform.Root, change func(*store.Root)) {
+	_ = e.Store.UpdateRoot(root, change)
 }

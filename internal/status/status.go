@@ -14,7 +14,6 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
-	"kguard/internal/probe"
 	"kguard/internal/verdict"
 )
 
@@ -43,6 +42,8 @@ type Root struct {
 	Dir       string `json:"dir"`
 	Workspace string `json:"workspace"`
 	Backend   string `json:"backend"`
+	// StateAsOf is when a state that status may not pull was last read.
+	StateAsOf time.Time `json:"state_as_of,omitzero"`
 }
 
 // Intent is what the root or the hint intends, and where that came from.
@@ -57,11 +58,13 @@ type Answer string
 
 // The answers.
 const (
-	Safe      Answer = "safe"      // it is an intended cluster
-	Refused   Answer = "refused"   // kguard would refuse it
-	Unsafe    Answer = "unsafe"    // it should be refused, and nothing would refuse it
-	Unchecked Answer = "unchecked" // no intent is known
-	Undefined Answer = "undefined" // there is no such context
+	Safe       Answer = "safe"       // it is an intended cluster
+	Refused    Answer = "refused"    // kguard would refuse it
+	Unsafe     Answer = "unsafe"     // it should be refused, and nothing would refuse it
+	Unchecked  Answer = "unchecked"  // no intent is known
+	Undecided  Answer = "undecided"  // it takes a state pull or a proof, which only a real request makes
+	Unverified Answer = "unverified" // it passes, or passed, on first use alone
+	Undefined  Answer = "undefined"  // there is no such context
 )
 
 // Current is a current context and its verdict.
@@ -80,6 +83,7 @@ func Gather(ctx context.Context, sources evidence.Sources) (Report, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
+	sources.Passive = true
 	ev := evidence.New(ctx, sources)
 	kubeconfigs, err := ev.Kubeconfigs()
 	if err != nil {
@@ -120,7 +124,7 @@ func (r *Report) current(ev *evidence.Evidence, files *kubeconfig.Config, name s
 	if !ok {
 		return nil, nil
 	}
-	v, err := verdict.Judge(verdict.Request{Target: c.Cluster, Signs: c.Issuer.Cluster, Proxied: probe.Proxied(c.Cluster, c.ProxyURL)}, ev)
+	v, err := ev.JudgeContext(c)
 	if err != nil {
 		return nil, err
 	}
@@ -132,6 +136,10 @@ func (r *Report) current(ev *evidence.Evidence, files *kubeconfig.Config, name s
 		current.Answer = Unsafe
 	case v.Intent.Rule == verdict.None:
 		current.Answer = Unchecked
+	case v.Undecided:
+		current.Answer = Undecided
+	case v.Unverified(c.Cluster):
+		current.Answer = Unverified
 	default:
 		current.Answer = Safe
 	}

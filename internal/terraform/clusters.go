@@ -3,74 +3,81 @@ package terraform
 import (
 	"cmp"
 	"encoding/base64"
-	"iter"
-	"maps"
-	"slices"
 	"strings"
-	"sync"
 
 	"kguard/internal/cluster"
 )
 
-// attributes holds an instance's attributes under flat keys, such as
-// "certificate_authority.0.data", as state version 3 does.
-type attributes map[string]string
-
-// clusterType says where a resource type keeps a cluster's identity.
+// clusterType says where a resource type, and the data source of the same name,
+// keeps a cluster's identity.
 type clusterType struct {
-	endpoint, ca string
+	// endpoints are the attributes that may hold a URL or a bare address.
+	endpoints []string
+	// ca is the attribute that holds the CA, in PEM or base64.
+	ca string
+	// private is an attribute and the value that makes the endpoint private.
+	private [2]string
+	// eks is set for types whose name and arn are EKS's.
+	eks bool
 }
 
 var clusterTypes = map[string]clusterType{
-	"aws_eks_cluster": {endpoint: "endpoint", ca: "certificate_authority.0.data"},
+	"aws_eks_cluster": {
+		endpoints: []string{"endpoint"}, ca: "certificate_authority.0.data", eks: true,
+		private: [2]string{"vpc_config.0.endpoint_public_access", "false"},
+	},
+	"awscc_eks_cluster": {
+		endpoints: []string{"endpoint"}, ca: "certificate_authority_data", eks: true,
+		private: [2]string{"resources_vpc_config.endpoint_public_access", "false"},
+	},
+	"google_container_cluster": {
+		endpoints: []string{
+			"endpoint", "private_cluster_config.0.private_endpoint", "private_cluster_config.0.public_endpoint",
+			"control_plane_endpoints_config.0.dns_endpoint_config.0.endpoint",
+		},
+		ca:      "master_auth.0.cluster_ca_certificate",
+		private: [2]string{"private_cluster_config.0.enable_private_endpoint", "true"},
+	},
+	"azurerm_kubernetes_cluster": {
+		endpoints: []string{"kube_config.0.host"}, ca: "kube_config.0.cluster_ca_certificate",
+		private: [2]string{"private_cluster_enabled", "true"},
+	},
+	"digitalocean_kubernetes_cluster": {endpoints: []string{"kube_config.0.host"}, ca: "kube_config.0.cluster_ca_certificate"},
+	"kind_cluster":                    {endpoints: []string{"endpoint"}, ca: "cluster_ca_certificate"},
 }
 
-func isRead(kind string) bool {
+// IsCluster reports whether a resource type is a cluster.
+func IsCluster(kind string) bool {
 	_, ok := clusterTypes[kind]
 	return ok
 }
 
-// attributePaths holds each attribute that is read, and each path that leads to one.
-var attributePaths = sync.OnceValue(func() map[string]bool {
-	keys := []string{"name", "arn"}
-	for _, t := range clusterTypes {
-		keys = append(keys, t.endpoint, t.ca)
+// IsEKS reports whether a resource type is an EKS cluster.
+func IsEKS(kind string) bool { return clusterTypes[kind].eks }
+
+// read returns the cluster once for each of its endpoints, or once with none, as
+// for an instance whose creation failed.
+func (t clusterType) read(a attributes, address string) []cluster.Cluster {
+	c := cluster.Cluster{Alias: a["name"]}
+	if t.eks {
+		c, _ = cluster.FromARN(a["arn"])
+		c.Name = cmp.Or(c.Name, a["name"])
 	}
-	paths := map[string]bool{}
-	for _, key := range keys {
-		steps := strings.Split(key, ".")
-		for i := range steps {
-			paths[strings.Join(steps[:i+1], ".")] = true
+	c.Source, c.Private = address, t.private[0] != "" && a[t.private[0]] == t.private[1]
+	if c.CA = []byte(a[t.ca]); !strings.Contains(a[t.ca], "-----BEGIN") {
+		// A CA that does not decode leaves the endpoint to decide.
+		c.CA, _ = base64.StdEncoding.DecodeString(a[t.ca])
+	}
+	var clusters []cluster.Cluster
+	for _, key := range t.endpoints {
+		if at := c; a[key] != "" {
+			at.Server = a[key]
+			at.Server = at.URL().String()
+			clusters = append(clusters, at)
 		}
 	}
-	return paths
-})
-
-func leadsToAttribute(path string) bool { return attributePaths()[path] }
-
-func (s *State) add(r stateResource, i instance) {
-	if t, ok := clusterTypes[r.kind]; ok && r.mode == "managed" {
-		c := t.read(i.attributes)
-		c.Source = r.address(i)
-		s.Managed = append(s.Managed, c)
+	if len(clusters) == 0 {
+		return []cluster.Cluster{c}
 	}
-}
-
-func (t clusterType) read(a attributes) cluster.Cluster {
-	c, _ := cluster.FromARN(a["arn"])
-	c.Name = cmp.Or(c.Name, a["name"])
-	c.Server = a[t.endpoint]
-	// A CA that does not decode leaves the endpoint to decide.
-	c.CA, _ = base64.StdEncoding.DecodeString(a[t.ca])
-	return c
-}
-
-func sorted[V any](m map[string]V) iter.Seq2[string, V] {
-	return func(yield func(string, V) bool) {
-		for _, key := range slices.Sorted(maps.Keys(m)) {
-			if !yield(key, m[key]) {
-				return
-			}
-		}
-	}
+	return clusters
 }

@@ -1,9 +1,8 @@
 package terraform
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,11 +11,14 @@ import (
 	"strings"
 
 	"kguard/internal/process"
+	"kguard/internal/terraform/module"
 )
 
 // Root is a root module with a workspace selected.
 type Root struct {
-	Dir       string
+	// Dir is where Terraform runs. Home is where the user works, which for
+	// Terragrunt is the unit's directory and not its cache.
+	Dir, Home string
 	Workspace string
 	// Backend is the backend's type, such as "local" or "s3".
 	Backend string
@@ -28,14 +30,19 @@ type Root struct {
 	Env process.Env
 
 	dataDir string
+	backend backendRecord
 }
 
-// IsRoot reports whether dir holds a configuration or a state.
+// IsRoot reports whether dir holds a configuration, a state or a Terragrunt unit.
 func IsRoot(dir string) bool {
-	entries, _ := os.ReadDir(dir)
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return isConfigFile(e.Name()) || e.Name() == "terraform.tfstate" || e.Name() == "terraform.tfstate.d"
+	return hasEntry(dir, func(name string) bool {
+		return isConfigFile(name) || name == "terraform.tfstate" || name == "terraform.tfstate.d" || name == unitFile
 	})
+}
+
+func hasEntry(dir string, match func(name string) bool) bool {
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return match(e.Name()) })
 }
 
 func isConfigFile(name string) bool {
@@ -58,7 +65,7 @@ func (r *Run) Root() (*Root, error) {
 
 // OpenRoot returns the root in dir, as a run with the environment env would see it.
 func OpenRoot(dir string, env process.Env) (*Root, error) {
-	r := &Root{Dir: dir, Env: env}
+	r := &Root{Dir: dir, Home: unitOf(dir), Env: env}
 	r.dataDir = r.path(cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
 	// Like Terraform, take a selection that cannot be read for the default.
 	selected, _ := os.ReadFile(filepath.Join(r.dataDir, "environment"))
@@ -68,42 +75,57 @@ func OpenRoot(dir string, env process.Env) (*Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Backend = cmp.Or(backend.Type, "local")
+	r.backend, r.Backend = backend, cmp.Or(backend.Type, "local")
 	if r.Backend == "local" {
-		r.StateFile = r.path(cmp.Or(backend.Config.Path, "terraform.tfstate"))
+		r.StateFile = r.path(cmp.Or(backend.setting("path"), "terraform.tfstate"))
 		if r.Workspace != "default" {
-			r.StateFile = filepath.Join(r.path(cmp.Or(backend.Config.WorkspaceDir, "terraform.tfstate.d")), r.Workspace, "terraform.tfstate")
+			r.StateFile = filepath.Join(r.path(cmp.Or(backend.setting("workspace_dir"), "terraform.tfstate.d")), r.Workspace, "terraform.tfstate")
 		}
 	}
 	return r, nil
 }
 
-// backendRecord is the part of what init recorded that says where state lives.
-// The rest of that file can hold secrets.
-type backendRecord struct {
-	Type   string `json:"type"`
-	Config struct {
-		Path         string `json:"path"`
-		WorkspaceDir string `json:"workspace_dir"`
-	} `json:"config"`
+// CheckInitialised fails if the configuration has a backend that init has not
+// recorded, so that there is no telling where the state is.
+func (r *Root) CheckInitialised() error {
+	if r.Run != nil || r.backend.Type != "" {
+		return nil
+	}
+	if isUnit(r.Dir) {
+		return fmt.Errorf("the unit %s has no root in its cache; run terragrunt init", r.Dir)
+	}
+	if _, err := os.Stat(r.StateFile); err == nil {
+		return nil
+	}
+	if backend := module.Backend(r.Dir, r.IsTofu()); backend != "" {
+		r.Backend = backend
+		return fmt.Errorf("the %s backend of %s is not initialised; run terraform init", backend, r.Dir)
+	}
+	return nil
 }
 
-func (r *Root) readBackend() (backendRecord, error) {
-	var record struct {
-		Backend backendRecord `json:"backend"`
+// IsTofu reports whether the root is OpenTofu's.
+func (r *Root) IsTofu() bool {
+	if r.Run != nil && strings.Contains(r.Run.Name(), "tofu") {
+		return true
 	}
-	path := filepath.Join(r.dataDir, "terraform.tfstate")
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
-		return backendRecord{}, nil
+	lock, _ := os.ReadFile(r.path(".terraform.lock.hcl"))
+	return bytes.Contains(lock, []byte(`provider "registry.opentofu.org/`))
+}
+
+// Configuration reads the root's configuration, with the variables of its run.
+func (r *Root) Configuration() (*module.Config, error) {
+	opts := module.Options{Dir: r.Dir, DataDir: r.dataDir, Workspace: r.Workspace, Tofu: r.IsTofu(), Env: r.Env}
+	if r.Run == nil {
+		// Terragrunt passes a unit's inputs only to the runs that it starts.
+		opts.VarsUnknown = r.Home != r.Dir
+		return module.Load(opts)
 	}
-	if err != nil {
-		return backendRecord{}, err
+	opts.Vars = r.Run.variables()
+	if plan := r.Run.savedPlan(); plan != "" {
+		opts.SavedPlan = r.path(plan)
 	}
-	if json.Unmarshal(data, &record) != nil {
-		return backendRecord{}, fmt.Errorf("backend record %s does not parse; run terraform init", path)
-	}
-	return record.Backend, nil
+	return module.Load(opts)
 }
 
 func (r *Root) path(name string) string {

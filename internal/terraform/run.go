@@ -8,6 +8,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"kguard/internal/process"
+	"kguard/internal/terraform/module"
 )
 
 // Run is a running terraform or tofu.
@@ -69,6 +70,28 @@ func (r *Run) readArgs(args []string) {
 		}
 		r.options = append(r.options, option{name, value})
 	}
+}
+
+// Applies reports whether the run can create resources.
+func (r *Run) Applies() bool { return r.Command == "apply" || r.Command == "test" }
+
+// savedPlan returns the plan file that the run applies, if any.
+func (r *Run) savedPlan() string {
+	if r.Command != "apply" || len(r.operands) == 0 {
+		return ""
+	}
+	return r.operands[0]
+}
+
+// variables returns the run's -var and -var-file options, in order.
+func (r *Run) variables() []module.VarOption {
+	var vars []module.VarOption
+	for _, o := range r.options {
+		if o.name == "var" || o.name == "var-file" {
+			vars = append(vars, module.VarOption{File: o.name == "var-file", Value: o.value})
+		}
+	}
+	return vars
 }
 
 // option returns the last value of an option.

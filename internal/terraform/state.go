@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -14,12 +16,19 @@ import (
 	"kguard/internal/cluster"
 )
 
-// State is all that kguard keeps of a state: which clusters it holds.
+// State is all that kguard keeps of a state: which clusters it holds, and
+// references to a few of its Kubernetes objects.
 type State struct {
 	Lineage string `json:"lineage,omitempty"`
 	Serial  uint64 `json:"serial,omitempty"`
 	// Managed are the clusters that the root manages, deposed ones included.
 	Managed []cluster.Cluster `json:"managed,omitempty"`
+	// Read are the clusters of its data sources.
+	Read []cluster.Cluster `json:"read,omitempty"`
+	// HasObjects is set when it holds any Kubernetes object.
+	HasObjects bool `json:"has_objects,omitempty"`
+	// Objects are a few of those for each provider configuration.
+	Objects []Object `json:"objects,omitempty"`
 }
 
 // ErrEncrypted is OpenTofu's encrypted state, which only OpenTofu can read.
@@ -117,13 +126,14 @@ func (p *stateParser) resource() error {
 			return json.UnmarshalDecode(p.dec, &r.provider)
 		case "instances":
 			// The type comes first, unless a tool such as jq has sorted the keys.
-			if r.kind == "" || isRead(r.kind) {
-				return p.array(func() error {
-					i, err := p.instance()
-					instances = append(instances, i)
-					return err
-				})
-			}
+			return p.array(func() error {
+				if r.kind != "" && !p.state.wants(r, len(instances)) {
+					return p.dec.SkipValue()
+				}
+				i, err := p.instance()
+				instances = append(instances, i)
+				return err
+			})
 		}
 		return p.dec.SkipValue()
 	})
@@ -162,7 +172,8 @@ func (p *stateParser) legacyModule() error {
 	if err := json.UnmarshalDecode(p.dec, &module); err != nil {
 		return err
 	}
-	for key, legacy := range sorted(module.Resources) {
+	for _, key := range slices.Sorted(maps.Keys(module.Resources)) {
+		legacy := module.Resources[key]
 		r := stateResource{mode: "managed", kind: legacy.Type, provider: legacy.Provider}
 		if rest, ok := strings.CutPrefix(key, "data."); ok {
 			r.mode, key = "data", rest

@@ -1,28 +1,126 @@
 package verdict
 
-import "kguard/internal/cluster"
+import (
+	"time"
 
-// Evidence answers what the rules ask. An answer may be slow to get, so the
-// rules ask only for what they need.
-type Evidence interface {
-	// NotFound reports whether the resolver finds no such host.
-	NotFound(host string) bool
+	"kguard/internal/cluster"
+)
+
+// IntentEvidence answers what the rules ask to work out an intent. An answer
+// may be slow to get, so the rules ask only for what they need.
+type IntentEvidence interface {
 	// Named returns the clusters of KGUARD_CLUSTER.
 	Named() ([]cluster.Cluster, error)
 	// Root returns the root that binds the caller, or nil if none does.
 	Root() (*Root, error)
+	// Declared returns what that root's configuration says.
+	Declared() (Declared, error)
+}
+
+// Evidence also answers what the rules ask about one request.
+type Evidence interface {
+	IntentEvidence
 	// Contexts returns the contexts of the user's kubeconfigs.
 	Contexts() []Context
+	// NotFound reports whether the resolver finds no such host.
+	NotFound(host string) bool
+	// ARN returns the ARN that EKS now has for the target, or "" if EKS does not say.
+	ARN(target cluster.Cluster) string
+	// Born returns when the target was created, or the zero time if that is not known.
+	Born(target cluster.Cluster) time.Time
+	// ManagedElsewhere reports whether another root's state has the target.
+	ManagedElsewhere(target cluster.Cluster) bool
+	// Prove asks the target for the Kubernetes objects in the root's state.
+	Prove(target cluster.Cluster) Proof
+	// Gone reports whether a cluster is known to be no more.
+	Gone(c cluster.Cluster) bool
 }
 
 // Root is what is known of a Terraform root.
 type Root struct {
 	Dir, Workspace string
-	// Running is set when the caller is bound to a run in this root.
-	Running bool
-	// Managed are the clusters in its state.
-	Managed []cluster.Cluster
+	// Shell holds the variables with which a command typed now finds this root.
+	Shell string
+
+	// Run identifies the calling run or, with no run, the client.
+	Run string
+	// Running is set when that run is in this root, and Applying when it can create things.
+	Running, Applying bool
+	Started           time.Time
+
+	Pins       []cluster.Cluster
+	Remembered []Memory
+	// NeedsPin is the setting first_use: refuse.
+	NeedsPin bool
+
+	// Managed and Read are the clusters of the state's resources and data sources.
+	Managed, Read []cluster.Cluster
+	// HasObjects is set when the state holds Kubernetes objects, and Provable when
+	// a cluster can be asked for some of them.
+	HasObjects, Provable bool
+	// Unreadable says why the state cannot be read. The four fields above are then
+	// what it held when it last could be.
+	Unreadable error
+	// Unread is set when status has no copy of a state that only a pull can give.
+	Unread bool
 }
+
+// Memory is a cluster that has passed for a root under rule 4.
+type Memory struct {
+	Cluster cluster.Cluster `json:"cluster"`
+	Basis   Basis           `json:"basis"`
+	// Run is the run in which it first passed.
+	Run string `json:"run"`
+}
+
+// Basis is the evidence on which a cluster was remembered.
+type Basis string
+
+// The bases, strongest first.
+const (
+	Proved    Basis = "proved"     // it holds objects of the state
+	Declares  Basis = "declared"   // a data source or a provider block names it
+	Recreated Basis = "re-created" // it has the ARN of such a cluster
+	FirstUse  Basis = "first-use"  // it came first, and is unverified
+)
+
+// Declared is what a root's configuration says of clusters.
+type Declared struct {
+	// Creates are the clusters that it will create, and Reads those of its data
+	// sources. One whose EKS name is not certain has none.
+	Creates, Reads []cluster.Cluster
+	// Providers are the configurations that Kubernetes resources use.
+	Providers []Provider
+}
+
+// Provider is one configuration of a provider that talks to Kubernetes.
+type Provider struct {
+	Type, Address string
+	// Names is set when it chooses its own cluster, and Ambient when it certainly
+	// follows the current context. Neither is set when that is not certain.
+	Names, Ambient bool
+	// Cluster is the cluster that it names, if that can be worked out.
+	Cluster cluster.Cluster
+	Proxied bool
+}
+
+// Proof is what came of asking a cluster for a state's objects.
+type Proof struct {
+	Outcome Outcome
+	// Detail names an object that is not there, or says why there was no answer.
+	Detail string
+}
+
+// Outcome is the outcome of a proof.
+type Outcome int
+
+// The outcomes.
+const (
+	NoAnswer Outcome = iota
+	Holds
+	Lacks
+	NotAsked // status gets no token, so it cannot ask
+)
 
 // Context is a kubeconfig context.
 type Context struct {
@@ -33,7 +131,7 @@ type Context struct {
 	Kubeconfig string
 }
 
-// UnknownError says that the run or its state cannot be made out.
+// UnknownError says that the run, its state or its configuration cannot be made out.
 type UnknownError struct {
 	Err error
 }

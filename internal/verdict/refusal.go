@@ -15,14 +15,16 @@ type Reason string
 
 // The reasons.
 const (
-	WrongCluster  Reason = "wrong-cluster"
-	NoSuchHost    Reason = "no-such-host"
-	UnknownTarget Reason = "unknown-target"
+	WrongCluster     Reason = "wrong-cluster"
+	NoSuchHost       Reason = "no-such-host"
+	NotCreatedYet    Reason = "not-created-yet"
+	WrongCredentials Reason = "wrong-credentials"
+	UnknownTarget    Reason = "unknown-target"
 )
 
 // ExitCode is the plugin's exit code for the reason.
 func (r Reason) ExitCode() int {
-	return map[Reason]int{WrongCluster: 10, NoSuchHost: 11, UnknownTarget: 14}[r]
+	return map[Reason]int{WrongCluster: 10, NoSuchHost: 11, NotCreatedYet: 12, WrongCredentials: 13, UnknownTarget: 14}[r]
 }
 
 // Refusal is a verdict against a request, with its evidence.

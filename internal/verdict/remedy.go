@@ -1,53 +1,120 @@
 package verdict
 
 import (
+	"cmp"
+	"slices"
+
 	"kguard/internal/cluster"
 	"kguard/internal/safe"
 )
 
+// A remedy is offered only if it would work.
+
 // switching returns, for each intended cluster, the way to reach it instead.
-func (j judging) switching() []Remedy {
-	contexts := j.ev.Contexts()
-	// A switch helps only a client that follows a current context.
-	var followed []string
-	for _, c := range contexts {
-		if c.Current && cluster.Same(c.Cluster, j.req.Target) {
-			followed = append(followed, c.Kubeconfig)
-		}
-	}
+func (j *judging) switching() []Remedy {
+	followed := j.followed(func(c cluster.Cluster) bool { return cluster.Same(c, j.req.Target) })
 	var remedies []Remedy
-	for _, c := range j.intent.Clusters {
+	for _, c := range j.intent.Choices() {
 		if cluster.Same(c, j.req.Target) {
 			continue
 		}
-		// A request does not say which kubeconfig it came from, so each that fits gets a line.
-		before := len(remedies)
-		for _, kubeconfig := range followed {
-			if command := switchCommand(c, contexts, kubeconfig); command != "" {
-				remedies = append(remedies, Remedy{Purpose: "to switch to " + c.Label(), Command: command})
-			}
+		switches := j.switches(c, followed)
+		if len(switches) == 0 {
+			switches = []Remedy{{Purpose: "to reach " + c.Label(), Advice: "name it in the provider block or the command that made this request"}}
 		}
-		if len(remedies) == before {
-			remedies = append(remedies, Remedy{Purpose: "to reach " + c.Label(), Advice: "name it in the provider block or the command that made this request"})
-		}
+		remedies = append(remedies, switches...)
+	}
+	if len(j.intent.Choices()) == 0 && j.intent.Rule == AddOns && j.root.Provable && len(followed) > 0 {
+		remedies = append(remedies, Remedy{Purpose: "to go on", Advice: "switch to the context that it was built on"})
 	}
 	return remedies
 }
 
-func switchCommand(c cluster.Cluster, contexts []Context, kubeconfig string) string {
-	command := func(words ...string) string {
+// switchingCredentials is for a provider that has its own host, and takes its
+// credentials from the current context.
+func (j *judging) switchingCredentials() []Remedy {
+	c, intended := cluster.Find(j.intent.Choices(), j.req.Target)
+	if !intended {
+		return nil
+	}
+	return j.switches(c, j.followed(func(current cluster.Cluster) bool { return current.Name == j.req.Signs }))
+}
+
+// followed returns the kubeconfigs whose current context may have led to this
+// request, which does not say where it came from.
+func (j *judging) followed(match func(cluster.Cluster) bool) []string {
+	var kubeconfigs []string
+	for _, c := range j.ev.Contexts() {
+		if c.Current && match(c.Cluster) {
+			kubeconfigs = append(kubeconfigs, c.Kubeconfig)
+		}
+	}
+	return kubeconfigs
+}
+
+func (j *judging) switches(c cluster.Cluster, kubeconfigs []string) []Remedy {
+	var remedies []Remedy
+	for _, kubeconfig := range kubeconfigs {
+		contexts := j.ev.Contexts()
+		existing := slices.IndexFunc(contexts, func(context Context) bool {
+			return context.Kubeconfig == kubeconfig && cluster.Same(context.Cluster, c)
+		})
+		var words []string
+		switch {
+		case j.root == nil && existing >= 0:
+			words = []string{"kubectl", "config", "use-context", contexts[existing].Name}
+		case j.root == nil, existing < 0 && !c.Addable():
+			continue
+		case len(j.intent.Choices()) > 1:
+			words = []string{"kguard", "use", reference(c, j.intent.Choices())}
+		default:
+			words = []string{"kguard", "use"}
+		}
 		if kubeconfig != "" {
 			words = append(words, "--kubeconfig", kubeconfig)
 		}
+		remedies = append(remedies, Remedy{Purpose: "to switch to " + c.Label(), Command: j.command(words...)})
+	}
+	return remedies
+}
+
+// pinning returns the way to make the target intended.
+func (j *judging) pinning() []Remedy {
+	t := j.target()
+	if j.root == nil || t.Server == "" {
+		return nil
+	}
+	// pin finds a name only in a kubeconfig.
+	name := t.Server
+	var known []cluster.Cluster
+	for _, context := range j.ev.Contexts() {
+		known = append(known, context.Cluster)
+	}
+	if c, ok := cluster.Find(known, t); ok {
+		name = reference(c, known)
+	}
+	purpose := "if " + t.Label() + " is meant"
+	if len(j.intent.Clusters) > 0 {
+		purpose += " too"
+	}
+	return []Remedy{{Purpose: purpose, Command: j.command("kguard", "pin", "--add", name)}}
+}
+
+func (j *judging) command(words ...string) string {
+	if j.root == nil {
 		return safe.Command(words...)
 	}
-	for _, context := range contexts {
-		if context.Kubeconfig == kubeconfig && cluster.Same(context.Cluster, c) {
-			return command("kubectl", "config", "use-context", context.Name)
+	return j.root.Shell + safe.Command(words...)
+}
+
+// reference is the shortest argument that means c and none of others.
+func reference(c cluster.Cluster, others []cluster.Cluster) string {
+	for _, name := range []string{c.Name, c.Alias, c.ARN} {
+		if name != "" && name[0] != '-' && !slices.ContainsFunc(others, func(other cluster.Cluster) bool {
+			return other.Called(name) && !cluster.Same(other, c)
+		}) {
+			return name
 		}
 	}
-	if c.ARN == "" {
-		return ""
-	}
-	return command("aws", "eks", "update-kubeconfig", "--region", c.Region, "--name", c.Name) + " && " + command("kguard", "install")
+	return cmp.Or(c.Server, c.ARN)
 }

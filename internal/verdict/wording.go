@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,13 +8,18 @@ import (
 	"kguard/internal/cluster"
 )
 
-func (j judging) wrongCluster() Verdict {
-	target := j.target()
-	summary := fmt.Sprintf("%s, but the request is for %s", j.intention(), distinguish(target, j.intent.Clusters))
-	return j.refuse(WrongCluster, summary, j.switching())
+// wrongCluster refuses a target that is not intended. missing is an object of
+// the state that it turned out not to have, if it was asked.
+func (j *judging) wrongCluster(missing string) Verdict {
+	target := distinguish(j.target(), j.intent.Choices())
+	summary := fmt.Sprintf("%s, but the request is for %s", j.intention(), target)
+	if missing != "" {
+		summary = fmt.Sprintf("%s was built on another cluster: %s does not have its %s", j.subject(), target, missing)
+	}
+	return j.refuse(WrongCluster, summary, j.switching(), j.pinning())
 }
 
-func (j judging) noSuchHost() Verdict {
+func (j *judging) noSuchHost() Verdict {
 	summary := fmt.Sprintf("the endpoint of %s is not in DNS: the cluster is gone, or DNS or the VPN is at fault", j.target().Label())
 	remedies := j.switching()
 	if len(remedies) == 0 {
@@ -24,58 +28,83 @@ func (j judging) noSuchHost() Verdict {
 	return j.refuse(NoSuchHost, summary, remedies)
 }
 
-// unknownTarget is one line, since there is no evidence to show.
-func (j judging) unknownTarget(cause string) Verdict {
-	v := Verdict{Intent: j.intent, Refusal: &Refusal{Reason: UnknownTarget, Summary: cause}}
-	if root := j.intent.Root; root != nil {
-		v.Refusal.Root, v.Refusal.Workspace = root.Dir, root.Workspace
-	}
-	return v
+func (j *judging) notCreatedYet() Verdict {
+	summary := fmt.Sprintf("%s has yet to create its cluster, but the request is for %s, which is not that one", j.subject(), j.target().Label())
+	first := Remedy{Purpose: "to create it first", Advice: "apply with -target=" + j.intent.Expected[0].Source + ", then run kguard use"}
+	return j.refuse(NotCreatedYet, summary, []Remedy{first}, j.pinning())
 }
 
-func (j judging) noTarget() Verdict {
+func (j *judging) wrongCredentials() Verdict {
+	summary := fmt.Sprintf("the server is %s, but the token command signs for %s", j.target().Label(), j.req.Signs)
+	mend := Remedy{Purpose: "to mend it for good", Advice: "take the host and the credentials from one cluster"}
+	return j.refuse(WrongCredentials, summary, j.switchingCredentials(), []Remedy{mend})
+}
+
+func (j *judging) needsPin() Verdict {
+	summary := fmt.Sprintf("nothing shows that %s is meant for %s, and first_use is set to refuse", j.subject(), j.target().Label())
+	return j.refuse(UnknownTarget, summary, j.pinning())
+}
+
+func (j *judging) unproved(cause string) Verdict {
+	summary := fmt.Sprintf("cannot tell whether %s was built on %s: %s", j.subject(), j.target().Label(), cause)
+	return j.refuse(UnknownTarget, summary, j.switching(), j.pinning())
+}
+
+func (j *judging) noTarget() Verdict {
 	return j.unknownTarget("the client did not say which cluster it wants: run kguard install, or add --server URL to kguard token")
 }
 
-func (j judging) refuse(reason Reason, summary string, remedies []Remedy) Verdict {
-	v := j.unknownTarget(summary)
-	v.Refusal.Reason, v.Refusal.Request, v.Refusal.Remedies = reason, j.target().Identity(), remedies
-	for _, c := range j.intent.Clusters {
-		v.Refusal.Intended = append(v.Refusal.Intended, c.Identity())
+// unknownTarget is one line, since there is no evidence to show.
+func (j *judging) unknownTarget(cause string) Verdict {
+	v := Verdict{Intent: j.intent, Refusal: &Refusal{Reason: UnknownTarget, Summary: cause}}
+	if j.root != nil {
+		v.Refusal.Root, v.Refusal.Workspace = j.root.Dir, j.root.Workspace
 	}
 	return v
 }
 
+func (j *judging) refuse(reason Reason, summary string, remedies ...[]Remedy) Verdict {
+	v := j.unknownTarget(summary)
+	v.Refusal.Reason, v.Refusal.Request, v.Refusal.Remedies = reason, j.target().Identity(), slices.Concat(remedies...)
+	v.Refusal.Intended = j.intent.Shown()
+	return v
+}
+
+// Shown are the clusters to show as the intent, each once and without its CA.
+func (i Intent) Shown() []cluster.Cluster {
+	clusters := i.Choices()
+	if i.Rule == Creates {
+		clusters = i.Expected
+	}
+	shown := make([]cluster.Cluster, len(clusters))
+	for n, c := range clusters {
+		shown[n] = c.Identity()
+	}
+	return shown
+}
+
+func (j *judging) subject() string {
+	if j.root.Running {
+		return "this Terraform run"
+	}
+	return "the root " + j.root.Dir
+}
+
 // intention is the first half of a summary: who intends what.
-func (j judging) intention() string {
-	others := append([]cluster.Cluster{j.target()}, j.intent.Clusters...)
+func (j *judging) intention() string {
+	choices := j.intent.Choices()
 	var names []string
-	for _, c := range j.intent.Clusters {
-		if name := distinguish(c, others); !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+	for _, c := range choices {
+		names = append(names, distinguish(c, append([]cluster.Cluster{j.target()}, choices...)))
 	}
 	list := strings.Join(names, " and ")
 	switch {
 	case j.intent.Rule == Named:
 		return j.intent.Clusters[0].Source + " names " + list
-	case j.intent.Root.Running:
-		return "this Terraform run manages " + list
+	case j.intent.Rule == Managed && len(j.root.Pins) == 0:
+		return j.subject() + " manages " + list
 	}
-	return fmt.Sprintf("the root %s manages %s", j.intent.Root.Dir, list)
-}
-
-// target is the request's target, under the names that the user knows it by.
-func (j judging) target() cluster.Cluster {
-	t := j.req.Target
-	for _, context := range j.ev.Contexts() {
-		if known := context.Cluster; t.Server != "" && cluster.Same(known, t) {
-			t.Name, t.Region, t.ARN, t.Alias = known.Name, known.Region, known.ARN, known.Alias
-			break
-		}
-	}
-	t.Name = cmp.Or(t.Name, j.req.Signs)
-	return t
+	return j.subject() + " is for " + list
 }
 
 // distinguish names c so that it is not taken for one of others: two accounts,
@@ -93,4 +122,17 @@ func distinguish(c cluster.Cluster, others []cluster.Cluster) string {
 		}
 	}
 	return c.Label()
+}
+
+func (b Basis) describe() string {
+	switch b {
+	case Proved:
+		return "it holds objects of the state"
+	case Declares:
+		return "the configuration names it"
+	case Recreated:
+		return "it was re-created under its ARN"
+	default:
+		return "first use, unverified"
+	}
 }

@@ -1,0 +1,98 @@
+package evidence
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"kguard/internal/process"
+	"kguard/internal/safe"
+	"kguard/internal/terraform"
+	"kguard/internal/verdict"
+)
+
+// Located returns the root that the evidence is about, unread, or nil if there is none.
+func (e *Evidence) Located() (*terraform.Root, error) { return e.located() }
+
+func (e *Evidence) locate() (*terraform.Root, error) {
+	run := e.Caller.Run
+	if hint := e.Settings.TFDir; hint != "" {
+		// It was typed where the run was started, and a local-exec may be anywhere.
+		dir, err := realPath(e.shellDir(), hint)
+		if err != nil || !terraform.IsRoot(dir) {
+			return nil, fmt.Errorf("KGUARD_TF_DIR: %s is not a Terraform root", hint)
+		}
+		if dir = terraform.RunDir(dir); run == nil || run.Dir != dir {
+			return unknownIfFailed(terraform.OpenRoot(dir, e.userEnv()))
+		}
+	}
+	switch {
+	case e.Caller.Err != nil:
+		return nil, &verdict.UnknownError{Err: e.Caller.Err}
+	case run != nil:
+		return unknownIfFailed(run.Root())
+	case e.Dir != "" && terraform.IsRoot(e.Dir):
+		dir, err := realPath(".", e.Dir)
+		if err != nil {
+			return nil, err
+		}
+		return unknownIfFailed(terraform.OpenRoot(terraform.RunDir(dir), os.Environ()))
+	}
+	return nil, nil
+}
+
+func unknownIfFailed(root *terraform.Root, err error) (*terraform.Root, error) {
+	if err != nil {
+		return nil, &verdict.UnknownError{Err: err}
+	}
+	return root, nil
+}
+
+func realPath(base, path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(abs)
+}
+
+// shellDir is where the user's shell stands.
+func (e *Evidence) shellDir() string {
+	if run := e.Caller.Run; run != nil {
+		return cmp.Or(run.Env.Get("PWD"), run.Dir)
+	}
+	return "."
+}
+
+// shell returns the variables with which a command typed in the user's shell finds root.
+func (e *Evidence) shell(root *terraform.Root) string {
+	var prefix string
+	if here, _ := realPath(e.shellDir(), "."); here != root.Home {
+		prefix = "KGUARD_TF_DIR=" + safe.Command(root.Home) + " "
+	}
+	for _, name := range []string{"TF_WORKSPACE", "TF_DATA_DIR"} {
+		// The run may have been given them on its command line.
+		if value := root.Env.Get(name); value != "" && root.Run != nil {
+			prefix += name + "=" + safe.Command(value) + " "
+		}
+	}
+	return prefix
+}
+
+// userEnv is the environment in which the user would run Terraform in another
+// root than the caller's. The plugin's own has the kubeconfig entry's additions.
+func (e *Evidence) userEnv() process.Env {
+	if run := e.Caller.Run; run != nil {
+		return slices.Concat(run.Env, process.Env{"TF_DATA_DIR="})
+	}
+	own := process.Env(os.Environ())
+	if client, err := e.Caller.Client.Env(); err == nil && len(client) > 0 {
+		return slices.Concat(client, own.Prefixed("TF_"))
+	}
+	return own
+}

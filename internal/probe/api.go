@@ -1,0 +1,136 @@
+package probe
+
+import (
+	"compress/gzip"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"kguard/internal/cluster"
+	"kguard/internal/issuer"
+)
+
+const (
+	apiDeadline = 10 * time.Second
+	// maxObject is well above what etcd stores, and maxRelease above what that unpacks to.
+	maxObject  = 8 << 20
+	maxRelease = 64 << 20
+)
+
+// API reads from a cluster's API server, and never writes.
+type API struct {
+	server string
+	client *http.Client
+}
+
+// API returns a reader of c that presents credential.
+func (n Network) API(c cluster.Cluster, proxyURL string, insecure bool, credential issuer.Credential) (*API, error) {
+	config := &rest.Config{
+		Host: c.URL().String(), BearerToken: credential.Token, Dial: n.dial, Timeout: apiDeadline, UserAgent: "kguard",
+		TLSClientConfig: rest.TLSClientConfig{
+			Insecure: insecure, ServerName: c.TLSName, CAData: c.CA,
+			CertData: []byte(credential.ClientCertificateData), KeyData: []byte(credential.ClientKeyData),
+		},
+	}
+	if proxyURL != "" {
+		proxy, err := url.Parse(proxyURL)
+		if err != nil {
+			return nil, errors.New("its proxy-url does not parse")
+		}
+		config.Proxy = http.ProxyURL(proxy)
+	}
+	client, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	// The transport would take the token along to wherever a redirect points.
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &API{server: strings.TrimRight(config.Host, "/"), client: client}, nil
+}
+
+// get returns the object at path, or the zero object if there is none.
+func get[T any](ctx context.Context, api *API, path string) (T, error) {
+	var object T
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, api.server+path, nil)
+	if err != nil {
+		return object, err
+	}
+	request.Header.Set("Accept", "application/json")
+	response, err := api.client.Do(request)
+	if err != nil {
+		return object, errors.Unwrap(err) // without the URL, which says nothing new
+	}
+	defer response.Body.Close()
+	switch {
+	case response.StatusCode == http.StatusNotFound:
+		return object, nil
+	case response.StatusCode != http.StatusOK:
+		return object, fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	case json.NewDecoder(io.LimitReader(response.Body, maxObject)).Decode(&object) != nil:
+		return object, errors.New("the server's answer does not parse")
+	}
+	return object, nil
+}
+
+// UID returns the UID of the object at path, or "" if there is none.
+func (a *API) UID(ctx context.Context, path string) (string, error) {
+	object, err := get[metav1.PartialObjectMetadata](ctx, a, path)
+	return string(object.UID), err
+}
+
+// Born returns when the cluster made its kube-system namespace.
+func (a *API) Born(ctx context.Context) (time.Time, error) {
+	object, err := get[metav1.PartialObjectMetadata](ctx, a, "/api/v1/namespaces/kube-system")
+	return object.CreationTimestamp.Time, err
+}
+
+// FirstDeployed returns when a Helm release was first deployed, in Unix time,
+// or 0 if there is no such release. Each of its revisions says the same.
+func (a *API) FirstDeployed(ctx context.Context, namespace, release string) (int64, error) {
+	type list struct {
+		Items []struct {
+			Data struct {
+				Release string `json:"release"`
+			} `json:"data"`
+		} `json:"items"`
+	}
+	query := url.Values{"labelSelector": {"owner=helm,name=" + release}, "limit": {"1"}}.Encode()
+	for _, driver := range []string{"secrets", "configmaps"} {
+		found, err := get[list](ctx, a, "/api/v1/namespaces/"+url.PathEscape(namespace)+"/"+driver+"?"+query)
+		if err != nil {
+			return 0, err
+		}
+		if len(found.Items) > 0 {
+			return firstDeployed(found.Items[0].Data.Release, driver == "secrets")
+		}
+	}
+	return 0, nil
+}
+
+// firstDeployed reads Helm's record: JSON, gzipped, in base64, and in a Secret in base64 again.
+func firstDeployed(record string, inSecret bool) (int64, error) {
+	packed := base64.NewDecoder(base64.StdEncoding, strings.NewReader(record))
+	if inSecret {
+		packed = base64.NewDecoder(base64.StdEncoding, packed)
+	}
+	var release struct {
+		Info struct {
+			FirstDeployed time.Time `json:"first_deployed"`
+		} `json:"info"`
+	}
+	text, err := gzip.NewReader(packed)
+	if err != nil || json.NewDecoder(io.LimitReader(text, maxRelease)).Decode(&release) != nil {
+		return 0, errors.New("the record of the Helm release does not parse")
+	}
+	return release.Info.FirstDeployed.Unix(), nil
+}

@@ -1,0 +1,80 @@
+package probe
+
+import (
+	"context"
+	"errors"
+
+	"github.com/aws/smithy-go"
+
+	"kguard/internal/cluster"
+	"kguard/internal/issuer"
+)
+
+// Fate is what EKS knows of the cluster at an endpoint.
+type Fate struct {
+	Kind FateKind
+	// Now is the cluster as EKS has it, if it lives or was re-created.
+	Now cluster.Cluster
+	// Why says why nothing is known.
+	Why string
+}
+
+// FateKind is one of the things that EKS can know.
+type FateKind string
+
+// The fates.
+const (
+	Unknown   FateKind = ""
+	Lives     FateKind = "alive"      // EKS has it at that endpoint
+	Recreated FateKind = "re-created" // its ARN now has another endpoint
+	Destroyed FateKind = "destroyed"  // its own account and region have no such cluster
+)
+
+// Fate asks EKS about c. From another account or region a living cluster looks
+// exactly like a destroyed one, so that takes an ARN which STS bears out.
+func (e *EKS) Fate(ctx context.Context, c cluster.Cluster, as issuer.Command) Fate {
+	if c.Name == "" || c.ARN == "" && c.EKSHost() == "" {
+		return Fate{}
+	}
+	now, err := e.Describe(ctx, c, as)
+	switch {
+	case err == nil && now.Server != "" && cluster.Same(now.Cluster, c):
+		return Fate{Kind: Lives, Now: now.Cluster}
+	case err != nil && !errors.Is(err, errNoSuchCluster):
+		return Fate{Why: cause(err)}
+	case c.ARN == "":
+		return Fate{Why: "the entry names no account"}
+	case c.EKSRegion() != c.Region:
+		return Fate{Why: "the entry's ARN and endpoint are in different regions"}
+	case err == nil && now.ARN != c.ARN:
+		return Fate{Why: "the profile is for account " + now.Account()}
+	case err == nil && now.Server == "":
+		return Fate{Why: "it is being created"}
+	case err == nil && c.EKSHost() == "":
+		return Fate{Why: "the entry reaches it through another address"}
+	case err == nil:
+		return Fate{Kind: Recreated, Now: now.Cluster}
+	}
+	account, err := e.account(ctx, signer{as.Identity(), c.Region})
+	switch {
+	case err != nil:
+		return Fate{Why: cause(err)}
+	case account != c.Account():
+		return Fate{Why: "the profile is for account " + account}
+	}
+	return Fate{Kind: Destroyed}
+}
+
+// cause words an error of the SDK in a few words that quote no credential.
+func cause(err error) string {
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		return api.ErrorCode()
+	}
+	switch {
+	case errors.Is(err, issuer.ErrMayPrompt):
+		return issuer.ErrMayPrompt.Error()
+	case errors.Is(err, context.DeadlineExceeded):
+		return "no answer in time"
+	}
+	return "no credentials, or no connection"
+}

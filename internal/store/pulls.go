@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"kguard/internal/terraform"
+)
+
+// pull is the outcome of a run's one state pull.
+type pull struct {
+	State *terraform.State `json:"state,omitempty"`
+	Error string           `json:"error,omitempty"`
+}
+
+// PullOnce returns what the pull called id gave, and calls do only if it has not
+// been made. Callers that come meanwhile wait for it, which takes at most limit.
+// With nowhere to keep the outcome, each caller pulls for itself.
+func (s Store) PullOnce(ctx context.Context, id string, limit time.Duration, do func() (terraform.State, error)) (terraform.State, error) {
+	path := s.path("pulls", id+".json")
+	ctx, cancel := context.WithTimeout(ctx, limit+2*lockDeadline)
+	defer cancel()
+	unlock, err := lock(ctx, s.path("pulls", id+".lock"))
+	if ctx.Err() != nil {
+		return terraform.State{}, errors.New("another request's state pull has not ended")
+	}
+	if err != nil {
+		return do()
+	}
+	defer unlock()
+
+	switch done, _ := read[pull](path); {
+	case done.State != nil:
+		return *done.State, nil
+	case done.Error != "":
+		return terraform.State{}, errors.New(done.Error)
+	}
+	expire(s.path("pulls"), runLifetime)
+	state, err := do()
+	done := pull{State: &state}
+	if err != nil {
+		done = pull{Error: err.Error()}
+	}
+	_ = write(path, done) // the next caller pulls again
+	return state, err
+}

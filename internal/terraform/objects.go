@@ -1,0 +1,103 @@
+package terraform
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// objectsPerProvider leaves room for a few to have been deleted by hand.
+const objectsPerProvider = 5
+
+// Object is a reference to something in a state that only one cluster can have.
+type Object struct {
+	Provider string `json:"provider"`
+	Address  string `json:"address"`
+
+	// Path and UID identify an object of the Kubernetes API.
+	Path string `json:"path,omitempty"`
+	UID  string `json:"uid,omitempty"`
+
+	// These identify a Helm release, whose state has no UID.
+	Namespace     string `json:"namespace,omitempty"`
+	Release       string `json:"release,omitempty"`
+	FirstDeployed int64  `json:"first_deployed,omitempty"`
+}
+
+var objectAttributes = []string{
+	"metadata.0.name", "metadata.0.namespace", "metadata.0.uid",
+	"namespace", "metadata.first_deployed", "metadata.0.first_deployed",
+	"id", "uid",
+}
+
+// UsesKubernetes reports whether a resource type belongs to a provider that talks to a cluster.
+func UsesKubernetes(kind string) bool {
+	return strings.HasPrefix(kind, "kubernetes_") || kind == "helm_release" || kind == "kubectl_manifest"
+}
+
+func isObject(r stateResource) bool { return r.mode != "data" && UsesKubernetes(r.kind) }
+
+func (s *State) objectsOf(provider string) (n int) {
+	for _, o := range s.Objects {
+		if o.Provider == provider {
+			n++
+		}
+	}
+	return n
+}
+
+// apiGroups lists the kubernetes provider's types that last, by API group. Those
+// that come and go, such as pods and jobs, would prove nothing by their absence.
+var apiGroups = map[string][]string{
+	"/api/v1": {
+		"config_map", "default_service_account", "endpoints", "limit_range", "namespace", "persistent_volume",
+		"persistent_volume_claim", "replication_controller", "resource_quota", "secret", "service", "service_account",
+	},
+	"/apis/admissionregistration.k8s.io/v1": {"mutating_webhook_configuration", "validating_webhook_configuration"},
+	"/apis/apiregistration.k8s.io/v1":       {"api_service"},
+	"/apis/apps/v1":                         {"daemon_set", "daemonset", "deployment", "stateful_set"},
+	"/apis/autoscaling/v1":                  {"horizontal_pod_autoscaler"},
+	"/apis/batch/v1":                        {"cron_job"},
+	"/apis/networking.k8s.io/v1":            {"ingress", "ingress_class", "network_policy"},
+	"/apis/node.k8s.io/v1":                  {"runtime_class"},
+	"/apis/policy/v1":                       {"pod_disruption_budget"},
+	"/apis/rbac.authorization.k8s.io/v1":    {"cluster_role", "cluster_role_binding", "role", "role_binding"},
+	"/apis/scheduling.k8s.io/v1":            {"priority_class"},
+	"/apis/storage.k8s.io/v1":               {"csi_driver", "storage_class"},
+}
+
+func readObject(kind string, a attributes) (Object, bool) {
+	switch kind {
+	case "helm_release":
+		first, _ := strconv.ParseInt(cmp.Or(a["metadata.first_deployed"], a["metadata.0.first_deployed"]), 10, 64)
+		return Object{Namespace: cmp.Or(a["namespace"], "default"), Release: a["name"], FirstDeployed: first}, first > 0
+	case "kubectl_manifest":
+		return Object{Path: a["id"], UID: a["uid"]}, strings.HasPrefix(a["id"], "/api") && a["uid"] != ""
+	}
+	kind = regexp.MustCompile(`^kubernetes_|_v\d(beta\d)?$`).ReplaceAllString(kind, "")
+	for path, kinds := range apiGroups {
+		if !slices.Contains(kinds, kind) {
+			continue
+		}
+		if namespace := a["metadata.0.namespace"]; namespace != "" {
+			path += "/namespaces/" + url.PathEscape(namespace)
+		}
+		path += "/" + plural(kind) + "/" + url.PathEscape(a["metadata.0.name"])
+		return Object{Path: path, UID: a["metadata.0.uid"]}, a["metadata.0.uid"] != ""
+	}
+	return Object{}, false
+}
+
+func plural(kind string) string {
+	name := strings.ReplaceAll(strings.TrimPrefix(kind, "default_"), "_", "")
+	switch {
+	case strings.HasSuffix(name, "ss"):
+		return name + "es"
+	case strings.HasSuffix(name, "y"):
+		return strings.TrimSuffix(name, "y") + "ies"
+	}
+	return strings.TrimSuffix(name, "s") + "s"
+}

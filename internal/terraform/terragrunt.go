@@ -1,0 +1,49 @@
+package terraform
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const (
+	unitFile  = "terragrunt.hcl"
+	unitCache = ".terragrunt-cache"
+)
+
+func isUnit(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, unitFile))
+	return err == nil && !hasEntry(dir, isConfigFile) && unitOf(dir) == dir
+}
+
+// unitOf returns the unit whose cache dir lies in, or else dir itself.
+func unitOf(dir string) string {
+	unit, _, _ := strings.Cut(dir, "/"+unitCache+"/")
+	return unit
+}
+
+// RunDir returns where Terraform runs for a user who works in dir. For a
+// Terragrunt unit that is the copy in its cache that was last prepared.
+func RunDir(dir string) string {
+	found, newest := dir, time.Time{}
+	_ = filepath.WalkDir(filepath.Join(dir, unitCache), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return nil
+		}
+		if name := entry.Name(); name == ".terraform" || name == ".git" {
+			return fs.SkipDir
+		}
+		// Terragrunt copies the unit's files, with this list of them, to where it runs.
+		info, err := os.Stat(filepath.Join(path, ".terragrunt-module-manifest"))
+		if err != nil {
+			return nil
+		}
+		if info.ModTime().After(newest) {
+			found, newest = path, info.ModTime()
+		}
+		return fs.SkipDir
+	})
+	return found
+}
