@@ -28,6 +28,12 @@ func TestVersion1Opens(t *testing.T) {
 	if covered, err := s.Covered(); err != nil || len(covered) != 1 {
 		t.Error(covered, err)
 	}
+	if r, err := s.Root("k"); err != nil || r.Home != "/home/user/addons" || r.State.Objects[0].UID != "u" || r.Remembered[0].Basis != verdict.Proved {
+		t.Error(r, err)
+	}
+	if p, err := read[pull](s.path("pulls", "100-200-k.json")); err != nil || p.State.Managed[0].Name != "dev" {
+		t.Error(p, err)
+	}
 	if passes, err := s.Passes("100-200"); err != nil || !cluster.Has(passes, cluster.Cluster{Server: "https://dev.example"}) {
 		t.Error(passes, err)
 	}

@@ -1,0 +1,144 @@
+package verdict
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"kguard/internal/cluster"
+)
+
+// facts is evidence that is all known beforehand.
+type facts struct {
+	named     []cluster.Cluster
+	root      *Root
+	declared  Declared
+	contexts  []Context
+	notFound  bool
+	arn       string
+	born      time.Time
+	elsewhere bool
+	proof     Outcome
+	gone      bool
+}
+
+func (f facts) Named() ([]cluster.Cluster, error)     { return f.named, nil }
+func (f facts) Root() (*Root, error)                  { return f.root, nil }
+func (f facts) Declared() (Declared, error)           { return f.declared, nil }
+func (f facts) Contexts() []Context                   { return f.contexts }
+func (f facts) NotFound(string) bool                  { return f.notFound }
+func (f facts) ARN(cluster.Cluster) string            { return f.arn }
+func (f facts) Born(cluster.Cluster) time.Time        { return f.born }
+func (f facts) ManagedElsewhere(cluster.Cluster) bool { return f.elsewhere }
+func (f facts) Prove(cluster.Cluster) Proof           { return Proof{Outcome: f.proof, Detail: "x"} }
+func (f facts) Gone(cluster.Cluster) bool             { return f.gone }
+
+func eks(name, id string) cluster.Cluster {
+	c, _ := cluster.FromARN("arn:aws:eks:us-west-2:111122223333:cluster/" + name)
+	c.Server = "https://" + id + ".gr7.us-west-2.eks.amazonaws.com"
+	return c
+}
+
+func requestFor(c cluster.Cluster) Request {
+	return Request{Target: cluster.Cluster{Server: c.Server}, Signs: c.Name}
+}
+
+func list(clusters ...cluster.Cluster) []cluster.Cluster { return clusters }
+
+func TestRules(t *testing.T) {
+	dev, oldDev, prod := eks("dev", "d2"), eks("dev", "d1"), eks("prod", "p1")
+	start := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	applying := &Root{Applying: true, Started: start}
+	creates := func(name string) Declared { return Declared{Creates: list(cluster.Cluster{Name: name})} }
+	reads := func(name string) Declared { return Declared{Reads: list(cluster.Cluster{Name: name, Source: "data"})} }
+	remembers := func(c cluster.Cluster, basis Basis, run string) []Memory { return []Memory{{c, basis, run}} }
+	unreadable := errors.New("locked")
+
+	// Every request is for dev.
+	for name, tc := range map[string]struct {
+		facts
+		signs, provider string
+		want            Reason
+		remember        Basis
+	}{
+		"no intent":                    {},
+		"no intent, dead":              {facts: facts{notFound: true}, want: NoSuchHost},
+		"dead beats unreadable":        {facts: facts{notFound: true, root: &Root{Unreadable: unreadable}}, want: NoSuchHost},
+		"dead behind provider's proxy": {facts: facts{notFound: true, declared: Declared{Providers: []Provider{{Type: "helm", Proxied: true}}}}, provider: "helm"},
+		"hint beats state":             {facts: facts{named: list(prod), root: &Root{Managed: list(dev)}}, want: WrongCluster},
+		"managed":                      {facts: facts{root: &Root{Managed: list(prod, dev)}}},
+		"pinned beside managed":        {facts: facts{root: &Root{Managed: list(prod), Pins: list(dev)}}},
+		"pins replace memory":          {facts: facts{root: &Root{Pins: list(prod), Remembered: remembers(dev, Proved, "")}}, want: WrongCluster},
+		"signs for another":            {facts: facts{root: &Root{Managed: list(dev)}}, signs: "prod", want: WrongCredentials},
+		"wrong cluster comes first":    {facts: facts{root: &Root{Managed: list(prod)}, contexts: []Context{{Cluster: dev}}}, signs: "x", want: WrongCluster},
+		"unreadable, was intended":     {facts: facts{root: &Root{Managed: list(dev), Unreadable: unreadable}}},
+		"unreadable, was not":          {facts: facts{root: &Root{Managed: list(prod), Unreadable: unreadable}}, want: UnknownTarget},
+		"unreadable is no first use":   {facts: facts{root: &Root{Unreadable: unreadable}}, want: UnknownTarget},
+
+		"re-created":               {facts: facts{root: &Root{Managed: list(oldDev)}, arn: dev.ARN}},
+		"namesake, other account":  {facts: facts{root: &Root{Managed: list(oldDev)}, arn: "arn:aws:eks:us-west-2:4:cluster/dev"}, want: WrongCluster},
+		"namesake, EKS silent":     {facts: facts{root: &Root{Managed: list(oldDev)}}, want: WrongCluster},
+		"not created yet":          {facts: facts{root: applying, declared: creates("dev"), born: start.Add(-61 * time.Second)}, want: NotCreatedYet},
+		"born within the skew":     {facts: facts{root: applying, declared: creates("dev"), born: start.Add(-59 * time.Second)}},
+		"born, random name":        {facts: facts{root: applying, declared: creates(""), born: start}},
+		"born, but this is a plan": {facts: facts{root: &Root{Started: start}, declared: creates(""), born: start}, want: NotCreatedYet},
+		"sibling by name":          {facts: facts{root: applying, declared: creates("new"), born: start}, want: NotCreatedYet},
+		"sibling by state":         {facts: facts{root: applying, declared: creates(""), born: start, elsewhere: true}, want: NotCreatedYet},
+		"creates, but has objects": {facts: facts{root: &Root{HasObjects: true, Provable: true}, declared: creates("new"), proof: Holds}, remember: Proved},
+
+		"remembered":            {facts: facts{root: &Root{Provable: true, Remembered: remembers(dev, Proved, "")}, proof: Lacks}},
+		"proof lacks":           {facts: facts{root: &Root{Provable: true}, proof: Lacks}, want: WrongCluster},
+		"proof has no answer":   {facts: facts{root: &Root{Provable: true}}, want: UnknownTarget},
+		"built elsewhere, read": {facts: facts{root: &Root{Provable: true, Read: list(dev)}, arn: dev.ARN, proof: Lacks}, want: WrongCluster},
+		"stale data source":     {facts: facts{root: &Root{Provable: true, Read: list(oldDev)}, arn: dev.ARN, proof: Lacks}, remember: Recreated},
+		"read by name":          {facts: facts{root: &Root{}, declared: reads("dev")}, remember: Declares},
+		"state knows better":    {facts: facts{root: &Root{Read: list(oldDev)}, declared: reads("dev")}, want: WrongCluster},
+		"reads another":         {facts: facts{root: &Root{}, declared: reads("prod")}, want: WrongCluster},
+		"reads who knows what":  {facts: facts{root: &Root{}, declared: reads("")}, remember: FirstUse},
+		"provider chooses": {
+			facts:    facts{root: &Root{Read: list(prod)}, declared: Declared{Providers: []Provider{{Type: "helm", Names: true}}}},
+			provider: "helm", remember: Declares,
+		},
+		"another provider chooses": {
+			facts:    facts{root: &Root{Read: list(prod)}, declared: Declared{Providers: []Provider{{Type: "helm", Names: true}, {Type: "kubernetes"}}}},
+			provider: "kubernetes", want: WrongCluster,
+		},
+		"first use":                {facts: facts{root: &Root{}}, remember: FirstUse},
+		"first use, pin demanded":  {facts: facts{root: &Root{NeedsPin: true}}, want: UnknownTarget},
+		"first run's next cluster": {facts: facts{root: &Root{Run: "1", Provable: true, Remembered: remembers(prod, FirstUse, "1")}, proof: Lacks}, remember: FirstUse},
+		"second run":               {facts: facts{root: &Root{Run: "2", Remembered: remembers(prod, FirstUse, "1")}}, want: WrongCluster},
+		"memory of one gone":       {facts: facts{root: &Root{Run: "2", Remembered: remembers(prod, FirstUse, "1")}, gone: true}, remember: FirstUse},
+	} {
+		req := requestFor(dev)
+		req.Provider = tc.provider
+		if tc.signs != "" {
+			req.Signs = tc.signs
+		}
+		v, err := Judge(req, tc.facts)
+		var reason Reason
+		var basis Basis
+		if v.Refusal != nil {
+			reason = v.Refusal.Reason
+		}
+		if v.Remember != nil {
+			basis = v.Remember.Basis
+		}
+		if err != nil || reason != tc.want || basis != tc.remember {
+			t.Errorf("%s: refusal %q, remembered %q, error %v; want %q, %q", name, reason, basis, err, tc.want, tc.remember)
+		}
+	}
+}
+
+func TestSwitchIsOfferedOnlyWhereItWouldWork(t *testing.T) {
+	dev, prod := eks("dev", "d"), eks("prod", "p")
+	for current, want := range map[bool]bool{true: true, false: false} {
+		v, _ := Judge(requestFor(prod), facts{
+			root:     &Root{Managed: list(dev)},
+			contexts: []Context{{Name: "dev", Cluster: dev, Current: !current}, {Name: "prod", Cluster: prod, Current: current}},
+		})
+		if got := slices.ContainsFunc(v.Refusal.Remedies, func(r Remedy) bool { return r.Command == "kguard use" }); got != want {
+			t.Errorf("prod current = %v: remedies %+v", current, v.Refusal.Remedies)
+		}
+	}
+}
