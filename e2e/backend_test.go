@@ -83,11 +83,12 @@ func TestReadingAMissingWorkspaceOnS3CreatesNone(t *testing.T) {
 	s.Run("kubectl", "--context", "dev", "get", "configmaps").Succeeds()
 
 	root.SelectWorkspace("deleted")
-	s.Run("kubectl", "get", "configmaps")
-	s.Run("env", "TF_WORKSPACE=mistyped", "kubectl", "get", "configmaps")
+	s.Run("kubectl", "get", "configmaps").Refused("not-created-yet")
+	s.Run("env", "TF_WORKSPACE=mistyped", "kubectl", "get", "configmaps").Refused("not-created-yet")
 	root.Run("kguard", "use").Fails()
 	s.Bucket().HasObjects("env:/dev/infra.tfstate")
 
+	// A bare pull would have made it.
 	root.Terraform("state", "pull").Succeeds()
 	s.Bucket().HasObjects("env:/dev/infra.tfstate", "env:/deleted/infra.tfstate")
 }
@@ -111,9 +112,9 @@ terraform {
 	s.Dev.HasSecrets("tfstate-default-addons")
 
 	// From here on, the backend's own settings lead to prod.
-	root.Apply("-target=" + scriptAddress).Fails().Says("kguard: refused")
+	root.Apply("-target=" + scriptAddress).Refused("unknown-target")
 	s.Prod.IsEmpty()
-	s.Run("env", "KGUARD_TF_DIR=addons", "kubectl", "create", "configmap", "stray").Fails().Says("kguard: refused")
+	s.Run("env", "KGUARD_TF_DIR=addons", "kubectl", "create", "configmap", "stray").Refused("unknown-target")
 	s.Prod.IsEmpty()
 	s.Run("env", "KGUARD_TF_DIR=addons", "kubectl", "--context", "dev", "get", "configmap", "note").Succeeds()
 	s.Prod.IsEmpty()

@@ -58,15 +58,18 @@ func TestTwoRunsAtOnceAreEachJudgedOnTheirOwnRoot(t *testing.T) {
 }
 
 func TestRefusalShowsInKubectlsOutput(t *testing.T) {
-	for variable, value := range map[string]string{"KGUARD_CLUSTER": "dev", "KGUARD_TF_DIR": "infra"} {
-		t.Run(variable, func(t *testing.T) {
+	for _, hint := range []struct{ variable, value, remedy string }{
+		{"KGUARD_CLUSTER", "dev", "kubectl config use-context dev"}, // there is no root for kguard use
+		{"KGUARD_TF_DIR", "infra", remedySwitch},
+	} {
+		t.Run(hint.variable, func(t *testing.T) {
 			s := theLab.Scenario(t)
 			s.Root("infra").Manages(s.Dev)
 			s.Guard()
-			s.Setenv(variable, value)
+			s.Setenv(hint.variable, hint.value)
 
 			s.Use(s.Prod)
-			s.Run("kubectl", "create", "configmap", "note").Refused("wrong-cluster").Says(remedySwitch)
+			s.Run("kubectl", "create", "configmap", "note").Refused("wrong-cluster").Says(hint.remedy)
 			s.Use(s.Dev)
 			s.Run("kubectl", "create", "configmap", "note").Succeeds()
 			s.Dev.HasConfigMaps("note")
