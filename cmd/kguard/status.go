@@ -12,6 +12,7 @@ import (
 	"kguard/config"
 	"kguard/internal/evidence"
 	"kguard/internal/probe"
+	"kguard/internal/safe"
 	"kguard/internal/status"
 	"kguard/internal/store"
 )
@@ -109,7 +110,7 @@ func currentRows(title string, c *status.Current) [][]cell {
 	case status.Undecided:
 		answer = cell{"undecided: the run's first request will be judged", yellow}
 	case status.Unverified:
-		answer = cell{"unverified: it passes as this root's first use; kguard pin confirms it", yellow}
+		answer = cell{"unverified: it passes as this root's first use; to confirm it: " + safe.Command("kguard", "pin", "--add", c.Context), yellow}
 	case status.Undefined:
 		answer = cell{"KUBE_CONFIG_PATH and KUBE_CTX give providers no context", yellow}
 	case status.Refused:

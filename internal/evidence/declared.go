@@ -53,15 +53,17 @@ func (e *Evidence) Provider(c terraform.Connection) verdict.Provider {
 	paths, certain := e.ProviderKubeconfigs(c)
 	own := c.Kubeconfigs().Set && certain && !slices.ContainsFunc(paths, e.isShared)
 	switch {
-	case c.Host().Set:
+	case c.Host().Value() != "", c.Host().Set && certain && len(paths) == 0:
+		// With no kubeconfig to fall back on, even an unknown host is the target.
 		p.Cluster.Server = c.Host().Value()
-	case c.ContextCluster().Set:
-	case c.Context().Set:
+	case c.Context().Value() != "":
 		p.Cluster = contextCluster(paths, func(*kubeconfig.Config) string { return c.Context().Value() })
+	case c.ContextCluster().Value() != "":
 	case own:
 		p.Cluster = contextCluster(paths, (*kubeconfig.Config).CurrentContext)
 	default:
-		p.Names, p.Ambient = false, certain
+		// A setting that is unknown may turn out to be null.
+		p.Names, p.Ambient = false, certain && !c.Host().Set && !c.Context().Set && !c.ContextCluster().Set
 	}
 	p.Cluster.Source = p.Address
 	return p

@@ -83,25 +83,14 @@ func (r Request) Born(target cluster.Cluster) time.Time {
 
 // Gone implements verdict.Evidence.
 func (r Request) Gone(c cluster.Cluster) bool {
-	if r.Offline {
-		return false
-	}
-	if c.IsLoopback() && c.EKSHost() == "" && c.Name == "" {
-		answer := r.reach(c, "")
-		return answer == probe.Refused || answer == probe.Untrusted
-	}
-	return r.eks.Fate(r.ctx, c, r.access.Issuer).Kind == probe.Destroyed
+	return !r.Offline && r.eks.Fate(r.ctx, c, r.access.Issuer).Kind == probe.Destroyed
 }
 
 // Answers reports whether a context's endpoint completes a handshake under its CA.
 func (e *Evidence) Answers(c kubeconfig.Context) bool {
-	return e.reach(c.Cluster, c.ProxyURL) == probe.Alive
-}
-
-func (e *Evidence) reach(c cluster.Cluster, proxyURL string) probe.Endpoint {
 	ctx, cancel := context.WithTimeout(e.ctx, 3*time.Second)
 	defer cancel()
-	return e.network.Reach(ctx, c, proxyURL)
+	return e.network.Reach(ctx, c.Cluster, c.ProxyURL) == probe.Alive
 }
 
 // ManagedElsewhere implements verdict.Evidence.

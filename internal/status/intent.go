@@ -21,7 +21,7 @@ func describe(ev *evidence.Evidence, intent verdict.Intent, unknown error) (*Roo
 	case intent.Rule == verdict.None:
 		out.Source = "none: only the endpoint is checked"
 	case r.Unread:
-		out.Source = "so far: the state has not been pulled yet, and status never pulls it"
+		out.Source = "so far: no run has read the state yet, and status never pulls it"
 	case intent.Rule == verdict.Managed && len(r.Pins) == 0:
 		out.Source = "managed in the root's state"
 	case intent.Rule == verdict.Managed && len(r.Managed) == 0:

@@ -35,6 +35,8 @@ func (r *Root) Pull(ctx context.Context, binary string, limit time.Duration) (St
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = fmt.Errorf("no answer in %s (the setting pull_timeout)", limit)
+	} else if _, ran := errors.AsType[*exec.ExitError](err); ran {
+		err = fmt.Errorf("%w; run that there to see why", err)
 	}
 	return State{}, fmt.Errorf("cannot read the state of %s with %s state pull: %w", r.Home, filepath.Base(binary), err)
 }

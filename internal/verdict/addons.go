@@ -30,10 +30,10 @@ func (j *judging) addOns() Verdict {
 		return j.unknownTarget(err.Error())
 	}
 	read := dataSources(j.root, declared)
-	if cluster.Has(read, t) || cluster.Has(declared.named(), t) || j.callerNamesItsCluster(declared) {
+	if cluster.Has(read, t) || cluster.Has(declared.named(), t) || j.callerAlways(declared, names) {
 		return j.remember(Declares)
 	}
-	if len(read) > 0 && !j.mayBeRead(declared) || slices.ContainsFunc(j.intent.Clusters, j.lives) {
+	if len(read) > 0 && !j.mayBeRead(declared) && !j.callerAlways(declared, mayName) || slices.ContainsFunc(j.intent.Clusters, j.lives) {
 		return j.wrongCluster("")
 	}
 	v := j.firstUse()
@@ -85,14 +85,16 @@ func (v Verdict) Unverified(target cluster.Cluster) bool {
 
 func (j *judging) lives(c cluster.Cluster) bool { return !j.ev.Gone(c) }
 
-// callerNamesItsCluster reports whether every configuration of the calling
-// provider chooses its own cluster. The target is then one of those, even where
-// the choice comes from a value that kguard cannot work out.
-func (j *judging) callerNamesItsCluster(declared Declared) bool {
+func names(p Provider) bool   { return p.Names }
+func mayName(p Provider) bool { return !p.Ambient }
+
+// callerAlways reports whether every configuration of the calling provider is
+// so. A request does not say which of them it comes from.
+func (j *judging) callerAlways(declared Declared, so func(Provider) bool) bool {
 	found := false
 	for _, p := range declared.Providers {
 		if p.Type == j.req.Provider {
-			if found = true; !p.Names {
+			if found = true; !so(p) {
 				return false
 			}
 		}

@@ -101,8 +101,16 @@ func TestRules(t *testing.T) {
 			provider: "helm", remember: Declares,
 		},
 		"another provider chooses": {
-			facts:    facts{root: &Root{Read: list(prod)}, declared: Declared{Providers: []Provider{{Type: "helm", Names: true}, {Type: "kubernetes"}}}},
+			facts:    facts{root: &Root{Read: list(prod)}, declared: Declared{Providers: []Provider{{Type: "helm", Names: true}, {Type: "kubernetes", Ambient: true}}}},
 			provider: "kubernetes", want: WrongCluster,
+		},
+		"provider may choose": {
+			facts:    facts{root: &Root{Read: list(prod)}, declared: Declared{Providers: []Provider{{Type: "helm"}}}},
+			provider: "helm", remember: FirstUse,
+		},
+		"a maybe does not beat memory": {
+			facts:    facts{root: &Root{Remembered: remembers(prod, Proved, "")}, declared: Declared{Providers: []Provider{{Type: "helm"}}}},
+			provider: "helm", want: WrongCluster,
 		},
 		"first use":                {facts: facts{root: &Root{}}, remember: FirstUse},
 		"first use, pin demanded":  {facts: facts{root: &Root{NeedsPin: true}}, want: UnknownTarget},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kguard/internal/cluster"
+	"kguard/internal/safe"
 )
 
 // wrongCluster refuses a target that is not intended. missing is an object of
@@ -30,7 +31,9 @@ func (j *judging) noSuchHost() Verdict {
 
 func (j *judging) notCreatedYet() Verdict {
 	summary := fmt.Sprintf("%s has yet to create its cluster, but the request is for %s, which is not that one", j.subject(), j.target().Label())
-	first := Remedy{Purpose: "to create it first", Advice: "apply with -target=" + j.intent.Expected[0].Source + ", then run kguard use"}
+	// Without an unknown key, an address takes in every instance.
+	address, _, _ := strings.Cut(j.intent.Expected[0].Source, "[*]")
+	first := Remedy{Purpose: "to create it first", Advice: "apply with " + safe.Command("-target="+address) + ", then run kguard use"}
 	return j.refuse(NotCreatedYet, summary, []Remedy{first}, j.pinning())
 }
 

@@ -2,6 +2,7 @@ package module
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -86,6 +87,7 @@ var functions = map[string]function.Function{
 	"lookup":       variadic(anything, lookup),
 	"nonsensitive": identity,
 	"one":          fixed(one, cty.DynamicPseudoType),
+	"pathexpand":   fixed(pathExpand, cty.String),
 	"sensitive":    identity,
 	"startswith":   predicate(strings.HasPrefix),
 	"strcontains":  predicate(strings.Contains),
@@ -115,6 +117,18 @@ func lookupFunction(name string, b *budget) function.Function {
 		return f
 	}
 	return opaque
+}
+
+// pathExpand is not pure, but a run and its plugin have the same home directory.
+func pathExpand(args []cty.Value) (cty.Value, error) {
+	rest, ok := strings.CutPrefix(text(args[0]), "~")
+	if !ok {
+		return args[0], nil
+	}
+	if home, _ := os.UserHomeDir(); home != "" && (rest == "" || rest[0] == '/') {
+		return cty.StringVal(filepath.Join(home, rest)), nil
+	}
+	return cty.DynamicVal, nil
 }
 
 type implementation func(args []cty.Value) (cty.Value, error)
