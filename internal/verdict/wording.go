@@ -30,11 +30,12 @@ func (j *judging) noSuchHost() Verdict {
 }
 
 func (j *judging) notCreatedYet() Verdict {
-	summary := fmt.Sprintf("%s has yet to create its cluster, but the request is for %s, which is not that one", j.subject(), j.target().Label())
+	summary := fmt.Sprintf("%s creates its own cluster, but the request is for %s, which is not that one", j.subject(), j.target().Label())
 	// Without an unknown key, an address takes in every instance.
 	address, _, _ := strings.Cut(j.intent.Expected[0].Source, "[*]")
-	first := Remedy{Purpose: "to create it first", Advice: "apply with " + safe.Command("-target="+address) + ", then run kguard use"}
-	return j.refuse(NotCreatedYet, summary, []Remedy{first}, j.pinning())
+	first := Remedy{Purpose: "to create it first", Advice: "apply with " + safe.Command("-target="+address)}
+	then := Remedy{Purpose: "once it exists", Command: j.command("kguard", "use")}
+	return j.refuse(NotCreatedYet, summary, []Remedy{first, then}, j.pinning())
 }
 
 func (j *judging) wrongCredentials() Verdict {
