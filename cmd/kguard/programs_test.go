@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -21,8 +23,27 @@ import (
 // The programs that scripts run around kguard. They are real processes, since
 // kguard finds its caller among its ancestors.
 
-// signedLog, in $WORK, has a line for every token that aws has signed.
-const signedLog = "signed"
+// These files in $WORK have a line for every token that was signed, and for every
+// time that Terraform was asked about a backend.
+const (
+	signedLog = "signed"
+	pullLog   = "pulls"
+)
+
+func inWork(name string) string { return filepath.Join(os.Getenv("WORK"), name) }
+
+func logLine(file, line string) {
+	log, err := os.OpenFile(inWork(file), os.O_WRONLY|os.O_APPEND, 0)
+	exitOn(err)
+	fmt.Fprintln(log, line)
+	exitOn(log.Close())
+}
+
+func runConnected(args ...string) {
+	child := exec.Command(args[0], args[1:]...)
+	child.Stdout, child.Stderr = os.Stdout, os.Stderr
+	exitOn(child.Run())
+}
 
 func tokenFor(cluster string) string { return "token-for-" + cluster }
 
@@ -41,23 +62,27 @@ func argAfter(name string) string {
 	return ""
 }
 
-// awsMain is `aws eks get-token`. It fails while $WORK/expired exists.
-func awsMain() {
-	if _, err := os.Stat(filepath.Join(os.Getenv("WORK"), "expired")); err == nil {
+// issuerMain is `aws eks get-token` and its like. Those with no cluster among their
+// arguments take it from $LOGIN. It fails while $WORK/expired exists.
+func issuerMain() {
+	if _, err := os.Stat(inWork("expired")); err == nil {
 		fmt.Fprintln(os.Stderr, "the SSO session has expired")
 		os.Exit(255)
 	}
-	name := argAfter("--cluster-name")
-	log, err := os.OpenFile(filepath.Join(os.Getenv("WORK"), signedLog), os.O_WRONLY|os.O_APPEND, 0)
-	exitOn(err)
-	fmt.Fprintln(log, name)
-	exitOn(log.Close())
+	name := cmp.Or(argAfter("--cluster-name"), argAfter("--cluster-id"), argAfter("-i"), argAfter("--kube-cluster"), os.Getenv("LOGIN"))
+	logLine(signedLog, name)
 	version := execAPI + "v1beta1"
 	if strings.Contains(os.Getenv("KUBERNETES_EXEC_INFO"), execAPI+`v1"`) {
 		version = execAPI + "v1"
 	}
 	fmt.Printf(`{"kind":"ExecCredential","apiVersion":%q,"status":{"token":%q}}`+"\n", version, tokenFor(name))
 }
+
+// vaultMain is `aws-vault exec PROFILE -- COMMAND...`.
+func vaultMain() { runConnected(os.Args[slices.Index(os.Args, "--")+1:]...) }
+
+// assumeMain is granted's `assume PROFILE --exec COMMAND`.
+func assumeMain() { runConnected("sh", "-c", argAfter("--exec")) }
 
 // write puts a ConfigMap in the cluster of --context, or else of the current
 // context. client-go runs the plugin once for each distinct attempt.
@@ -114,6 +139,10 @@ func providerMain() {
 // terraformMain is `terraform [-chdir=DIR] apply -- COMMAND...`, where the
 // command is a provider or else a local-exec.
 func terraformMain() {
+	if os.Args[1] == "state" || os.Args[1] == "workspace" {
+		pullMain()
+		return
+	}
 	// Leave the terminal of whoever runs the tests, or kguard may write to it.
 	_, err := syscall.Setsid()
 	exitOn(err)
@@ -121,12 +150,11 @@ func terraformMain() {
 		exitOn(os.Chdir(dir))
 	}
 	args := os.Args[slices.Index(os.Args, "--")+1:]
-	child := exec.Command(args[0], args[1:]...)
 	if !strings.HasPrefix(args[0], "terraform-provider-") {
-		child.Stdout, child.Stderr = os.Stdout, os.Stderr
-		exitOn(child.Run())
+		runConnected(args...)
 		return
 	}
+	child := exec.Command(args[0], args[1:]...)
 	// A provider's stderr, and so its plugin's, never shows.
 	child.Env = append(child.Environ(), "TF_PLUGIN_MAGIC_COOKIE=stand-in")
 	failure, err := child.Output()
@@ -136,4 +164,30 @@ func terraformMain() {
 	if len(failure) > 0 {
 		exitOn(errors.New(string(failure)))
 	}
+}
+
+// pullMain is `terraform state pull` and `workspace list`, for a backend that keeps
+// bucket/WORKSPACE in the root. $BACKEND makes it hang, fail or cut its output.
+func pullMain() {
+	logLine(pullLog, fmt.Sprintf("%s %s as %s",
+		filepath.Base(os.Args[0]), strings.Join(os.Args[1:], " "), cmp.Or(os.Getenv("AWS_PROFILE"), "default")))
+	if os.Args[1] == "workspace" {
+		workspaces, err := os.ReadDir("bucket")
+		exitOn(err)
+		for _, workspace := range workspaces {
+			fmt.Println(" ", workspace.Name())
+		}
+		return
+	}
+	state, err := os.ReadFile(filepath.Join("bucket", cmp.Or(os.Getenv("TF_WORKSPACE"), "default")))
+	exitOn(err)
+	switch os.Getenv("BACKEND") {
+	case "hang":
+		time.Sleep(time.Hour)
+	case "fail":
+		exitOn(errors.New("access denied for secret-in-error"))
+	case "cut":
+		state = state[:len(state)/2]
+	}
+	fmt.Printf("%s", state)
 }

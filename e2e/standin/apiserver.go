@@ -1,7 +1,6 @@
 package standin
 
 import (
-	"crypto/rand"
 	"crypto/tls"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -21,11 +21,15 @@ type APIServer struct {
 	Host string
 	// URL is the endpoint: Host and a loopback port.
 	URL string
-	CA  *CA
+	// Addr is the address that it listens on, for which its certificate is good too.
+	Addr string
+	CA   *CA
 
-	token  string
-	dns    *DNS
-	server *http.Server
+	token          string
+	dns            *DNS
+	server         *http.Server
+	cert           atomic.Pointer[tls.Certificate]
+	readsForbidden atomic.Bool
 
 	mu       sync.Mutex
 	objects  map[string][]byte
@@ -40,35 +44,18 @@ type APIRequest struct {
 
 // NewAPIServer starts a cluster that accepts token, and enters its name in dns.
 func NewAPIServer(dns *DNS, region, token string) (*APIServer, error) {
-	id := make([]byte, 16)
-	rand.Read(id)
-	host := fmt.Sprintf("%X.gr7.%s.eks.amazonaws.com", id, region)
-	ca, err := NewCA()
-	if err != nil {
+	s := &APIServer{Host: EKSHostname(region), token: token, dns: dns, objects: map[string][]byte{}}
+	if err := s.RotateCA(); err != nil {
 		return nil, err
 	}
-	certPEM, keyPEM, err := ca.Issue(host)
-	if err != nil {
-		return nil, err
-	}
-	cert, err := tls.X509KeyPair(certPEM, keyPEM)
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.cert.Load(), nil },
+	})
 	if err != nil {
 		return nil, fmt.Errorf("start the cluster stand-in: %w", err)
 	}
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{cert}})
-	if err != nil {
-		return nil, fmt.Errorf("start the cluster stand-in: %w", err)
-	}
-	addr := listener.Addr().(*net.TCPAddr)
-
-	s := &APIServer{
-		Host:    host,
-		URL:     fmt.Sprintf("https://%s:%d", host, addr.Port),
-		CA:      ca,
-		token:   token,
-		dns:     dns,
-		objects: map[string][]byte{},
-	}
+	s.Addr = listener.Addr().String()
+	s.URL = fmt.Sprintf("https://%s:%d", s.Host, listener.Addr().(*net.TCPAddr).Port)
 	s.server = &http.Server{
 		Handler:           http.HandlerFunc(s.serve),
 		ReadHeaderTimeout: time.Minute,
@@ -76,9 +63,31 @@ func NewAPIServer(dns *DNS, region, token string) (*APIServer, error) {
 		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
 	}
 	go func() { _ = s.server.Serve(listener) }()
-	dns.Set(host, netip.MustParseAddr("127.0.0.1"))
+	dns.Set(s.Host, netip.MustParseAddr("127.0.0.1"))
 	return s, nil
 }
+
+// RotateCA gives the cluster a new authority under the same endpoint.
+func (s *APIServer) RotateCA() error {
+	ca, err := NewCA()
+	if err != nil {
+		return err
+	}
+	certPEM, keyPEM, err := ca.Issue(s.Host, "127.0.0.1")
+	if err != nil {
+		return err
+	}
+	cert, err := tls.X509KeyPair(certPEM, keyPEM)
+	if err != nil {
+		return fmt.Errorf("load the cluster stand-in's certificate: %w", err)
+	}
+	s.CA = ca
+	s.cert.Store(&cert)
+	return nil
+}
+
+// ForbidReads makes every GET with a good token get 403, as a narrow role does.
+func (s *APIServer) ForbidReads() { s.readsForbidden.Store(true) }
 
 // Put stores object, in JSON, at an API path such as
 // /api/v1/namespaces/kube-system.
@@ -134,6 +143,9 @@ func (s *APIServer) handle(r *http.Request, body []byte) (status int, reply []by
 	}
 	switch r.Method {
 	case http.MethodGet:
+		if s.readsForbidden.Load() {
+			return http.StatusForbidden, nil
+		}
 		if object, found := s.objects[r.URL.Path]; found {
 			return http.StatusOK, object
 		}
