@@ -50,22 +50,24 @@ func (e *Evidence) JudgeContext(c kubeconfig.Context) (verdict.Verdict, error) {
 // NotFound implements verdict.Evidence.
 func (r Request) NotFound(host string) bool { return !r.Offline && r.network.NotFound(r.ctx, host) }
 
-// described returns what EKS says of the target, if it knows it at that endpoint.
-func (r Request) described(target cluster.Cluster) (probe.Described, bool) {
+func (r Request) namesake(target cluster.Cluster) (probe.Described, bool) {
 	if r.Offline || target.Name == "" {
 		return probe.Described{}, false
 	}
 	d, err := r.eks.Describe(r.ctx, target, r.access.Issuer)
-	target.ARN = ""
-	return d, err == nil && cluster.Same(d.Cluster, target)
+	return d, err == nil && d.Server != ""
 }
 
-// ARN implements verdict.Evidence.
-func (r Request) ARN(target cluster.Cluster) string {
-	if d, ok := r.described(target); ok {
-		return d.ARN
-	}
-	return ""
+// described returns what EKS says of the target, if it knows it at that endpoint.
+func (r Request) described(target cluster.Cluster) (probe.Described, bool) {
+	d, ok := r.namesake(target)
+	return d, ok && cluster.Same(d.Cluster, target)
+}
+
+// Namesake implements verdict.Evidence.
+func (r Request) Namesake(target cluster.Cluster) (cluster.Cluster, bool) {
+	d, ok := r.namesake(target)
+	return d.Cluster, ok
 }
 
 // Born implements verdict.Evidence.

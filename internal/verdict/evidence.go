@@ -24,8 +24,9 @@ type Evidence interface {
 	Contexts() []Context
 	// NotFound reports whether the resolver finds no such host.
 	NotFound(host string) bool
-	// ARN returns the ARN that EKS now has for the target, or "" if EKS does not say.
-	ARN(target cluster.Cluster) string
+	// Namesake returns the cluster that EKS now has under the target's name, if
+	// EKS says. It is the target, unless that is stale or in another account.
+	Namesake(target cluster.Cluster) (cluster.Cluster, bool)
 	// Born returns when the target was created, or the zero time if that is not known.
 	Born(target cluster.Cluster) time.Time
 	// ManagedElsewhere reports whether another root's state has the target.

@@ -21,8 +21,8 @@ func (j *judging) underARN(clusters []cluster.Cluster) bool {
 		if c.ARN == "" || c.Name != t.Name || t.Region != "" && t.Region != c.Region {
 			return false
 		}
-		if arn := j.ev.ARN(t); arn != "" {
-			return arn == c.ARN
+		if now, ok := j.ev.Namesake(t); ok && (now.ARN == c.ARN || cluster.Same(now, j.req.Target)) {
+			return now.ARN == c.ARN && cluster.Same(now, j.req.Target)
 		}
 		// With no endpoint to compare and no word from EKS, the name and region
 		// are all there is, unless the target's entry names another account.

@@ -16,23 +16,23 @@ type facts struct {
 	declared  Declared
 	contexts  []Context
 	notFound  bool
-	arn       string
+	eks       cluster.Cluster
 	born      time.Time
 	elsewhere bool
 	proof     Outcome
 	gone      bool
 }
 
-func (f facts) Named() ([]cluster.Cluster, error)     { return f.named, nil }
-func (f facts) Root() (*Root, error)                  { return f.root, nil }
-func (f facts) Declared() (Declared, error)           { return f.declared, nil }
-func (f facts) Contexts() []Context                   { return f.contexts }
-func (f facts) NotFound(string) bool                  { return f.notFound }
-func (f facts) ARN(cluster.Cluster) string            { return f.arn }
-func (f facts) Born(cluster.Cluster) time.Time        { return f.born }
-func (f facts) ManagedElsewhere(cluster.Cluster) bool { return f.elsewhere }
-func (f facts) Prove(cluster.Cluster) Proof           { return Proof{Outcome: f.proof, Detail: "x"} }
-func (f facts) Gone(cluster.Cluster) bool             { return f.gone }
+func (f facts) Named() ([]cluster.Cluster, error)                { return f.named, nil }
+func (f facts) Root() (*Root, error)                             { return f.root, nil }
+func (f facts) Declared() (Declared, error)                      { return f.declared, nil }
+func (f facts) Contexts() []Context                              { return f.contexts }
+func (f facts) NotFound(string) bool                             { return f.notFound }
+func (f facts) Namesake(cluster.Cluster) (cluster.Cluster, bool) { return f.eks, f.eks.ARN != "" }
+func (f facts) Born(cluster.Cluster) time.Time                   { return f.born }
+func (f facts) ManagedElsewhere(cluster.Cluster) bool            { return f.elsewhere }
+func (f facts) Prove(cluster.Cluster) Proof                      { return Proof{Outcome: f.proof, Detail: "x"} }
+func (f facts) Gone(cluster.Cluster) bool                        { return f.gone }
 
 func eks(name, id string) cluster.Cluster {
 	c, _ := cluster.FromARN("arn:aws:eks:us-west-2:111122223333:cluster/" + name)
@@ -48,6 +48,7 @@ func list(clusters ...cluster.Cluster) []cluster.Cluster { return clusters }
 
 func TestRules(t *testing.T) {
 	dev, oldDev, prod := eks("dev", "d2"), eks("dev", "d1"), eks("prod", "p1")
+	bareARN, _ := cluster.FromARN(dev.ARN)
 	start := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 	applying := &Root{Applying: true, Started: start}
 	creates := func(name string) Declared { return Declared{Creates: list(cluster.Cluster{Name: name})} }
@@ -76,8 +77,10 @@ func TestRules(t *testing.T) {
 		"unreadable, was not":          {facts: facts{root: &Root{Managed: list(prod), Unreadable: unreadable}}, want: UnknownTarget},
 		"unreadable is no first use":   {facts: facts{root: &Root{Unreadable: unreadable}}, want: UnknownTarget},
 
-		"re-created":               {facts: facts{root: &Root{Managed: list(oldDev)}, arn: dev.ARN}},
-		"namesake, other account":  {facts: facts{root: &Root{Managed: list(oldDev)}, arn: "arn:aws:eks:us-west-2:4:cluster/dev"}, want: WrongCluster},
+		"re-created":               {facts: facts{root: &Root{Managed: list(oldDev)}, eks: dev}},
+		"namesake, other account":  {facts: facts{root: &Root{Managed: list(oldDev)}, eks: cluster.Cluster{Server: dev.Server, ARN: "other"}}, want: WrongCluster},
+		"bare ARN, EKS silent":     {facts: facts{root: &Root{Pins: list(bareARN)}}},
+		"bare ARN is elsewhere":    {facts: facts{root: &Root{Pins: list(bareARN)}, eks: oldDev}, want: WrongCluster},
 		"namesake, EKS silent":     {facts: facts{root: &Root{Managed: list(oldDev)}}, want: WrongCluster},
 		"not created yet":          {facts: facts{root: applying, declared: creates("dev"), born: start.Add(-61 * time.Second)}, want: NotCreatedYet},
 		"born within the skew":     {facts: facts{root: applying, declared: creates("dev"), born: start.Add(-59 * time.Second)}},
@@ -90,8 +93,8 @@ func TestRules(t *testing.T) {
 		"remembered":            {facts: facts{root: &Root{Provable: true, Remembered: remembers(dev, Proved, "")}, proof: Lacks}},
 		"proof lacks":           {facts: facts{root: &Root{Provable: true}, proof: Lacks}, want: WrongCluster},
 		"proof has no answer":   {facts: facts{root: &Root{Provable: true}}, want: UnknownTarget},
-		"built elsewhere, read": {facts: facts{root: &Root{Provable: true, Read: list(dev)}, arn: dev.ARN, proof: Lacks}, want: WrongCluster},
-		"stale data source":     {facts: facts{root: &Root{Provable: true, Read: list(oldDev)}, arn: dev.ARN, proof: Lacks}, remember: Recreated},
+		"built elsewhere, read": {facts: facts{root: &Root{Provable: true, Read: list(dev)}, eks: dev, proof: Lacks}, want: WrongCluster},
+		"stale data source":     {facts: facts{root: &Root{Provable: true, Read: list(oldDev)}, eks: dev, proof: Lacks}, remember: Recreated},
 		"read by name":          {facts: facts{root: &Root{}, declared: reads("dev")}, remember: Declares},
 		"state knows better":    {facts: facts{root: &Root{Read: list(oldDev)}, declared: reads("dev")}, want: WrongCluster},
 		"reads another":         {facts: facts{root: &Root{}, declared: reads("prod")}, want: WrongCluster},
