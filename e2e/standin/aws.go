@@ -1,11 +1,14 @@
 package standin
 
 import (
+	"context"
 	"crypto/rand"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"time"
 )
 
 // AWS stands in for EKS and STS in every account and region at one loopback
@@ -13,12 +16,15 @@ import (
 // one in its signature's scope. Only tokens have their signatures recomputed.
 type AWS struct {
 	server *httptest.Server
+	cancel context.CancelFunc // ends the requests that are held back
 
 	mu       sync.Mutex
 	keys     map[string]awsKey     // by access key ID
 	clusters map[string]EKSCluster // by ARN
 	onCreate func(*EKSCluster) error
 	onDelete func(EKSCluster) error
+	delay    time.Duration
+	faults   map[AWSService]AWSFault
 }
 
 // AWSCredentials sign requests as one user or role session.
@@ -41,14 +47,17 @@ type awsKey struct {
 
 // NewAWS starts a stand-in with no users and no clusters.
 func NewAWS() *AWS {
-	a := &AWS{keys: map[string]awsKey{}, clusters: map[string]EKSCluster{}}
+	a := &AWS{keys: map[string]awsKey{}, clusters: map[string]EKSCluster{}, faults: map[AWSService]AWSFault{}}
 	mux := http.NewServeMux()
-	mux.Handle("/{$}", a.signed(stsError, a.serveSTS))
-	mux.Handle("POST /clusters", a.signed(eksError, a.createCluster))
-	mux.Handle("GET /clusters", a.signed(eksError, a.listClusters))
-	mux.Handle("GET /clusters/{name}", a.signed(eksError, a.describeCluster))
-	mux.Handle("DELETE /clusters/{name}", a.signed(eksError, a.deleteCluster))
-	a.server = httptest.NewServer(mux)
+	mux.Handle("/{$}", a.signed(STS, a.serveSTS))
+	mux.Handle("POST /clusters", a.signed(EKS, a.createCluster))
+	mux.Handle("GET /clusters", a.signed(EKS, a.listClusters))
+	mux.Handle("GET /clusters/{name}", a.signed(EKS, a.describeCluster))
+	mux.Handle("DELETE /clusters/{name}", a.signed(EKS, a.deleteCluster))
+	ctx, cancel := context.WithCancel(context.Background())
+	a.server, a.cancel = httptest.NewUnstartedServer(mux), cancel
+	a.server.Config.BaseContext = func(net.Listener) context.Context { return ctx }
+	a.server.Start()
 	return a
 }
 
@@ -56,7 +65,10 @@ func NewAWS() *AWS {
 func (a *AWS) URL() string { return a.server.URL }
 
 // Close stops the server.
-func (a *AWS) Close() { a.server.Close() }
+func (a *AWS) Close() {
+	a.cancel()
+	a.server.Close()
+}
 
 // AddUser makes an IAM user and returns its keys.
 func (a *AWS) AddUser(account, name string) AWSCredentials {
@@ -91,16 +103,16 @@ func (a *AWS) caller(credential, sessionToken string) (awsCaller, bool) {
 	return awsCaller{awsKey: key, region: parts[1], scope: scope}, true
 }
 
-func (a *AWS) signed(
-	fail func(w http.ResponseWriter, status int, code, message string),
-	serve func(http.ResponseWriter, *http.Request, awsCaller),
-) http.Handler {
+func (a *AWS) signed(service AWSService, serve func(http.ResponseWriter, *http.Request, awsCaller)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if a.obstruct(service, w, r) {
+			return
+		}
 		_, rest, _ := strings.Cut(r.Header.Get("Authorization"), "Credential=")
 		credential, _, _ := strings.Cut(rest, ",")
 		who, ok := a.caller(credential, r.Header.Get("X-Amz-Security-Token"))
 		if !ok {
-			fail(w, http.StatusForbidden, "InvalidClientTokenId", "the stand-in does not know these credentials")
+			service.fail(w, http.StatusForbidden, "InvalidClientTokenId", "the stand-in does not know these credentials")
 			return
 		}
 		serve(w, r, who)

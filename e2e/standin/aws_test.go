@@ -160,3 +160,27 @@ func TestEKSTokenCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestFaultsStayWithTheirService(t *testing.T) {
+	a, user := startAWS(t)
+	config := sdkConfig(a, user, "us-west-2")
+	config.RetryMaxAttempts = 1
+	for fault, want := range map[standin.AWSFault]string{
+		standin.Throttle: "ThrottlingException", standin.Deny: "AccessDeniedException", standin.Hang: "deadline exceeded",
+	} {
+		a.Fail(standin.EKS, fault)
+		patience := time.Minute
+		if fault == standin.Hang {
+			patience = 50 * time.Millisecond
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		_, err := eks.NewFromConfig(config).DescribeCluster(ctx, &eks.DescribeClusterInput{Name: new("dev")})
+		cancel()
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+		if _, err := sts.NewFromConfig(config).GetCallerIdentity(t.Context(), nil); err != nil {
+			t.Errorf("STS shared the fault of EKS: %v", err)
+		}
+	}
+}

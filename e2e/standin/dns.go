@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"time"
 
 	"github.com/miekg/dns"
 )
@@ -19,6 +20,7 @@ type DNS struct {
 
 	mu    sync.Mutex
 	names map[string]record
+	delay time.Duration
 }
 
 type record struct {
@@ -67,6 +69,13 @@ func (d *DNS) Remove(name string) {
 	delete(d.names, dns.CanonicalName(name))
 }
 
+// Delay holds back every answer from now on, each by itself.
+func (d *DNS) Delay(delay time.Duration) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.delay = delay
+}
+
 // Close stops the server.
 func (d *DNS) Close() {
 	// Shutdown fails only when the server has stopped already.
@@ -84,7 +93,9 @@ func (d *DNS) answer(w dns.ResponseWriter, request *dns.Msg) {
 	question := request.Question[0]
 	d.mu.Lock()
 	r, known := d.names[dns.CanonicalName(question.Name)]
+	delay := d.delay
 	d.mu.Unlock()
+	time.Sleep(delay)
 
 	reply := new(dns.Msg).SetReply(request)
 	// Go's resolver takes an empty answer without these for a lame referral.
