@@ -1,0 +1,36 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"time"
+
+	"kguard/internal/safe"
+)
+
+func run(ctx context.Context, words ...string) error {
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	// A child of the command may hold the pipe open past the deadline.
+	cmd.WaitDelay = time.Second
+	err := cmd.Run()
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("%s: timed out", safe.Command(words...))
+	case stderr.Len() > 0:
+		err = fmt.Errorf("%w: %s", err, safe.Line(stderr.String()))
+	}
+	return fmt.Errorf("%s: %w", safe.Command(words...), err)
+}
+
+func exitedWith(err error, codes ...int) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && slices.Contains(codes, exit.ExitCode())
+}
