@@ -74,15 +74,18 @@ func clone(n *yaml.Node) *yaml.Node {
 
 // unmerge writes out the merge keys of m if one of them supplies key.
 func (d *Document) unmerge(m *yaml.Node, key string) {
-	all := pairs(m)
 	supplied := false
 	for i := 0; i < len(m.Content); i += 2 {
 		supplied = supplied || isMerge(m.Content[i]) && indexOfKey(merged(m.Content[i+1]), key) >= 0
 	}
-	if !supplied {
-		return
+	if supplied {
+		d.flatten(m)
 	}
+}
 
+// flatten writes out the merge keys of m.
+func (d *Document) flatten(m *yaml.Node) {
+	all := pairs(m)
 	var flat []*yaml.Node
 	for i := 0; i < len(all); i += 2 {
 		switch {

@@ -18,7 +18,16 @@ const (
 	settleTime = 100 * time.Millisecond
 )
 
-var errOvertaken = errors.New("another program keeps rewriting it; try again")
+// ErrBusy matches the errors of a kubeconfig that is locked, or that another program is writing.
+var ErrBusy = errors.New("the kubeconfig is busy")
+
+// busyError is an ErrBusy in its own words.
+type busyError string
+
+func (e busyError) Error() string        { return string(e) }
+func (e busyError) Is(target error) bool { return target == ErrBusy }
+
+const errOvertaken = busyError("another program keeps rewriting it; try again")
 
 // Edit applies change to the kubeconfig at path, and writes the file if its meaning changed.
 // A missing file is an empty document. change can run more than once, each time on a fresh document.

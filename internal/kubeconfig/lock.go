@@ -37,7 +37,7 @@ func takeLock(path string, wait time.Duration) (*lock, error) {
 		case len(l.signals) > 0:
 			err = fmt.Errorf("interrupted while waiting for %s", l.name)
 		case time.Now().After(deadline):
-			err = fmt.Errorf("%s is locked; if no other program is writing it, remove %s and try again", path, l.name)
+			err = busyError(fmt.Sprintf("%s is locked; if no other program is writing it, remove %s and try again", path, l.name))
 		default:
 			continue
 		}

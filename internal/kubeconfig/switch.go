@@ -17,11 +17,15 @@ func Switch(paths []string, name string) error {
 		return nil
 	}
 	_, err = Edit(firstFile(paths), func(d *Document) error {
-		d.config.CurrentContext = name
-		d.set(d.root(), "current-context", d.node(name))
+		d.setCurrentContext(name)
 		return nil
 	})
 	return err
+}
+
+func (d *Document) setCurrentContext(name string) {
+	d.config.CurrentContext = name
+	d.set(d.root(), "current-context", d.node(name))
 }
 
 // firstFile returns the first of paths that exists, else the first. What it says wins in the merged list.
