@@ -44,6 +44,10 @@ type Settings struct {
 	TerraformBinary string
 	// PullTimeout bounds a state pull.
 	PullTimeout time.Duration
+	// SweepInterval is how often the daemon checks every cluster.
+	SweepInterval time.Duration
+	// DaemonCredentialProcess lets the daemon run an AWS profile's credential_process.
+	DaemonCredentialProcess bool
 }
 
 // setting is a key, and how its value is checked and stored.
@@ -96,6 +100,24 @@ var settings = []setting{
 		s.PullTimeout, err = duration(value)
 		return err
 	}},
+	{"sweep_interval", func(s *Settings, value string) (err error) {
+		s.SweepInterval, err = duration(value)
+		return err
+	}},
+	{"daemon_credential_process", func(s *Settings, value string) (err error) {
+		s.DaemonCredentialProcess, err = boolean(value)
+		return err
+	}},
+}
+
+func boolean(value string) (bool, error) {
+	switch strings.ToLower(value) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, errors.New("want true or false")
 }
 
 func duration(value string) (time.Duration, error) {
@@ -153,7 +175,7 @@ func load(path string) (Settings, error) {
 	v.SetEnvPrefix("KGUARD")
 	v.AutomaticEnv()
 
-	s := Settings{Mode: Enforce, PullTimeout: 30 * time.Second, ClustersFrom: "KGUARD_CLUSTER"}
+	s := Settings{Mode: Enforce, PullTimeout: 30 * time.Second, SweepInterval: 15 * time.Minute, ClustersFrom: "KGUARD_CLUSTER"}
 	if os.Getenv(s.ClustersFrom) == "" {
 		s.ClustersFrom = path
 	}

@@ -66,6 +66,10 @@ Start with "kguard install", then run "kguard status" in a Terraform root.`,
 		newExplainCommand(),
 		newUseCommand(),
 		newPinCommand(),
+		newPruneCommand(),
+		newRestoreCommand(),
+		newDaemonCommand(),
+		newServiceCommand(),
 		newVersionCommand(),
 	)
 	rejectUnknownTopics(root)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kguard/config"
+	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/probe"
 	"kguard/internal/safe"
@@ -94,7 +95,25 @@ func printSummary(r status.Report) {
 	if r.ProviderCurrent != nil {
 		rows = append(rows, currentRows("providers", r.ProviderCurrent)...)
 	}
-	printTable(os.Stdout, rows)
+	printTable(os.Stdout, append(rows, daemonRows(r.Daemon)...))
+}
+
+func daemonRows(d status.Daemon) [][]cell {
+	state := "not running"
+	if d.Running {
+		state = fmt.Sprintf("running (pid %d)", d.PID)
+	}
+	if d.Last != nil {
+		state += fmt.Sprintf("; last %s %s at %s", d.Last.Action, d.Last.Subject, d.Last.Time.Local().Format(time.DateTime))
+	}
+	rows := [][]cell{cells(plain, "daemon", state)}
+	for _, w := range d.Warnings {
+		rows = append(rows, []cell{{}, {fmt.Sprintf("a run is at work in %s, and context %s would be refused (%s)", w.Root, w.Context, w.Reason), red}})
+	}
+	for _, problem := range d.Problems {
+		rows = append(rows, []cell{{}, {problem, yellow}})
+	}
+	return rows
 }
 
 func currentRows(title string, c *status.Current) [][]cell {
@@ -144,14 +163,22 @@ func printContexts(contexts []status.Context) {
 		} else if c.SameAs != "" {
 			guarded = cell{"partly: it cannot be told apart from " + c.SameAs, yellow}
 		}
-		rows = append(rows, []cell{{mark, bold}, {c.Name, plain}, {cmp.Or(c.Cluster.Name, c.Cluster.Host()), plain}, endpointCell(c.Endpoint), guarded})
+		rows = append(rows, []cell{{mark, bold}, {c.Name, plain}, {cmp.Or(c.Cluster.Name, c.Cluster.Host()), plain}, endpointCell(c), guarded})
 	}
 	say("")
 	printTable(os.Stdout, rows)
 }
 
-func endpointCell(e probe.Endpoint) cell {
-	switch e {
+func endpointCell(c status.Context) cell {
+	switch c.EKS {
+	case cluster.Destroyed:
+		return cell{"dead: destroyed", red}
+	case cluster.Recreated:
+		return cell{"dead: re-created", red}
+	case cluster.Lives:
+		return cell{"alive in EKS; check DNS or the VPN", yellow}
+	}
+	switch c.Endpoint {
 	case probe.Alive:
 		return cell{"alive", green}
 	case probe.NoSuchHost:

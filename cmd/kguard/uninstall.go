@@ -21,6 +21,11 @@ func newUninstallCommand() *cobra.Command {
 			return err
 		}
 		paths := kubeconfig.Paths(*explicit)
+		if _, err := kubeconfig.Load(paths); err != nil {
+			return err
+		}
+		// First, or the daemon would guard each file again as it is written.
+		recordCovered(paths, false)
 		changed, err := editUsers(paths, false, (*kubeconfig.Document).Unguard)
 		if err != nil {
 			return err
@@ -28,7 +33,6 @@ func newUninstallCommand() *cobra.Command {
 		if changed == 0 {
 			say("nothing to change")
 		}
-		recordCovered(paths, false)
 		noteStillCovered()
 		return nil
 	}

@@ -85,7 +85,15 @@ func (r Request) Born(target cluster.Cluster) time.Time {
 
 // Gone implements verdict.Evidence.
 func (r Request) Gone(c cluster.Cluster) bool {
-	return !r.Offline && r.eks.Fate(r.ctx, c, r.access.Issuer).Kind == probe.Destroyed
+	return !r.Offline && r.eks.Fate(r.ctx, c, r.access.Issuer).Kind == cluster.Destroyed
+}
+
+// Fate implements verdict.Evidence. It only words a refusal, which is not
+// worth a prompt or a long wait.
+func (r Request) Fate(target cluster.Cluster) cluster.Fate {
+	ctx, cancel := context.WithTimeout(r.ctx, 2*time.Second)
+	defer cancel()
+	return r.network.EKS(false).Fate(ctx, target, r.access.Issuer).Kind
 }
 
 // Answers reports whether a context's endpoint completes a handshake under its CA.

@@ -151,7 +151,7 @@ func (e *Evidence) noteState(root *terraform.Root, record store.Root, state terr
 		return
 	}
 	e.updateRecord(root, func(r *store.Root) {
-		r.State, r.ReadAt = state, time.Now().UTC()
+		r.Note(state)
 		if binary != "" {
 			r.Binary = binary
 		}

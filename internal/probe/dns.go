@@ -41,10 +41,14 @@ func (n Network) NotFound(ctx context.Context, host string) bool {
 	if _, err := netip.ParseAddr(host); err == nil || host == "" {
 		return false
 	}
+	return isNotFound(n.lookup(ctx, host))
+}
+
+func (n Network) lookup(ctx context.Context, host string) error {
 	ctx, cancel := context.WithTimeout(ctx, lookupDeadline)
 	defer cancel()
 	_, err := n.resolver.LookupHost(ctx, host)
-	return isNotFound(err)
+	return err
 }
 
 func isNotFound(err error) bool {

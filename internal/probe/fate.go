@@ -10,25 +10,14 @@ import (
 	"kguard/internal/issuer"
 )
 
-// Fate is what EKS knows of the cluster at an endpoint.
+// Fate is what EKS knows of the cluster at an endpoint, in full.
 type Fate struct {
-	Kind FateKind
+	Kind cluster.Fate
 	// Now is the cluster as EKS has it, if it lives or was re-created.
 	Now cluster.Cluster
 	// Why says why nothing is known.
 	Why string
 }
-
-// FateKind is one of the things that EKS can know.
-type FateKind string
-
-// The fates.
-const (
-	Unknown   FateKind = ""
-	Lives     FateKind = "alive"      // EKS has it at that endpoint
-	Recreated FateKind = "re-created" // its ARN now has another endpoint
-	Destroyed FateKind = "destroyed"  // its own account and region have no such cluster
-)
 
 // Fate asks EKS about c. From another account or region a living cluster looks
 // exactly like a destroyed one, so that takes an ARN which STS bears out.
@@ -39,7 +28,7 @@ func (e *EKS) Fate(ctx context.Context, c cluster.Cluster, as issuer.Command) Fa
 	now, err := e.Describe(ctx, c, as)
 	switch {
 	case err == nil && now.Server != "" && cluster.Same(now.Cluster, c):
-		return Fate{Kind: Lives, Now: now.Cluster}
+		return Fate{Kind: cluster.Lives, Now: now.Cluster}
 	case err != nil && !errors.Is(err, errNoSuchCluster):
 		return Fate{Why: cause(err)}
 	case c.ARN == "":
@@ -53,7 +42,7 @@ func (e *EKS) Fate(ctx context.Context, c cluster.Cluster, as issuer.Command) Fa
 	case err == nil && c.EKSHost() == "":
 		return Fate{Why: "the entry reaches it through another address"}
 	case err == nil:
-		return Fate{Kind: Recreated, Now: now.Cluster}
+		return Fate{Kind: cluster.Recreated, Now: now.Cluster}
 	}
 	account, err := e.account(ctx, signer{as.Identity(), c.Region})
 	switch {
@@ -62,7 +51,7 @@ func (e *EKS) Fate(ctx context.Context, c cluster.Cluster, as issuer.Command) Fa
 	case account != c.Account():
 		return Fate{Why: "the profile is for account " + account}
 	}
-	return Fate{Kind: Destroyed}
+	return Fate{Kind: cluster.Destroyed}
 }
 
 // cause words an error of the SDK in a few words that quote no credential.

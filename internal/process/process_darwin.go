@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
+	"golang.org/x/sys/unix"
 )
 
 func (p Process) handle() *process.Process { return &process.Process{Pid: int32(p.PID)} }
@@ -25,6 +26,21 @@ func Find(pid int) (Process, error) {
 	// Another user's arguments cannot be read, and a run is never another user's.
 	p.Args, _ = h.CmdlineSlice()
 	return p, nil
+}
+
+// Named returns the running processes whose names match.
+func Named(match func(name string) bool) []Process {
+	// One call gives every name, where gopsutil would make several for each process.
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
+	var found []Process
+	for _, info := range all {
+		if match(unix.ByteSliceToString(info.Proc.P_comm[:])) {
+			if p, err := Find(int(info.Proc.P_pid)); err == nil {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
 }
 
 // Dir returns the process's working directory.

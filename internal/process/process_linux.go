@@ -38,6 +38,24 @@ func Find(pid int) (Process, error) {
 	return p, err
 }
 
+// Named returns the running processes whose names match.
+func Named(match func(name string) bool) []Process {
+	entries, _ := os.ReadDir("/proc")
+	var found []Process
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		if args, _ := list(pid, "cmdline"); match(Process{Args: args}.Name()) {
+			if p, err := Find(pid); err == nil {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
+}
+
 func list(pid int, name string) ([]string, error) {
 	data, err := os.ReadFile(file(pid, name))
 	if len(data) == 0 {

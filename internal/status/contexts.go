@@ -24,6 +24,8 @@ type Context struct {
 	// Unguarded says why it is not guarded.
 	Unguarded string         `json:"unguarded,omitempty"`
 	Endpoint  probe.Endpoint `json:"endpoint"`
+	// EKS is what EKS knows of a cluster whose endpoint is not found.
+	EKS cluster.Fate `json:"eks,omitempty"`
 	// SameAs names a context of what seems another cluster, which kguard
 	// cannot tell from this one.
 	SameAs string `json:"same_as,omitempty"`
@@ -33,6 +35,7 @@ func contexts(ctx context.Context, kubeconfig *kubeconfig.Config, settings confi
 	all := kubeconfig.Contexts()
 	rows := make([]Context, len(all))
 	network := probe.New(settings.DNSServer)
+	eks := network.EKS(false)
 	var checks errgroup.Group
 	checks.SetLimit(atOnce)
 	for i, c := range all {
@@ -43,7 +46,9 @@ func contexts(ctx context.Context, kubeconfig *kubeconfig.Config, settings confi
 		}
 		if c.Cluster.Server != "" {
 			checks.Go(func() error {
-				rows[i].Endpoint = network.Reach(ctx, c.Cluster, c.ProxyURL)
+				if rows[i].Endpoint = network.Reach(ctx, c.Cluster, c.ProxyURL); rows[i].Endpoint == probe.NoSuchHost {
+					rows[i].EKS = eks.Fate(ctx, c.Cluster, c.Issuer).Kind
+				}
 				return nil
 			})
 		}

@@ -35,6 +35,7 @@ type Report struct {
 	// Terraform's providers, if that may be another.
 	ProviderCurrent *Current  `json:"provider_current,omitempty"`
 	Contexts        []Context `json:"contexts"`
+	Daemon          Daemon    `json:"daemon"`
 }
 
 // Root is the root that the report is about.
@@ -90,7 +91,7 @@ func Gather(ctx context.Context, sources evidence.Sources) (Report, error) {
 		return Report{}, err
 	}
 
-	r := Report{Mode: sources.Settings.Mode, Contexts: []Context{}}
+	r := Report{Mode: sources.Settings.Mode, Contexts: []Context{}, Daemon: daemon(sources.Store)}
 	var table sync.WaitGroup
 	if !sources.Offline {
 		table.Go(func() { r.Contexts = contexts(ctx, kubeconfigs.Main, sources.Settings) })

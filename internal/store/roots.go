@@ -4,15 +4,20 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"strings"
+	"slices"
 	"time"
 
+	"kguard/internal/cluster"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )
 
-// abandoned is how long the record of a root outlives its directory.
-const abandoned = 30 * 24 * time.Hour
+const (
+	// abandoned is how long the record of a root outlives its directory.
+	abandoned = 30 * 24 * time.Hour
+	// keptFormer is how many clusters that a root no longer manages it keeps in mind.
+	keptFormer = 20
+)
 
 // Root is what kguard knows of one root, backend location and workspace.
 type Root struct {
@@ -31,6 +36,30 @@ type Root struct {
 	ReadAt time.Time       `json:"read_at,omitzero"`
 
 	Remembered []verdict.Memory `json:"remembered,omitempty"`
+	// Seen are the clusters that it has managed, the latest last.
+	Seen []Seen `json:"seen,omitempty"`
+}
+
+// Seen is a cluster, and the last version of a state that was seen to manage it.
+type Seen struct {
+	Cluster cluster.Cluster `json:"cluster"`
+	Lineage string          `json:"lineage"`
+	Serial  uint64          `json:"serial"`
+}
+
+// Note takes in a state that has just been read.
+func (r *Root) Note(state terraform.State) {
+	r.State, r.ReadAt = state, time.Now().UTC()
+	r.Seen = slices.DeleteFunc(slices.Clone(r.Seen), func(s Seen) bool {
+		now, ok := cluster.Find(state.Managed, s.Cluster)
+		return ok && now.Server != ""
+	})
+	r.Seen = r.Seen[max(len(r.Seen)-keptFormer, 0):]
+	for _, c := range state.Managed {
+		if c.Server != "" {
+			r.Seen = append(r.Seen, Seen{Cluster: c, Lineage: state.Lineage, Serial: state.Serial})
+		}
+	}
 }
 
 // Root returns the record of the root with this key, which is empty if it is new.
@@ -42,13 +71,10 @@ func (s Store) Root(key string) (Root, error) {
 
 // Roots returns every record of a root that can be read.
 func (s Store) Roots() []Root {
-	entries, _ := os.ReadDir(s.path("roots"))
 	var roots []Root
-	for _, entry := range entries {
-		if key, ok := strings.CutSuffix(entry.Name(), ".json"); ok {
-			if r, err := s.Root(key); err == nil {
-				roots = append(roots, r)
-			}
+	for _, key := range s.keys("roots") {
+		if r, err := s.Root(key); err == nil {
+			roots = append(roots, r)
 		}
 	}
 	return roots
@@ -63,6 +89,11 @@ func (s Store) UpdateRoot(root *terraform.Root, change func(*Root)) error {
 		r.Home, r.Dir, r.Workspace, r.StateFile = root.Home, root.Dir, root.Workspace, root.StateFile
 		change(r)
 	})
+}
+
+// ChangeRoot changes a record that Roots gave.
+func (s Store) ChangeRoot(key string, change func(*Root)) error {
+	return update(s.path("roots", key+".json"), change)
 }
 
 // expireRoots forgets the roots of checkouts that are long gone.

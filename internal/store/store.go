@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -40,6 +41,18 @@ func Open() Store {
 }
 
 func (s Store) path(elem ...string) string { return filepath.Join(s.dir, filepath.Join(elem...)) }
+
+// keys returns the names of the records in a directory.
+func (s Store) keys(dir string) []string {
+	entries, _ := os.ReadDir(s.path(dir))
+	var keys []string
+	for _, entry := range entries {
+		if key, ok := strings.CutSuffix(entry.Name(), ".json"); ok {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
 
 type envelope[T any] struct {
 	Version int `json:"version"`

@@ -35,6 +35,8 @@ type Evidence interface {
 	Prove(target cluster.Cluster) Proof
 	// Gone reports whether a cluster is known to be no more.
 	Gone(c cluster.Cluster) bool
+	// Fate returns what EKS knows of a target whose name is not found.
+	Fate(target cluster.Cluster) cluster.Fate
 }
 
 // Root is what is known of a Terraform root.

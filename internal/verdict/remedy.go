@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"kguard/internal/cluster"
 	"kguard/internal/safe"
@@ -98,6 +99,20 @@ func (j *judging) pinning() []Remedy {
 		purpose += " too"
 	}
 	return []Remedy{{Purpose: purpose, Command: j.command("kguard", "pin", "--add", name)}}
+}
+
+// pruning returns the way to have the target's entry removed or refreshed.
+func (j *judging) pruning(purpose string) []Remedy {
+	for _, c := range j.ev.Contexts() {
+		if cluster.Same(c.Cluster, j.req.Target) && !strings.HasPrefix(c.Name, "-") {
+			words := []string{"kguard", "prune", c.Name}
+			if c.Kubeconfig != "" {
+				words = append(words, "--kubeconfig", c.Kubeconfig)
+			}
+			return []Remedy{{Purpose: purpose, Command: safe.Command(words...)}}
+		}
+	}
+	return nil
 }
 
 func (j *judging) command(words ...string) string {

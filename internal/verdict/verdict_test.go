@@ -32,6 +32,7 @@ func (f facts) Namesake(cluster.Cluster) (cluster.Cluster, bool) { return f.eks,
 func (f facts) Born(cluster.Cluster) time.Time                   { return f.born }
 func (f facts) ManagedElsewhere(cluster.Cluster) bool            { return f.elsewhere }
 func (f facts) Prove(cluster.Cluster) Proof                      { return Proof{Outcome: f.proof, Detail: "x"} }
+func (facts) Fate(cluster.Cluster) cluster.Fate                  { return cluster.FateUnknown }
 func (f facts) Gone(cluster.Cluster) bool                        { return f.gone }
 
 func eks(name, id string) cluster.Cluster {

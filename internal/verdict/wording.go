@@ -21,8 +21,17 @@ func (j *judging) wrongCluster(missing string) Verdict {
 }
 
 func (j *judging) noSuchHost() Verdict {
-	summary := fmt.Sprintf("the endpoint of %s is not in DNS: the cluster is gone, or DNS or the VPN is at fault", j.target().Label())
-	remedies := j.switching()
+	cause, remedies := "the cluster is gone, or DNS or the VPN is at fault", j.switching()
+	switch j.ev.Fate(j.target()) {
+	case cluster.Destroyed:
+		cause, remedies = "EKS says that it was destroyed", append(remedies, j.pruning("to remove its contexts")...)
+	case cluster.Recreated:
+		cause, remedies = "EKS says that it was re-created at another", append(remedies, j.pruning("to refresh its entry")...)
+	case cluster.Lives:
+		cause = "EKS says that it is alive, so DNS or the VPN is at fault"
+		remedies = append(remedies, Remedy{Purpose: "to reach it", Advice: "connect to its network or, if it is new, wait for its name"})
+	}
+	summary := fmt.Sprintf("the endpoint of %s is not in DNS: %s", j.target().Label(), cause)
 	if len(remedies) == 0 {
 		remedies = []Remedy{{Purpose: "to see which clusters are alive", Command: "kguard status"}}
 	}

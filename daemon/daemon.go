@@ -1,0 +1,140 @@
+// Package daemon owns the watch loop. It prunes, refreshes and guards as files
+// change, and shares nothing with the plugin but the records.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"kguard/config"
+	"kguard/internal/kubeconfig"
+	"kguard/internal/process"
+	"kguard/internal/store"
+)
+
+// Options are the arguments of `kguard daemon`.
+type Options struct {
+	// Kubeconfig replaces the files that kubectl reads by default.
+	Kubeconfig string
+	// Log is where the daemon says what it does. Nil is slog's default.
+	Log *slog.Logger
+}
+
+// daemon is what the three jobs share.
+type daemon struct {
+	settings config.Settings
+	store    store.Store
+	// paths are the files that kubectl reads.
+	paths   []string
+	journal *journal
+}
+
+// Run works until ctx ends. It fails only if it cannot start.
+func Run(ctx context.Context, opts Options) error {
+	settings, err := config.Load()
+	if err != nil {
+		return err
+	}
+	self, _, err := process.Self()
+	if err != nil {
+		return err
+	}
+	d := &daemon{settings: settings, store: store.Open(), paths: kubeconfig.Paths(opts.Kubeconfig)}
+	unlock, err := d.store.LockDaemon(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	log := cmp.Or(opts.Log, slog.Default())
+	d.journal = newJournal(log, d.store)
+
+	// Each job has a goroutine of its own, so that a slow network never holds up a guard.
+	sweeper := newSweeper(d)
+	guard := newJob((&guard{daemon: d, self: self}).run)
+	roots := newJob(newRoots(d, sweeper).run)
+	watcher, err := newWatcher(d.journal, func() []watched { return d.watched(guard, roots, sweeper.job) })
+	if err != nil {
+		return err
+	}
+	if err := d.journal.begin(); err != nil {
+		return err
+	}
+	log.Info("started", "pid", os.Getpid(), "kubeconfigs", slices.Concat(d.lists()...))
+
+	var jobs sync.WaitGroup
+	for _, j := range []*job{guard, roots, sweeper.job} {
+		jobs.Go(func() { j.loop(ctx) })
+	}
+	watcher.loop(ctx)
+	jobs.Wait()
+	log.Info("stopped")
+	return nil
+}
+
+// lists returns kubectl's files as one list, and each other known kubeconfig as its own.
+func (d *daemon) lists() [][]string {
+	lists := [][]string{d.paths}
+	covered, _ := d.store.Covered()
+	for _, path := range slices.Concat(kubeconfig.ProviderPaths(), covered) {
+		if known := slices.Concat(lists...); !slices.Contains(known, path) && !kubeconfig.Includes(known, path) {
+			lists = append(lists, []string{path})
+		}
+	}
+	return lists
+}
+
+// watched returns the files whose changes give each job work.
+func (d *daemon) watched(guard, roots, sweep *job) []watched {
+	all := []watched{{d.store.CoveredFile(), []*job{guard}}, {d.store.RootsDir(), []*job{roots}}}
+	for _, path := range slices.Concat(d.lists()...) {
+		all = append(all, watched{path, []*job{guard, roots, sweep}})
+	}
+	for _, r := range d.store.Roots() {
+		if _, err := os.Stat(r.Dir); err == nil && r.StateFile != "" {
+			all = append(all, watched{r.StateFile, []*job{roots}}, watched{lockInfo(r.StateFile), []*job{roots}})
+		}
+	}
+	return all
+}
+
+// job is work that is done at the start, when it is woken, and when it asks to be.
+type job struct {
+	// do returns how long to rest, or 0 for until it is woken.
+	do    func(context.Context) time.Duration
+	woken chan struct{}
+}
+
+func newJob(do func(context.Context) time.Duration) *job {
+	return &job{do: do, woken: make(chan struct{}, 1)}
+}
+
+func (j *job) wake() {
+	select {
+	case j.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (j *job) loop(ctx context.Context) {
+	for ctx.Err() == nil {
+		began := time.Now()
+		var alarm <-chan time.Time
+		if rest := j.do(ctx); rest > 0 {
+			alarm = time.After(rest)
+		}
+		if time.Since(began) > 100*time.Millisecond {
+			debug.FreeOSMemory() // an idle program would keep it for minutes
+		}
+		select {
+		case <-ctx.Done():
+		case <-j.woken:
+		case <-alarm:
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package daemon
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"kguard/internal/kubeconfig"
+)
+
+// guard is the job that guards new and rewritten users in the files that install covered.
+type guard struct {
+	*daemon
+	self  string
+	retry backoff
+}
+
+func (g *guard) run(ctx context.Context) time.Duration {
+	covered, _ := g.store.Covered()
+	failed := false
+	for _, path := range covered {
+		if ctx.Err() != nil {
+			break
+		}
+		err := g.guardFile(path)
+		g.journal.outcome("cannot edit", path, err)
+		failed = failed || err != nil
+	}
+	if !failed {
+		g.retry = 0
+		return 0
+	}
+	return g.retry.next(time.Minute)
+}
+
+func (g *guard) guardFile(path string) error {
+	var users []string
+	_, err := kubeconfig.Edit(path, func(d *kubeconfig.Document) error {
+		// uninstall drops its record before it edits, so this sees any uninstall that the document does.
+		users = nil
+		if covered, _ := g.store.Covered(); kubeconfig.Includes(covered, path) {
+			users = d.GuardNew(g.self)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, user := range users {
+		g.journal.did("guarded", user, slog.String("user", user), slog.String("file", path))
+	}
+	return nil
+}
+
+// backoff is a wait that starts at a second and doubles.
+type backoff time.Duration
+
+func (b *backoff) next(limit time.Duration) time.Duration {
+	*b = backoff(min(max(2*time.Duration(*b), time.Second), limit))
+	return time.Duration(*b)
+}

@@ -1,0 +1,153 @@
+package daemon
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"time"
+
+	"kguard/config"
+	"kguard/internal/evidence"
+	"kguard/internal/kubeconfig"
+	"kguard/internal/stamp"
+	"kguard/internal/store"
+	"kguard/internal/terraform"
+)
+
+const (
+	// The end of a run changes no file for certain, and with a remote state nor does its start.
+	whileRunning = 250 * time.Millisecond
+	whileIdle    = 15 * time.Second
+)
+
+// roots is the job that follows the known roots: their local states, and their runs.
+type roots struct {
+	*daemon
+	sweeper *sweeper
+	// stamps are the versions of the state files that were last read.
+	stamps map[string]string
+	// unsettled are the roots that have run or changed since their clusters were checked.
+	unsettled map[string]bool
+	// judged is what came of each current context for each run in progress.
+	judged   map[meeting]*store.Warning
+	warnings []store.Warning
+}
+
+// meeting is a run, and a context that is current during it.
+type meeting struct{ run, context, server string }
+
+func newRoots(d *daemon, s *sweeper) *roots {
+	return &roots{daemon: d, sweeper: s, stamps: map[string]string{}, unsettled: map[string]bool{}}
+}
+
+// lockInfo is the file that a run keeps beside a local state.
+func lockInfo(stateFile string) string {
+	return filepath.Join(filepath.Dir(stateFile), "."+filepath.Base(stateFile)+".lock.info")
+}
+
+func (r *roots) run(ctx context.Context) (rest time.Duration) {
+	records := r.store.Roots()
+	if len(records) == 0 {
+		return 0
+	}
+	runs := slices.DeleteFunc(terraform.Runs(), func(run *terraform.Run) bool {
+		return !slices.ContainsFunc(records, func(record store.Root) bool { return record.Dir == run.Dir })
+	})
+	for _, record := range records {
+		running := slices.ContainsFunc(runs, func(run *terraform.Run) bool { return run.Dir == record.Dir })
+		if r.noteState(ctx, &record) || running {
+			r.unsettled[record.Key] = true
+		}
+		if r.unsettled[record.Key] && !running {
+			delete(r.unsettled, record.Key)
+			r.sweeper.check(record.Seen)
+		}
+	}
+	r.warn(ctx, runs)
+	if len(runs) > 0 {
+		return whileRunning
+	}
+	return whileIdle
+}
+
+// noteState reads a local state that has changed, and reports whether it had.
+// Without this, a cluster made and destroyed with no request for a token would go unseen.
+func (r *roots) noteState(ctx context.Context, record *store.Root) bool {
+	now := stamp.Of(record.StateFile)
+	if now == r.stamps[record.Key] {
+		return false
+	}
+	_, known := r.stamps[record.Key]
+	r.stamps[record.Key] = now
+	state, err := terraform.ReadStateFile(ctx, record.StateFile)
+	if err == nil && state.Lineage != "" && !reflect.DeepEqual(state, record.State) {
+		record.Note(state)
+		r.journal.outcome("cannot record", record.Home, r.store.ChangeRoot(record.Key, func(stored *store.Root) { stored.Note(state) }))
+		return true
+	}
+	return known
+}
+
+// warn says once, for each run, that a current context would be refused.
+func (r *roots) warn(ctx context.Context, runs []*terraform.Run) {
+	before := r.judged
+	r.judged = map[meeting]*store.Warning{}
+	for m, warning := range before {
+		if slices.ContainsFunc(runs, func(run *terraform.Run) bool { return run.ID() == m.run }) {
+			r.judged[m] = warning
+		}
+	}
+	known := maps.Clone(r.judged)
+	var warnings []store.Warning
+	for _, run := range runs {
+		for _, current := range currentContexts(run) {
+			m := meeting{run.ID(), current.Name, current.Cluster.Server}
+			if _, done := r.judged[m]; !done {
+				r.judged[m] = r.judge(ctx, run, current)
+			}
+			if w := r.judged[m]; w != nil && !slices.Contains(warnings, *w) {
+				warnings = append(warnings, *w)
+			}
+		}
+	}
+	if !slices.Equal(warnings, r.warnings) {
+		r.warnings = warnings
+		r.journal.update(func(d *store.Daemon) { d.Warnings = warnings })
+	}
+	for m, w := range r.judged {
+		if w != nil && known[m] == nil {
+			r.journal.log.Warn("would be refused", "root", w.Root, "context", w.Context, "reason", w.Reason, "summary", w.Summary)
+		}
+	}
+}
+
+// currentContexts returns the contexts that a run's providers and its kubectl would follow.
+func currentContexts(run *terraform.Run) []kubeconfig.Context {
+	// A run with a hint of its own has an intent that the daemon does not share.
+	if !run.UsesProviders() || run.Env.Get("KGUARD_CLUSTER") != "" || run.Env.Get("KGUARD_TF_DIR") != "" {
+		return nil
+	}
+	var contexts []kubeconfig.Context
+	for _, paths := range kubeconfig.ListsOf(run.Env, run.Dir) {
+		if files, err := kubeconfig.Load(paths); err == nil {
+			if c, ok := files.Context(files.CurrentContext()); ok {
+				contexts = append(contexts, c)
+			}
+		}
+	}
+	return contexts
+}
+
+func (r *roots) judge(ctx context.Context, run *terraform.Run, current kubeconfig.Context) *store.Warning {
+	if r.settings.Mode == config.Off {
+		return nil
+	}
+	ev := evidence.New(ctx, evidence.Sources{Settings: r.settings, Store: r.store, Caller: terraform.Caller{Run: run}, Passive: true})
+	v, err := ev.JudgeContext(current)
+	if err != nil || v.Refusal == nil || ctx.Err() != nil {
+		return nil
+	}
+	return &store.Warning{Root: v.Refusal.Root, Context: current.Name, Reason: v.Refusal.Reason, Summary: v.Refusal.Summary}
+}

@@ -1,0 +1,142 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+const (
+	// gather is how long changes are collected before the jobs hear of them.
+	gather = 50 * time.Millisecond
+	// maxLinks bounds a chain of symlinks, which may be a loop.
+	maxLinks = 40
+)
+
+// watched is a file or a directory, and the jobs to wake when it changes.
+type watched struct {
+	path string
+	jobs []*job
+}
+
+// watcher watches directories, since a watch on a file ends when it is renamed over.
+type watcher struct {
+	events  *fsnotify.Watcher
+	journal *journal
+	wanted  func() []watched
+	// names are what is wanted, under every name by which a change may be reported.
+	names []watched
+}
+
+func newWatcher(journal *journal, wanted func() []watched) (*watcher, error) {
+	events, err := fsnotify.NewWatcher()
+	if err != nil {
+		return nil, fmt.Errorf("cannot watch files: %w", err)
+	}
+	w := &watcher{events: events, journal: journal, wanted: wanted}
+	w.aim()
+	return w, nil
+}
+
+func (w *watcher) loop(ctx context.Context) {
+	defer w.events.Close()
+	due := map[*job]bool{}
+	var gathered <-chan time.Time
+	for {
+		var changed string
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-w.events.Events:
+			changed = event.Name
+		case <-w.events.Errors:
+			changed = "/" // events were lost, so anything may have
+		case <-gathered:
+			// The watches move first, so that no change falls between them and the jobs.
+			w.aim()
+			for j := range due {
+				j.wake()
+			}
+			clear(due)
+			gathered = nil
+			continue
+		}
+		for _, name := range w.names {
+			if within(name.path, changed) || filepath.Dir(changed) == name.path {
+				for _, j := range name.jobs {
+					due[j] = true
+				}
+			}
+		}
+		if len(due) > 0 && gathered == nil {
+			gathered = time.After(gather)
+		}
+	}
+}
+
+func within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// aim watches the nearest directory that exists of each name, and no other.
+func (w *watcher) aim() {
+	w.names = nil
+	var dirs []string
+	for _, want := range w.wanted() {
+		for _, name := range linkChain(want.path) {
+			w.names = append(w.names, watched{name, want.jobs})
+			dir := name
+			for !isDir(dir) {
+				dir = filepath.Dir(dir)
+			}
+			if dirs = append(dirs, dir); dir == name {
+				dirs = append(dirs, filepath.Dir(dir))
+			}
+		}
+	}
+	current := w.events.WatchList()
+	for _, dir := range current {
+		if !slices.Contains(dirs, dir) {
+			_ = w.events.Remove(dir) // it may be gone already
+		}
+	}
+	for _, dir := range dirs {
+		if !slices.Contains(current, dir) {
+			w.journal.outcome("cannot watch", dir, w.events.Add(dir))
+		}
+	}
+}
+
+func isDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// linkChain returns each symlink on the way to path, and then the file itself,
+// all with no link in their directories. Any of them may be missing or be replaced.
+func linkChain(path string) []string {
+	path, _ = filepath.Abs(path)
+	var chain []string
+	for at, rest := "/", strings.Split(path, "/"); ; {
+		if len(rest) == 0 || len(chain) == maxLinks {
+			return append(chain, at)
+		}
+		next := filepath.Join(at, rest[0])
+		rest = rest[1:]
+		target, err := os.Readlink(next)
+		if err != nil {
+			at = next
+			continue
+		}
+		if chain = append(chain, next); filepath.IsAbs(target) {
+			at = "/"
+		}
+		rest = append(strings.Split(target, "/"), rest...)
+	}
+}

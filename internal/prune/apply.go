@@ -1,0 +1,83 @@
+package prune
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"kguard/internal/cluster"
+	"kguard/internal/kubeconfig"
+	"kguard/internal/store"
+	"kguard/internal/verdict"
+)
+
+// ErrSpared is a cluster that the daemon leaves alone because the user restored it.
+var ErrSpared = errors.New("it was restored")
+
+// Apply removes or refreshes a finding's entry, and returns the entries that it removed.
+func (p Pruner) Apply(f Finding) ([]kubeconfig.Entry, error) {
+	if err := p.checkSpared(f.Cluster); err != nil {
+		return nil, err
+	}
+	if f.Action == Refresh {
+		_, err := kubeconfig.Refresh(p.Paths, f.Name, f.Signs.Successor)
+		return nil, err
+	}
+	removal := store.Removal{Time: time.Now().UTC(), Cluster: f.Cluster.Identity(), Signs: f.Signs.String()}
+	removed, err := kubeconfig.Remove(p.Paths, p.others(), f.Name, f.Cluster, func(entries []kubeconfig.Entry) error {
+		if err := p.checkSpared(f.Cluster); err != nil {
+			return err
+		}
+		removal.Entries = union(entries, removal.Entries)
+		return p.Store.PutRemoval(removal)
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Neither of these records is worth failing for.
+	_ = p.Store.SetSpared(f.Cluster, false)
+	if f.Signs.Action() == Remove {
+		p.forget(f.Cluster)
+	}
+	return removed, nil
+}
+
+func (p Pruner) checkSpared(c cluster.Cluster) error {
+	if !p.Unattended {
+		return nil
+	}
+	spared, err := p.Store.Spared()
+	if cluster.Has(spared, c) {
+		return ErrSpared
+	}
+	return err
+}
+
+// others are the user's kubeconfigs outside the list, whose contexts may need entries in it.
+func (p Pruner) others() []string {
+	covered, _ := p.Store.Covered()
+	return slices.DeleteFunc(slices.Concat(covered, kubeconfig.Paths(""), kubeconfig.ProviderPaths()), func(path string) bool {
+		return kubeconfig.Includes(p.Paths, path)
+	})
+}
+
+// forget ends every root's memory of a cluster that is gone.
+func (p Pruner) forget(c cluster.Cluster) {
+	isGone := func(m verdict.Memory) bool { return m.Cluster.Server != "" && cluster.Same(m.Cluster, c) }
+	for _, r := range p.Store.Roots() {
+		if slices.ContainsFunc(r.Remembered, isGone) {
+			_ = p.Store.ChangeRoot(r.Key, func(r *store.Root) { r.Remembered = slices.DeleteFunc(r.Remembered, isGone) })
+		}
+	}
+}
+
+// union returns newer, and those of older that it has no version of.
+func union(newer, older []kubeconfig.Entry) []kubeconfig.Entry {
+	all := slices.Clone(newer)
+	for _, e := range older {
+		if !slices.ContainsFunc(newer, func(n kubeconfig.Entry) bool { return n.File == e.File && n.Kind == e.Kind && n.Name == e.Name }) {
+			all = append(all, e)
+		}
+	}
+	return all
+}

@@ -1,0 +1,90 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"kguard/internal/cluster"
+	"kguard/internal/kubeconfig"
+)
+
+const (
+	// TrashLifetime is how long a removal can be undone.
+	TrashLifetime = 90 * 24 * time.Hour
+	keptSpared    = 1000
+)
+
+// Removal is what one prune took out of the kubeconfigs for one cluster.
+type Removal struct {
+	// Key is the name of the record.
+	Key string `json:"-"`
+
+	Time    time.Time          `json:"time"`
+	Cluster cluster.Cluster    `json:"cluster"`
+	Signs   string             `json:"signs"`
+	Entries []kubeconfig.Entry `json:"entries"`
+	// Restored is set once the entries have been put back.
+	Restored bool `json:"restored,omitempty"`
+}
+
+// Trash returns the removals, newest first. With an error it still returns
+// those that could be read.
+func (s Store) Trash() ([]Removal, error) {
+	var removals []Removal
+	var failures []error
+	for _, key := range s.keys("trash") {
+		r, err := read[Removal](s.path("trash", key+".json"))
+		if r.Key = key; err != nil {
+			failures = append(failures, err)
+		} else if time.Since(r.Time) < TrashLifetime {
+			removals = append(removals, r)
+		}
+	}
+	slices.SortFunc(removals, func(a, b Removal) int { return b.Time.Compare(a.Time) })
+	return removals, errors.Join(failures...)
+}
+
+// PutRemoval writes r, in place of an earlier version of it. It returns once r is on disk.
+func (s Store) PutRemoval(r Removal) error {
+	key := cmp.Or(r.Key, fmt.Sprintf("%s-%d", r.Time.UTC().Format("20060102T150405.000000000"), os.Getpid()))
+	if err := write(s.path("trash", key+".json"), r); err != nil {
+		return fmt.Errorf("cannot write the trash: %w", err)
+	}
+	// The kubeconfig may be on another file system, whose writes could outlast a crash that this one's do not.
+	dir, err := os.Open(s.path("trash"))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}
+
+// ExpireTrash drops the removals that have reached their age.
+func (s Store) ExpireTrash() {
+	for _, key := range s.keys("trash") {
+		path := s.path("trash", key+".json")
+		if r, err := read[Removal](path); err == nil && time.Since(r.Time) > TrashLifetime {
+			_ = os.Remove(path) // the next prune tries again
+		}
+	}
+	expire(s.path("trash"), TrashLifetime)
+}
+
+// Spared returns the clusters that were restored, which the daemon leaves alone.
+func (s Store) Spared() ([]cluster.Cluster, error) {
+	return read[[]cluster.Cluster](s.path("spared.json"))
+}
+
+// SetSpared records that the daemon is to leave c alone, or need not any more.
+func (s Store) SetSpared(c cluster.Cluster, spared bool) error {
+	return update(s.path("spared.json"), func(all *[]cluster.Cluster) {
+		*all = slices.DeleteFunc(*all, func(other cluster.Cluster) bool { return cluster.Same(other, c) })
+		if spared {
+			*all = append((*all)[max(len(*all)-keptSpared+1, 0):], c.Identity())
+		}
+	})
+}
