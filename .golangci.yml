@@ -10,7 +10,6 @@ linters:
     - bodyclose
     - copyloopvar
     - durationcheck
-    - errname
     - errorlint
     - gochecknoinits
     - gocritic

@@ -49,11 +49,12 @@ func (c *call) commandFailed(err error) int {
 // warn says what enforce mode would have done.
 func (c *call) warn(r *verdict.Refusal, err error) {
 	var text string
-	if err != nil {
+	switch {
+	case err != nil:
 		text = errorText(err)
-	} else if r == nil || c.record(*r, true) {
+	case r == nil || c.record(*r, true):
 		return
-	} else {
+	default:
 		text = r.Text(true)
 	}
 	if c.caller.Provider != nil {

@@ -62,11 +62,12 @@ func printShort(c *status.Current) {
 		return
 	}
 	var marks []string
-	if c.Refusal != nil {
+	switch {
+	case c.Refusal != nil:
 		marks = append(marks, string(c.Refusal.Reason))
-	} else if c.Answer == status.Safe {
+	case c.Answer == status.Safe:
 		marks = append(marks, "ok")
-	} else if c.Answer == status.Unverified || c.Answer == status.Undecided {
+	case c.Answer == status.Unverified, c.Answer == status.Undecided:
 		marks = append(marks, string(c.Answer))
 	}
 	if !c.Guarded {

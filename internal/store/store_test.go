@@ -31,6 +31,18 @@ func TestVersion1Opens(t *testing.T) {
 	if r, err := s.Root("k"); err != nil || r.Home != "/home/user/addons" || r.State.Objects[0].UID != "u" || r.Remembered[0].Basis != verdict.Proved {
 		t.Error(r, err)
 	}
+	if r, err := s.Root("seen"); err != nil || r.Seen[0].Cluster.Name != "dev" || r.Seen[0].Serial != 7 {
+		t.Error(r, err)
+	}
+	if r, err := read[Removal](s.path("trash", "20260101T120000.000000000-100.json")); err != nil || r.Entries[0].Name != "dev" || r.Entries[0].YAML == "" || !r.Restored {
+		t.Error(r, err)
+	}
+	if spared, err := s.Spared(); err != nil || spared[0].Name != "dev" {
+		t.Error(spared, err)
+	}
+	if d, err := s.Daemon(); err != nil || d.PID != 100 || d.Last.Action != "pruned" || d.Warnings[0].Context != "prod" || len(d.Problems) != 1 {
+		t.Error(d, err)
+	}
 	if p, err := read[pull](s.path("pulls", "100-200-k.json")); err != nil || p.State.Managed[0].Name != "dev" {
 		t.Error(p, err)
 	}
