@@ -3,19 +3,14 @@ package kubeconfig
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 )
 
 const (
+	// lockWait is how long a lock, or a writer that has the file open, is waited for.
 	lockWait     = 5 * time.Second
-	editAttempts = 5
-	// settleTime is how long a writer that has just truncated the file gets to fill it again.
-	settleTime = 100 * time.Millisecond
+	editAttempts = 10
 )
 
 // ErrBusy matches the errors of a kubeconfig that is locked, or that another program is writing.
@@ -30,72 +25,82 @@ func (e busyError) Is(target error) bool { return target == ErrBusy }
 const errOvertaken = busyError("another program keeps rewriting it; try again")
 
 // Edit applies change to the kubeconfig at path, and writes the file if its meaning changed.
-// A missing file is an empty document. change can run more than once, each time on a fresh document.
+// A missing file is an empty document. change can run more than once, each time on a fresh document,
+// and runs without the lock, which is taken only to check that the file is as it was and to replace it.
 func Edit(path string, change func(*Document) error) (changed bool, err error) {
 	return edit(path, change, lockWait)
 }
 
 // Preview is Edit with no lock and no write.
 func Preview(path string, change func(*Document) error) error {
-	_, err := preview(path, change)
+	old, err := readSnapshot(path, lockWait)
+	if err != nil {
+		return err
+	}
+	defer old.close()
+	_, err = old.apply(change)
 	return err
 }
 
-func preview(path string, change func(*Document) error) (changed bool, err error) {
-	old, err := readSnapshot(path)
-	if err != nil {
-		return false, err
-	}
-	data, err := old.apply(change)
-	return data != nil, err
+// editor is one call of Edit.
+type editor struct {
+	path    string
+	wait    time.Duration
+	signals heldSignals
 }
 
 func edit(path string, change func(*Document) error, wait time.Duration) (changed bool, err error) {
-	held, err := takeLock(path, wait)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
-		// The directory is missing or read-only, which matters only if there is something to write.
-		if changed, err := preview(path, change); err != nil || !changed {
-			return false, err
-		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return false, fmt.Errorf("%s: %w", path, err)
-		}
-		held, err = takeLock(path, wait)
-	}
-	if err != nil {
-		return false, err
-	}
-	defer func() { err = errors.Join(err, held.release()) }()
+	e := editor{path, wait, holdSignals()}
+	defer func() { err = errors.Join(err, e.signals.resume()) }()
+	return e.edit(change)
+}
 
+func (e editor) edit(change func(*Document) error) (changed bool, err error) {
 	for range editAttempts {
-		if changed, err = editOnce(path, change); !errors.Is(err, errOvertaken) {
+		if changed, err = e.attempt(change); !errors.Is(err, errOvertaken) {
 			break
 		}
 	}
 	return changed, err
 }
 
-// editOnce fails with errOvertaken if a writer that takes no lock, such as the AWS CLI, got in between.
-func editOnce(path string, change func(*Document) error) (changed bool, err error) {
-	old, err := readSnapshot(path)
+// attempt fails with errOvertaken if another writer got in between.
+func (e editor) attempt(change func(*Document) error) (changed bool, err error) {
+	old, err := readSnapshot(e.path, e.wait)
 	if err != nil {
 		return false, err
 	}
-	data, err := old.apply(change)
-	if data != nil && len(old.data) == 0 || err != nil {
-		old.settle()
+	defer old.close()
+	removeStaleTemps(old.target)
+
+	var cut bool
+	data, err := old.apply(func(d *Document) error {
+		cut = d.looksCut()
+		return change(d)
+	})
+	if (err != nil || data != nil && cut) && old.info != nil {
+		// A script can close the file between two parts, where no lease sees it.
+		settle(old.info)
 	}
 	if data == nil {
-		// Even an error, or nothing to do, may come of reading half a file.
-		if stale := old.checkCurrent(); stale != nil {
-			return false, stale
+		// Even an error, or nothing to do, holds only for the file as it was.
+		if old.stale() {
+			return false, old.overtaken()
 		}
 		return false, err
 	}
-	if err := old.replace(data); err != nil {
-		return false, fmt.Errorf("cannot write %s: %w", path, err)
+	err = e.replace(old, data)
+	return err == nil, err
+}
+
+// looksCut reports whether users are missing, which kubectl and the AWS CLI write last.
+func (d *Document) looksCut() bool {
+	for _, context := range d.loaded.Contexts {
+		if context.AuthInfo != "" && d.loaded.AuthInfos[context.AuthInfo] == nil {
+			return true
+		}
 	}
-	return true, nil
+	return lookup(d.docs[0].Content[0], "users") == nil
 }
 
 func notDefined(paths []string, kind, name string) error {

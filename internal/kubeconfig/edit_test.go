@@ -56,10 +56,7 @@ func TestEditKeepsLinkModeAndOwner(t *testing.T) {
 	noError(t, os.Symlink(target, link))
 	before := must(os.Stat(target))
 
-	changed := must(Edit(link, func(d *Document) error {
-		_, err := os.Stat(link + ".lock")
-		return errors.Join(err, guardFile(d))
-	}))
+	changed := must(Edit(link, guardFile))
 	after := must(os.Stat(target))
 	was, is := before.Sys().(*syscall.Stat_t), after.Sys().(*syscall.Stat_t)
 	if !changed || !strings.Contains(onlyFile(t, link), guardPath) || must(os.Readlink(link)) != target {
@@ -143,7 +140,7 @@ func TestEditEmptyFiles(t *testing.T) {
 func TestEditWaitsForTheLock(t *testing.T) {
 	path := tempKubeconfig(t, handKept, 0o600)
 	noError(t, os.WriteFile(path+".lock", nil, 0))
-	if _, err := edit(path, guardFile, lockPoll); err == nil || !strings.Contains(err.Error(), "remove "+path+".lock") {
+	if _, err := edit(path, guardFile, lockPoll); !errors.Is(err, ErrBusy) || !strings.Contains(err.Error(), "remove "+path+".lock") {
 		t.Errorf("got %v", err)
 	}
 	noError(t, Preview(path, guardFile))
@@ -181,7 +178,7 @@ func TestEditStartsAgainAfterAnUnlockedWriter(t *testing.T) {
 			})
 			got := onlyFile(t, path)
 			if tc.writes == editAttempts {
-				if changed || !errors.Is(err, errOvertaken) || got != theirs {
+				if changed || !errors.Is(err, ErrBusy) || got != theirs {
 					t.Errorf("got %v\n%s", err, got)
 				}
 			} else if err != nil || !strings.Contains(got, guardPath) || !strings.Contains(got, "# theirs") {

@@ -115,6 +115,11 @@ func (e Entry) item() (*yaml.Node, bool) {
 	}
 	item := doc.Content[0]
 	keepAbove(item, doc.HeadComment, doc.FootComment)
+	if len(item.Content) > 0 && item.Style&yaml.FlowStyle == 0 {
+		// A comment on the first key would be written after the item's dash.
+		keepAbove(item, item.Content[0].HeadComment)
+		item.Content[0].HeadComment = ""
+	}
 	walk(item, func(n *yaml.Node) { n.Line = 0 }) // these are not lines of the file that it goes into
 	return item, true
 }

@@ -1,10 +1,7 @@
 package kubeconfig
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -20,13 +17,14 @@ type file struct {
 // files is a list of kubeconfigs before it is merged, so that it still has the definitions that earlier files shadow.
 type files []file
 
-// readFile takes a file that is missing for an empty one.
+// readFile waits for a writer to finish, and takes a file that is missing for an empty one.
 func readFile(path string) (file, error) {
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	s, err := readSnapshot(path, lockWait)
+	if err != nil {
 		return file{}, fmt.Errorf("kubeconfig: %w", err)
 	}
-	config, err := parse(path, data)
+	defer s.close()
+	config, err := parse(path, s.data)
 	return file{path, config}, err
 }
 

@@ -12,52 +12,48 @@ import (
 
 const lockPoll = 20 * time.Millisecond
 
-// lock is client-go's lock on a kubeconfig: a file that exists while someone writes.
-// Nothing ever clears a stale one, so the signals that end a program are held back until it is gone.
-type lock struct {
-	name    string
-	signals chan os.Signal
-}
-
-func takeLock(path string, wait time.Duration) (*lock, error) {
-	l := &lock{name: path + ".lock", signals: make(chan os.Signal, 1)}
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(sig) {
-			signal.Notify(l.signals, sig)
-		}
-	}
-	for deadline := time.Now().Add(wait); ; time.Sleep(lockPoll) {
-		f, err := os.OpenFile(l.name, os.O_CREATE|os.O_EXCL, 0)
+// locked runs do under client-go's lock on the kubeconfig: a file that exists while someone writes.
+// kubectl fails if it meets the lock, so do must be brief.
+func (e editor) locked(do func() error) error {
+	name := e.path + ".lock"
+	for deadline := time.Now().Add(e.wait); ; time.Sleep(lockPoll) {
+		f, err := os.OpenFile(name, os.O_CREATE|os.O_EXCL, 0)
 		switch {
 		case err == nil:
 			_ = f.Close() // nothing was written
-			return l, nil
+			return errors.Join(do(), os.Remove(name))
 		case !errors.Is(err, fs.ErrExist):
-			err = fmt.Errorf("cannot lock %s: %w", path, err)
-		case len(l.signals) > 0:
-			err = fmt.Errorf("interrupted while waiting for %s", l.name)
+			return fmt.Errorf("cannot lock %s: %w", e.path, err)
+		case len(e.signals) > 0:
+			return fmt.Errorf("interrupted while waiting for %s", name)
 		case time.Now().After(deadline):
-			err = busyError(fmt.Sprintf("%s is locked; if no other program is writing it, remove %s and try again", path, l.name))
-		default:
-			continue
+			return busyError(fmt.Sprintf("%s is locked; if no other program is writing it, remove %s and try again", e.path, name))
 		}
-		return nil, errors.Join(err, l.resumeSignals())
 	}
 }
 
-func (l *lock) release() error {
-	return errors.Join(os.Remove(l.name), l.resumeSignals())
+// heldSignals holds back the signals that end a program, because nothing ever clears a stale lock.
+type heldSignals chan os.Signal
+
+func holdSignals() heldSignals {
+	held := make(heldSignals, 1)
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(sig) {
+			signal.Notify(held, sig)
+		}
+	}
+	return held
 }
 
-// resumeSignals sends a signal that was held back again. A program with its own handler sees it twice.
-func (l *lock) resumeSignals() error {
-	signal.Stop(l.signals)
-	if len(l.signals) == 0 {
+// resume sends a signal that was held back again. A program with its own handler sees it twice.
+func (held heldSignals) resume() error {
+	signal.Stop(held)
+	if len(held) == 0 {
 		return nil
 	}
 	self, err := os.FindProcess(os.Getpid())
 	if err != nil {
 		return err
 	}
-	return self.Signal(<-l.signals)
+	return self.Signal(<-held)
 }

@@ -56,7 +56,8 @@ func Restore(paths []string, entries []Entry) (restored, conflicts []Entry, err 
 // restore adds e unless its name is taken, here or in list, and reports whether the name now means what e does.
 func (d *Document) restore(e parsedEntry, list files) bool {
 	definitions := files{{d.path, d.config}}
-	if i := list.definer(e.Kind, e.Name); i >= 0 && i != list.index(d.path) {
+	// A file that is not in the list shares no names with it.
+	if i, own := list.definer(e.Kind, e.Name), list.index(d.path); i >= 0 && own >= 0 && i != own {
 		definitions = append(definitions, list[i])
 	}
 	definitions = slices.DeleteFunc(definitions, func(f file) bool { return !defines(f.config, e.Kind, e.Name) })

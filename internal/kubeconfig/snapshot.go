@@ -4,36 +4,107 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 )
 
-// snapshot is a kubeconfig file as it was at one moment.
+const (
+	writerPoll = time.Millisecond
+	// settleTime is how long a file must have been left alone to count as whole, where no lease can tell.
+	settleTime = 100 * time.Millisecond
+)
+
+// writers says whether a file is open for writing.
+type writers int
+
+const (
+	unknownWriters writers = iota
+	noWriter
+	someWriter
+)
+
+// snapshot is a kubeconfig file as it was at a moment when nobody was writing it.
 type snapshot struct {
 	path   string      // as given
 	target string      // behind any symlink
-	info   fs.FileInfo // nil if there was no file
+	file   *os.File    // stays with the inode through a rename
+	info   fs.FileInfo // nil, as file is, if there was no file
 	data   []byte
 }
 
-func readSnapshot(path string) (s snapshot, err error) {
+// readSnapshot waits for a writer to finish, because half a file can parse. The caller closes the snapshot.
+func readSnapshot(path string, wait time.Duration) (s snapshot, err error) {
 	s.path = path
 	if s.target, err = followLinks(path); err != nil {
 		return s, fmt.Errorf("%s: %w", path, err)
 	}
-	if s.info, err = os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	if s.file, err = os.Open(path); errors.Is(err, fs.ErrNotExist) {
 		return s, nil
 	} else if err != nil {
 		return s, err
 	}
-	s.data, err = os.ReadFile(path)
+	if s.info, err = s.file.Stat(); err == nil && s.info.Mode().IsRegular() {
+		s.data, err = s.readWhole(wait)
+	} else if err == nil {
+		s.data, err = io.ReadAll(s.file)
+	}
+	if err != nil {
+		s.close()
+	}
 	return s, err
+}
+
+func (s snapshot) close() {
+	if s.file != nil {
+		_ = s.file.Close() // nothing was written
+	}
+}
+
+func (s snapshot) read() ([]byte, error) {
+	return io.ReadAll(io.NewSectionReader(s.file, 0, math.MaxInt64))
+}
+
+// readWhole returns what the inode holds once nobody is writing it.
+func (s snapshot) readWhole(wait time.Duration) ([]byte, error) {
+	for deadline := time.Now().Add(wait); ; time.Sleep(writerPoll) {
+		switch takeLease(s.file) {
+		case noWriter:
+			defer dropLease(s.file)
+			return s.read()
+		case unknownWriters:
+			if data, settled, err := s.readSettled(); settled || err != nil {
+				return data, err
+			}
+		}
+		if time.Now().After(deadline) {
+			return nil, busyError(s.path + ": another program is still writing it; try again")
+		}
+	}
+}
+
+// readSettled reads the inode, and reports whether it then stayed so until its last write was settleTime old.
+func (s snapshot) readSettled() (data []byte, settled bool, err error) {
+	if s.data, err = s.read(); err != nil {
+		return nil, false, err
+	}
+	before, err := s.file.Stat()
+	if err != nil {
+		return nil, false, err
+	}
+	settle(before)
+	after, err := s.file.Stat()
+	return s.data, err == nil && after.ModTime().Equal(before.ModTime()) && !s.rewritten(), err
+}
+
+// settle waits until a file's last write is settleTime old.
+func settle(info fs.FileInfo) {
+	time.Sleep(min(settleTime, settleTime-time.Since(info.ModTime())))
 }
 
 // followLinks is filepath.EvalSymlinks for a file that need not exist yet.
@@ -73,64 +144,39 @@ func (s snapshot) apply(change func(*Document) error) ([]byte, error) {
 	case s.info.Mode()&0o200 == 0 || unix.Access(s.target, unix.W_OK) != nil:
 		// A rename would succeed all the same, and root may write anything.
 		return nil, fmt.Errorf("%s is read-only; make it writable and try again", s.path)
+	case unix.Access(filepath.Dir(s.target), unix.W_OK) != nil || unix.Access(filepath.Dir(s.path), unix.W_OK) != nil:
+		return nil, fmt.Errorf("the directory of %s is read-only; make it writable and try again", s.path)
 	}
 	return data, nil
 }
 
-// settle waits until the snapshot's last write is settleTime old.
-func (s snapshot) settle() {
-	if s.info != nil {
-		time.Sleep(min(settleTime, settleTime-time.Since(s.info.ModTime())))
+// inPlace reports whether the path still leads to the same inode, or still to none.
+func (s snapshot) inPlace() bool {
+	target, _ := followLinks(s.path)
+	info, err := os.Stat(s.path)
+	if s.info == nil {
+		return target == s.target && err != nil
 	}
+	return target == s.target && err == nil && os.SameFile(info, s.info)
 }
 
-// checkCurrent fails with errOvertaken if the file is no longer as it was.
-func (s snapshot) checkCurrent() error {
-	if s.info != nil && !s.info.Mode().IsRegular() {
-		return nil // a pipe cannot be read twice
-	}
-	now, err := readSnapshot(s.path)
-	if err != nil {
-		return err
-	}
-	if now.target != s.target || !bytes.Equal(now.data, s.data) {
-		return fmt.Errorf("%s: %w", s.path, errOvertaken)
-	}
-	return nil
+func (s snapshot) rewritten() bool {
+	data, err := s.read()
+	return err != nil || !bytes.Equal(data, s.data)
 }
 
-// replace puts data in the file's place in one step, with the same mode and owner.
-func (s snapshot) replace(data []byte) error {
-	mode := fs.FileMode(0o600)
-	if s.info != nil {
-		mode = s.info.Mode().Perm()
-	}
-	// The directory is given so that credentials never pass through the system's temporary one.
-	next, err := renameio.NewPendingFile(s.target, renameio.WithTempDir(filepath.Dir(s.target)), renameio.WithStaticPermissions(mode))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = next.Cleanup() }()
-
-	if s.info != nil {
-		if owner, ok := s.info.Sys().(*syscall.Stat_t); ok {
-			if err := next.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
-				return fmt.Errorf("keeping its owner: %w", err)
-			}
-		}
-	}
-	if _, err := next.Write(data); err != nil {
-		return err
-	}
-	// A writer that takes no lock can still get in between the check and the rename.
-	// Syncing first keeps that gap short.
-	if err := next.Sync(); err != nil {
-		return err
-	}
-	if err := s.checkCurrent(); errors.Is(err, errOvertaken) {
-		return errOvertaken
-	} else if err != nil {
-		return err
-	}
-	return next.CloseAtomicallyReplace()
+// touched reports whether someone has written to the inode, or has it open to do so.
+func (s snapshot) touched() bool {
+	defer dropLease(s.file)
+	return takeLease(s.file) == someWriter || s.rewritten()
 }
+
+// stale reports whether the file is no longer as it was. A pipe cannot be read twice, and never is.
+func (s snapshot) stale() bool {
+	if s.info == nil {
+		return !s.inPlace()
+	}
+	return s.info.Mode().IsRegular() && (!s.inPlace() || s.rewritten())
+}
+
+func (s snapshot) overtaken() error { return fmt.Errorf("%s: %w", s.path, errOvertaken) }
