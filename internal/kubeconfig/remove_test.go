@@ -83,13 +83,14 @@ func brief(words string) string {
 	var current string
 	for word := range strings.FieldsSeq(words) {
 		name, value, _ := strings.Cut(word, "=")
-		if cluster, user, ok := strings.Cut(value, "/"); ok {
+		switch cluster, user, isContext := strings.Cut(value, "/"); {
+		case isContext:
 			contexts = append(contexts, fmt.Sprintf("{name: %s, context: {cluster: %s, user: %s}}", name, cluster, user))
-		} else if value != "" {
+		case value != "":
 			clusters = append(clusters, fmt.Sprintf("{name: %s, cluster: {server: 'https://%s'}}", name, value))
-		} else if name[0] == '*' {
+		case name[0] == '*':
 			current = name[1:]
-		} else {
+		default:
 			users = append(users, fmt.Sprintf("{name: %s, user: {token: t}}", name))
 		}
 	}
