@@ -2,6 +2,8 @@ package store
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -50,7 +52,9 @@ func (s Store) Trash() ([]Removal, error) {
 
 // PutRemoval writes r, in place of an earlier version of it. It returns once r is on disk.
 func (s Store) PutRemoval(r Removal) error {
-	key := cmp.Or(r.Key, fmt.Sprintf("%s-%d", r.Time.UTC().Format("20060102T150405.000000000"), os.Getpid()))
+	// Named by its entries, a removal that fails and is tried again and again has one record.
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", r.Entries))
+	key := cmp.Or(r.Key, hex.EncodeToString(sum[:16]))
 	if err := write(s.path("trash", key+".json"), r); err != nil {
 		return fmt.Errorf("cannot write the trash: %w", err)
 	}
