@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,8 @@ const (
 	defaultAccount = "111122223333"
 	otherAccount   = "444455556666"
 )
+
+var loopback = netip.MustParseAddr("127.0.0.1")
 
 type eksCluster struct {
 	*standin.APIServer
@@ -107,17 +110,37 @@ func (w *world) rotate(args []string) {
 // `forbid ID` makes a cluster answer every read with 403.
 func (w *world) forbid(args []string) { w.find(args[0]).ForbidReads() }
 
-// `destroy ID` takes a cluster out of EKS and DNS, and stops it.
+// `destroy ID...` takes clusters out of EKS and DNS, and stops them.
 func (w *world) destroy(args []string) {
-	c := w.find(args[0])
-	w.aws.RemoveCluster(c.described().ARN())
-	c.Close()
+	for _, id := range args {
+		c := w.find(id)
+		w.aws.RemoveCluster(c.described().ARN())
+		c.Close()
+	}
 }
 
-// `dns nxdomain|servfail|silence ID` changes the answer for a cluster's name.
+// `fault eks|sts throttle|deny|hang|none` sets how a service fails.
+func (w *world) fault(args []string) {
+	service, isService := map[string]standin.AWSService{"eks": standin.EKS, "sts": standin.STS}[args[0]]
+	fault, isFault := map[string]standin.AWSFault{
+		"throttle": standin.Throttle, "deny": standin.Deny, "hang": standin.Hang, "none": standin.NoFault,
+	}[args[1]]
+	if !isService || !isFault {
+		w.ts.Fatalf("unknown service or fault")
+	}
+	w.aws.Fail(service, fault)
+}
+
+// `dns resolve|nxdomain|servfail|silence ID|control` changes the answer for a
+// cluster's name, or for the control name.
 func (w *world) breakDNS(args []string) {
-	host := w.find(args[1]).Host
+	host := controlName
+	if args[1] != "control" {
+		host = w.find(args[1]).Host
+	}
 	switch args[0] {
+	case "resolve":
+		w.dns.Set(host, loopback)
 	case "nxdomain":
 		w.dns.Remove(host)
 	case "servfail":

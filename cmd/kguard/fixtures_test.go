@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -49,10 +50,15 @@ func (w *world) context(args []string) {
 	w.editKubeconfig(func(config *api.Config) { config.CurrentContext = args[0] })
 }
 
-// `state FILE [KIND:]ID...` writes a state that manages those EKS clusters. The
-// other kinds are data, its data source; object, a ConfigMap that was made on it;
-// and kind, a kind_cluster at its address.
+// `state [-serial N] [-lineage NAME] FILE [[KIND:]ID...]` writes a state that manages
+// those EKS clusters. The other kinds are private, one with no public endpoint; data,
+// its data source; object, a ConfigMap that was made on it; and kind, a kind_cluster
+// at its address.
 func (w *world) state(args []string) {
+	flags := flag.NewFlagSet("state", flag.ContinueOnError)
+	serial, lineage := flags.Int("serial", 1, ""), flags.String("lineage", "test", "")
+	w.ts.Check(flags.Parse(args))
+	args = flags.Args()
 	var resources []string
 	for _, arg := range args[1:] {
 		kind, id, found := strings.Cut(arg, ":")
@@ -64,7 +70,7 @@ func (w *world) state(args []string) {
 	path := w.ts.MkAbs(args[0])
 	w.ts.Check(os.MkdirAll(filepath.Dir(path), 0o700))
 	w.ts.Check(os.WriteFile(path,
-		fmt.Appendf(nil, `{"version":4,"serial":1,"lineage":"test","resources":[%s]}`, strings.Join(resources, ",")), 0o600))
+		fmt.Appendf(nil, `{"version":4,"serial":%d,"lineage":%q,"resources":[%s]}`, *serial, *lineage, strings.Join(resources, ",")), 0o600))
 }
 
 func (w *world) resource(kind string, c eksCluster) string {
@@ -72,10 +78,13 @@ func (w *world) resource(kind string, c eksCluster) string {
 		return fmt.Sprintf(`{"mode":%q,"type":%q,"name":%q,"provider":%q,"instances":[{"attributes":{%s}}]}`,
 			mode, resourceType, c.id, `provider["registry.terraform.io/`+provider+`"]`, attributes)
 	}
+	eks := fmt.Sprintf(`"name":%q,"arn":%q,"endpoint":%q,"certificate_authority":[{"data":%q}]`,
+		c.name, c.described().ARN(), c.URL, c.encodedCA())
 	switch kind {
 	case "managed", "data":
-		return block(kind, "aws_eks_cluster", "hashicorp/aws", fmt.Sprintf(
-			`"name":%q,"arn":%q,"endpoint":%q,"certificate_authority":[{"data":%q}]`, c.name, c.described().ARN(), c.URL, c.encodedCA()))
+		return block(kind, "aws_eks_cluster", "hashicorp/aws", eks)
+	case "private":
+		return block("managed", "aws_eks_cluster", "hashicorp/aws", eks+`,"vpc_config":[{"endpoint_public_access":false}]`)
 	case "object":
 		return block("managed", "kubernetes_config_map_v1", "hashicorp/kubernetes", fmt.Sprintf(
 			`"metadata":[{"name":"app","namespace":"default","uid":%q}],"data":{"password":"secret-in-state"}`, c.objectUID()))

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 )
 
@@ -30,6 +31,7 @@ func (w *world) proxy(args []string) {
 }
 
 // `tunnel ID` forwards a port of localhost to that cluster. It sets $ID_TUNNEL to its URL.
+// With `tunnel ID closed`, nothing listens there any more.
 func (w *world) tunnel(args []string) {
 	c := w.find(args[0])
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -45,6 +47,9 @@ func (w *world) tunnel(args []string) {
 		}
 	}()
 	w.ts.Setenv(c.id+"_TUNNEL", fmt.Sprintf("https://localhost:%d", listener.Addr().(*net.TCPAddr).Port))
+	if slices.Contains(args[1:], "closed") {
+		w.ts.Check(listener.Close())
+	}
 }
 
 // forward ends when either side hangs up. The client reports any failure.

@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	region  = "us-west-2"
-	execAPI = "client.authentication.k8s.io/"
+	region = "us-west-2"
+	// controlName resolves whenever DNS works at all.
+	controlName = "eks." + region + ".amazonaws.com"
+	execAPI     = "client.authentication.k8s.io/"
 )
 
 func TestMain(m *testing.M) {
@@ -34,6 +36,7 @@ func TestMain(m *testing.M) {
 		"tofu":                          terraformMain,
 		"terraform-provider-kubernetes": providerMain,
 		"terraform-provider-helm":       providerMain,
+		"traced":                        tracedMain,
 	})
 }
 
@@ -47,7 +50,7 @@ func TestScript(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"cluster":           command(1, (*world).cluster),
 			"context":           command(1, (*world).context),
-			"state":             command(2, (*world).state),
+			"state":             command(1, (*world).state),
 			"request":           command(2, (*world).request),
 			"dns":               command(2, (*world).breakDNS),
 			"expand":            command(1, (*world).expand),
@@ -65,6 +68,14 @@ func TestScript(t *testing.T) {
 			"backend":           command(1, (*world).backend),
 			"update-kubeconfig": command(1, (*world).updateKubeconfig),
 			"json":              command(1, (*world).json),
+			"fault":             command(2, (*world).fault),
+			"contexts":          command(0, (*world).contexts),
+			"same":              command(2, (*world).same),
+			"inert":             command(2, (*world).inert),
+			"trash":             command(1, (*world).trash),
+			"age-trash":         command(1, (*world).ageTrash),
+			"await":             command(2, (*world).await),
+			"terminate":         command(0, (*world).terminate),
 		},
 	})
 }
@@ -85,6 +96,7 @@ func setup(env *testscript.Env) error {
 		return err
 	}
 	env.Defer(dns.Close)
+	dns.Set(controlName, loopback)
 	aws := standin.NewAWS()
 	env.Defer(aws.Close)
 	env.Values[worldKey{}] = &world{dns: dns, aws: aws, clusters: map[string]eksCluster{}}
@@ -93,18 +105,25 @@ func setup(env *testscript.Env) error {
 		return err
 	}
 	env.Setenv("BINARY", binary)
-	env.Setenv("HOME", env.WorkDir)
-	env.Setenv("KGUARD_DNS_SERVER", dns.Addr())
-	env.Setenv("AWS_ENDPOINT_URL", aws.URL())
-	env.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	env.Setenv("CHECKPOINT_DISABLE", "1")
-	// By default every process built with -race sleeps for a second as it exits.
-	env.Setenv("GORACE", "atexit_sleep_ms=0")
+	env.Vars = append(env.Vars, isolated(env.WorkDir, dns, aws)...)
 	return errors.Join(
 		writeProfiles(env.WorkDir, aws),
 		os.WriteFile(filepath.Join(env.WorkDir, signedLog), nil, 0o600),
 		os.WriteFile(filepath.Join(env.WorkDir, pullLog), nil, 0o600),
 	)
+}
+
+// isolated is the environment that keeps a process to this HOME and these servers.
+func isolated(home string, dns *standin.DNS, aws *standin.AWS) []string {
+	return []string{
+		"HOME=" + home,
+		"KGUARD_DNS_SERVER=" + dns.Addr(),
+		"AWS_ENDPOINT_URL=" + aws.URL(),
+		"AWS_EC2_METADATA_DISABLED=true",
+		"CHECKPOINT_DISABLE=1",
+		// By default every process built with -race sleeps for a second as it exits.
+		"GORACE=atexit_sleep_ms=0",
+	}
 }
 
 func command(least int, do func(*world, []string)) func(*testscript.TestScript, bool, []string) {

@@ -1,0 +1,224 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"kguard/e2e/standin"
+)
+
+// A home is a user's directory with its own DNS and AWS, for tests that kill kguard.
+type home struct {
+	dir         string
+	env         []string
+	kubeconfigs []string
+}
+
+// newHome has a KUBECONFIG list of files with these contents.
+func newHome(t *testing.T, kubeconfigs ...string) home {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	dns, err := standin.NewDNS("127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(dns.Close)
+	aws := standin.NewAWS()
+	t.Cleanup(aws.Close)
+	must(t, writeProfiles(dir, aws))
+	h := home{dir: dir}
+	for i, text := range kubeconfigs {
+		h.kubeconfigs = append(h.kubeconfigs, filepath.Join(dir, fmt.Sprintf("kubeconfig-%d", i+1)))
+		must(t, os.WriteFile(h.kubeconfigs[i], []byte(text), 0o600))
+	}
+	h.env = append(isolated(dir, dns, aws), "PATH="+os.Getenv("PATH"), "KUBECONFIG="+strings.Join(h.kubeconfigs, ":"))
+	return h
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (h home) command(args ...string) *exec.Cmd {
+	cmd := exec.Command("kguard", args...)
+	cmd.Dir, cmd.Env = h.dir, h.env
+	return cmd
+}
+
+// run runs kguard, which must succeed.
+func (h home) run(t *testing.T, args ...string) {
+	t.Helper()
+	if out, err := h.command(args...).CombinedOutput(); err != nil {
+		t.Fatalf("kguard %v: %v\n%s", args, err, out)
+	}
+}
+
+// killers is how many homes share the steps. Most of a run is spent waiting.
+const killers = 4
+
+// killAtEachStep runs kguard again and again, each time in a home as prepare made it, and kills it
+// one step later than before. check sees what each death left, and what a whole run leaves.
+func killAtEachStep(t *testing.T, prepare func(*testing.T) home, args []string, check func(*testing.T, home)) {
+	needPtrace(t)
+	var mu sync.Mutex
+	seen := map[string]int{}
+	var all sync.WaitGroup
+	for first := 1; first <= killers; first++ {
+		all.Go(func() {
+			t.Run(fmt.Sprint("from-", first), func(t *testing.T) {
+				h, saved := prepare(t), t.TempDir()
+				copyFiles(t, h.dir, saved)
+				for n := first; ; n += killers {
+					step := killAt(t, h.command(args...), n)
+					t.Run(fmt.Sprint(n, "-", cmp.Or(step, "none")), func(t *testing.T) { check(t, h) })
+					if step == "" {
+						return
+					}
+					mu.Lock()
+					seen[step]++
+					mu.Unlock()
+					must(t, os.RemoveAll(h.dir))
+					copyFiles(t, saved, h.dir)
+				}
+			})
+		})
+	}
+	all.Wait()
+	t.Logf("killed at %v", seen)
+	if seen["write"] == 0 || seen["rename"] == 0 {
+		t.Error("kguard was not seen to replace a file")
+	}
+}
+
+// copyFiles keeps modes, links and times.
+func copyFiles(t *testing.T, from, to string) {
+	if out, err := exec.Command("cp", "-a", from+"/.", to).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+}
+
+// unlock removes stale locks, as kguard's message about one says to.
+func (h home) unlock(t *testing.T) {
+	for _, path := range h.kubeconfigs {
+		must(t, os.RemoveAll(path+".lock"))
+	}
+}
+
+// entries returns what each file of the list holds. Each must parse.
+func (h home) entries(t *testing.T) []string {
+	t.Helper()
+	var all []string
+	for _, path := range h.kubeconfigs {
+		text, err := entries(path)
+		must(t, err)
+		all = append(all, text)
+	}
+	return all
+}
+
+func (h home) load(t *testing.T) *api.Config {
+	t.Helper()
+	config, err := (&clientcmd.ClientConfigLoadingRules{Precedence: h.kubeconfigs}).Load()
+	must(t, err)
+	return config
+}
+
+// names lists the entries of the merged files. The fixtures give no two the same name.
+func (h home) names(t *testing.T) []string {
+	t.Helper()
+	config := h.load(t)
+	names := slices.Collect(maps.Keys(config.Contexts))
+	names = slices.AppendSeq(slices.AppendSeq(names, maps.Keys(config.Clusters)), maps.Keys(config.AuthInfos))
+	slices.Sort(names)
+	return names
+}
+
+// trash returns all records in the trash. Each must be whole.
+func (h home) trash(t *testing.T) (all []byte) {
+	t.Helper()
+	files, err := trashIn(h.dir)
+	must(t, err)
+	for _, file := range files {
+		record, err := os.ReadFile(file)
+		must(t, err)
+		if !json.Valid(record) {
+			t.Fatalf("%s is torn", file)
+		}
+		all = append(all, record...)
+	}
+	return all
+}
+
+// A destroyed cluster with entries in both files of a list, where each context needs
+// something from the other file, and a cluster that must stay.
+const (
+	firstFile = `current-context: gone-admin
+clusters:
+- name: arn:aws:eks:us-west-2:111122223333:cluster/gone
+  cluster: {server: "https://0123456789ABCDEF0123456789ABCDEF.gr7.us-west-2.eks.amazonaws.com"}
+contexts:
+- name: gone-admin
+  context: {cluster: "arn:aws:eks:us-west-2:111122223333:cluster/gone", user: admin-user}
+users:
+- name: viewer-user
+  user: {exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: aws, args: [eks, get-token, --cluster-name, gone]}}
+`
+	secondFile = `current-context: gone-viewer
+clusters:
+- name: kept-cluster
+  cluster: {server: "https://kept.example.test"}
+contexts:
+- name: gone-viewer
+  context: {cluster: "arn:aws:eks:us-west-2:111122223333:cluster/gone", user: viewer-user, namespace: web}
+- name: kept-context
+  context: {cluster: kept-cluster, user: kept-user}
+users:
+- name: admin-user
+  user: {exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: aws, args: [eks, get-token, --cluster-name, gone]}}
+- name: kept-user
+  user: {token: kept-token}
+`
+)
+
+func TestKilledPrune(t *testing.T) {
+	t.Parallel()
+	prepare := func(t *testing.T) home { return newHome(t, firstFile, secondFile) }
+	untouched := prepare(t)
+	before, names := untouched.entries(t), untouched.names(t)
+	killAtEachStep(t, prepare, []string{"prune", "--yes"}, func(t *testing.T, h home) {
+		left, trash := h.names(t), h.trash(t)
+		for _, name := range names {
+			if !slices.Contains(left, name) && !bytes.Contains(trash, []byte(name)) {
+				t.Fatalf("%s is in neither the kubeconfig nor the trash", name)
+			}
+		}
+
+		h.unlock(t)
+		h.run(t, "prune", "--yes")
+		if left := h.names(t); !slices.Equal(left, []string{"kept-cluster", "kept-context", "kept-user"}) {
+			t.Errorf("a further prune left %v", left)
+		}
+		if current := h.load(t).CurrentContext; current != "" {
+			t.Errorf("a further prune left %s as the current context", current)
+		}
+
+		h.run(t, "restore", "gone-viewer")
+		if after := h.entries(t); !slices.Equal(after, before) {
+			t.Errorf("restore gave back %v, want %v", h.names(t), names)
+		}
+	})
+}
