@@ -53,16 +53,16 @@ func Run(ctx context.Context, opts Options) error {
 	defer unlock()
 	log := cmp.Or(opts.Log, slog.Default())
 	d.journal = newJournal(log, d.store)
+	if err := d.journal.begin(); err != nil {
+		return err
+	}
 
 	// Each job has a goroutine of its own, so that a slow network never holds up a guard.
 	sweeper := newSweeper(d)
 	guard := newJob((&guard{daemon: d, self: self}).run)
-	roots := newJob(newRoots(d, sweeper).run)
+	roots := newRoots(d, sweeper).job
 	watcher, err := newWatcher(d.journal, func() []watched { return d.watched(guard, roots, sweeper.job) })
 	if err != nil {
-		return err
-	}
-	if err := d.journal.begin(); err != nil {
 		return err
 	}
 	log.Info("started", "pid", os.Getpid(), "kubeconfigs", slices.Concat(d.lists()...))
@@ -93,7 +93,7 @@ func (d *daemon) lists() [][]string {
 func (d *daemon) watched(guard, roots, sweep *job) []watched {
 	all := []watched{{d.store.CoveredFile(), []*job{guard}}, {d.store.RootsDir(), []*job{roots}}}
 	for _, path := range slices.Concat(d.lists()...) {
-		all = append(all, watched{path, []*job{guard, roots, sweep}})
+		all = append(all, watched{path, []*job{guard, roots, sweep}}, watched{path + ".lock", []*job{guard, sweep}})
 	}
 	for _, r := range d.store.Roots() {
 		if _, err := os.Stat(r.Dir); err == nil && r.StateFile != "" {

@@ -17,16 +17,16 @@ type guard struct {
 
 func (g *guard) run(ctx context.Context) time.Duration {
 	covered, _ := g.store.Covered()
-	failed := false
+	var problems []problem
 	for _, path := range covered {
 		if ctx.Err() != nil {
 			break
 		}
-		err := g.guardFile(path)
-		g.journal.outcome("cannot edit", path, err)
-		failed = failed || err != nil
+		if err := g.guardFile(path); err != nil {
+			problems = append(problems, problem{cannotEdit, path, err.Error()})
+		}
 	}
-	if !failed {
+	if g.journal.report("guard", problems); len(problems) == 0 {
 		g.retry = 0
 		return 0
 	}
@@ -50,12 +50,4 @@ func (g *guard) guardFile(path string) error {
 		g.journal.did("guarded", user, slog.String("user", user), slog.String("file", path))
 	}
 	return nil
-}
-
-// backoff is a wait that starts at a second and doubles.
-type backoff time.Duration
-
-func (b *backoff) next(limit time.Duration) time.Duration {
-	*b = backoff(min(max(2*time.Duration(*b), time.Second), limit))
-	return time.Duration(*b)
 }

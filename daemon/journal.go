@@ -17,13 +17,12 @@ type journal struct {
 	log   *slog.Logger
 	store store.Store
 
-	mu sync.Mutex
-	// problems are the failures that last, by what they are about.
-	problems map[string]string
+	mu       sync.Mutex
+	problems map[string][]problem // by source
 }
 
 func newJournal(log *slog.Logger, records store.Store) *journal {
-	return &journal{log: log, store: records, problems: map[string]string{}}
+	return &journal{log: log, store: records, problems: map[string][]problem{}}
 }
 
 func (j *journal) begin() error {
@@ -46,22 +45,29 @@ func (j *journal) did(action, subject string, details ...slog.Attr) {
 	slog.New(j.log.Handler().WithAttrs(details)).Info(action)
 }
 
-// outcome reports a failure once, however often it repeats, and takes it back on success.
-func (j *journal) outcome(message, subject string, err error) {
+// problem is a failure that lasts.
+type problem struct{ message, subject, cause string }
+
+const cannotEdit = "cannot edit"
+
+// report replaces the problems of one source, and logs those that are new.
+func (j *journal) report(source string, problems []problem) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	key, problem := message+" "+subject, ""
-	if err != nil {
-		problem = err.Error()
-	}
-	if j.problems[key] == problem {
+	if slices.Equal(j.problems[source], problems) {
 		return
 	}
-	if j.problems[key] = problem; err == nil {
-		delete(j.problems, key)
+	known := slices.Concat(slices.Collect(maps.Values(j.problems))...)
+	j.problems[source] = problems
+	var causes []string
+	for _, p := range slices.Concat(slices.Collect(maps.Values(j.problems))...) {
+		causes = append(causes, p.cause)
 	}
-	j.update(func(d *store.Daemon) { d.Problems = slices.Compact(slices.Sorted(maps.Values(j.problems))) })
-	if err != nil {
-		j.log.Warn(message, "subject", subject, "error", problem)
+	slices.Sort(causes)
+	j.update(func(d *store.Daemon) { d.Problems = slices.Compact(causes) })
+	for _, p := range problems {
+		if !slices.Contains(known, p) {
+			j.log.Warn(p.message, "subject", p.subject, "error", p.cause)
+		}
 	}
 }

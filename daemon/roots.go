@@ -18,14 +18,17 @@ import (
 
 const (
 	// The end of a run changes no file for certain, and with a remote state nor does its start.
-	whileRunning = 250 * time.Millisecond
-	whileIdle    = 15 * time.Second
+	lookForEnd  = 200 * time.Millisecond
+	lookForRuns = 15 * time.Second
 )
 
 // roots is the job that follows the known roots: their local states, and their runs.
 type roots struct {
 	*daemon
+	job     *job
 	sweeper *sweeper
+	// followed are the runs whose end is awaited.
+	followed map[string]bool
 	// stamps are the versions of the state files that were last read.
 	stamps map[string]string
 	// unsettled are the roots that have run or changed since their clusters were checked.
@@ -39,7 +42,9 @@ type roots struct {
 type meeting struct{ run, context, server string }
 
 func newRoots(d *daemon, s *sweeper) *roots {
-	return &roots{daemon: d, sweeper: s, stamps: map[string]string{}, unsettled: map[string]bool{}}
+	r := &roots{daemon: d, sweeper: s, stamps: map[string]string{}, unsettled: map[string]bool{}}
+	r.job = newJob(r.run)
+	return r
 }
 
 // lockInfo is the file that a run keeps beside a local state.
@@ -47,7 +52,7 @@ func lockInfo(stateFile string) string {
 	return filepath.Join(filepath.Dir(stateFile), "."+filepath.Base(stateFile)+".lock.info")
 }
 
-func (r *roots) run(ctx context.Context) (rest time.Duration) {
+func (r *roots) run(ctx context.Context) time.Duration {
 	records := r.store.Roots()
 	if len(records) == 0 {
 		return 0
@@ -65,26 +70,42 @@ func (r *roots) run(ctx context.Context) (rest time.Duration) {
 			r.sweeper.check(record.Seen)
 		}
 	}
+	r.follow(ctx, runs)
 	r.warn(ctx, runs)
-	if len(runs) > 0 {
-		return whileRunning
+	return lookForRuns
+}
+
+// follow has the job woken when any of these runs ends.
+func (r *roots) follow(ctx context.Context, runs []*terraform.Run) {
+	before := r.followed
+	r.followed = map[string]bool{}
+	for _, run := range runs {
+		if r.followed[run.ID()] = true; !before[run.ID()] {
+			go func() {
+				for ctx.Err() == nil && run.Alive() {
+					time.Sleep(lookForEnd)
+				}
+				r.job.wake()
+			}()
+		}
 	}
-	return whileIdle
 }
 
 // noteState reads a local state that has changed, and reports whether it had.
 // Without this, a cluster made and destroyed with no request for a token would go unseen.
 func (r *roots) noteState(ctx context.Context, record *store.Root) bool {
-	now := stamp.Of(record.StateFile)
-	if now == r.stamps[record.Key] {
+	version := stamp.Of(record.StateFile)
+	if version == r.stamps[record.Key] {
 		return false
 	}
 	_, known := r.stamps[record.Key]
-	r.stamps[record.Key] = now
+	r.stamps[record.Key] = version
 	state, err := terraform.ReadStateFile(ctx, record.StateFile)
 	if err == nil && state.Lineage != "" && !reflect.DeepEqual(state, record.State) {
 		record.Note(state)
-		r.journal.outcome("cannot record", record.Home, r.store.ChangeRoot(record.Key, func(stored *store.Root) { stored.Note(state) }))
+		if err := r.store.ChangeRoot(record.Key, func(stored *store.Root) { stored.Note(state) }); err != nil {
+			r.journal.log.Warn("cannot record", "error", err)
+		}
 		return true
 	}
 	return known

@@ -19,8 +19,7 @@ import (
 // atOnce is gentle on EKS's rate limit and on memory. No one waits for a sweep.
 const atOnce = 8
 
-// sweeper is the job that prunes and refreshes: every cluster now and then, and
-// sooner those that are in doubt.
+// sweeper is the job that prunes and refreshes.
 type sweeper struct {
 	*daemon
 	job *job
@@ -28,19 +27,10 @@ type sweeper struct {
 	mu    sync.Mutex
 	asked []cluster.Cluster
 
-	nextSweep time.Time
-	doubts    []doubt
+	// schedules has one for each list of kubeconfigs.
+	schedules map[string]*schedule
 	// suspects are those that the log has named, by server.
 	suspects map[string]bool
-}
-
-// doubt is a cluster to check again, as when its name lingers in DNS after a destroy.
-type doubt struct {
-	cluster cluster.Cluster
-	wait    backoff
-	due     time.Time
-	// blocked is set when only a kubeconfig stood in the way, so any change to one is worth a try.
-	blocked bool
 }
 
 func newSweeper(d *daemon) *sweeper {
@@ -61,90 +51,57 @@ func (s *sweeper) check(seen []store.Seen) {
 
 func (s *sweeper) run(ctx context.Context) time.Duration {
 	s.mu.Lock()
-	for _, c := range s.asked {
-		s.doubts = append(slices.DeleteFunc(s.doubts, func(d doubt) bool { return cluster.Same(d.cluster, c) }), doubt{cluster: c})
-	}
+	asked := s.asked
 	s.asked = nil
 	s.mu.Unlock()
 
-	// The wall clock, unlike Go's timers, goes on while a laptop sleeps.
-	now := time.Now().Round(0)
-	all := !now.Before(s.nextSweep)
-	var due []doubt
-	s.doubts = slices.DeleteFunc(s.doubts, func(d doubt) bool {
-		if all || d.blocked || !now.Before(d.due) {
-			due = append(due, d)
-			return true
+	// Go's timers stand still while a laptop sleeps, so no rest is long.
+	rest := time.Minute
+	var problems []problem
+	before := s.schedules
+	s.schedules = map[string]*schedule{}
+	for _, paths := range s.lists() {
+		key := strings.Join(paths, ", ")
+		plan := before[key]
+		if plan == nil {
+			plan = &schedule{paths: paths, interval: s.settings.SweepInterval}
 		}
-		return false
-	})
-	if all {
-		s.nextSweep = now.Add(s.settings.SweepInterval)
-		s.store.ExpireTrash()
-	}
-	if all || len(due) > 0 {
-		for _, paths := range s.lists() {
-			s.sweep(ctx, paths, all, due)
+		s.schedules[key] = plan
+		plan.ask(asked)
+		if s.sweep(ctx, plan); ctx.Err() != nil {
+			return 0
 		}
+		rest, problems = min(rest, plan.rest()), append(problems, plan.problems()...)
 	}
-
-	rest := min(time.Until(s.nextSweep), time.Minute)
-	for _, d := range s.doubts {
-		rest = min(rest, time.Until(d.due))
-	}
+	s.journal.report("sweep", problems)
 	return max(rest, time.Millisecond)
 }
 
-func (s *sweeper) sweep(ctx context.Context, paths []string, all bool, due []doubt) {
-	find := func(c cluster.Cluster) int {
-		return slices.IndexFunc(due, func(d doubt) bool { return cluster.Same(d.cluster, c) })
+func (s *sweeper) sweep(ctx context.Context, plan *schedule) {
+	round, ok := plan.begin()
+	if !ok {
+		return
+	}
+	if round.all {
+		s.store.ExpireTrash()
 	}
 	p := prune.Pruner{
-		Paths: paths, Store: s.store, Network: probe.New(s.settings.DNSServer),
+		Paths: plan.paths, Store: s.store, Network: probe.New(s.settings.DNSServer),
 		MayRun: s.settings.DaemonCredentialProcess, Unattended: true, AtOnce: atOnce,
 	}
-	spared, _ := s.store.Spared()
-	findings, err := p.Survey(ctx, func(c cluster.Cluster) bool { return (all || find(c) >= 0) && !cluster.Has(spared, c) })
-	if ctx.Err() != nil {
+	findings, err := p.Survey(ctx, round.covers)
+	if plan.unreadable = err; err != nil {
 		return
 	}
-	if s.journal.outcome("cannot edit", "clusters of "+strings.Join(paths, ", "), err); err != nil {
-		for _, d := range due {
-			s.again(d, true)
-		}
-		if all {
-			s.nextSweep = time.Now().Round(0).Add(min(s.settings.SweepInterval, 10*time.Second))
-		}
-		return
-	}
+	plan.end(round)
 	for _, f := range findings {
 		if ctx.Err() != nil {
 			return
 		}
-		err := s.act(p, f)
-		s.journal.outcome("cannot edit", f.Name+" in "+strings.Join(paths, ", "), err)
-		d := doubt{cluster: f.Cluster}
-		i := find(f.Cluster)
-		if i >= 0 {
-			d = due[i]
+		open := f.Action == prune.Suspect || f.Action == prune.Keep && (f.Signs.State != "" || f.Signs.Busy != "")
+		if err := s.act(p, f); err != nil || open && slices.ContainsFunc(round.doubts, about(f.Cluster)) {
+			plan.again(round, f, err)
 		}
-		unsettled := f.Action == prune.Suspect || f.Action == prune.Keep && (f.Signs.State != "" || f.Signs.Busy != "")
-		if err != nil || unsettled && i >= 0 {
-			s.again(d, err != nil)
-		}
-	}
-}
-
-// again schedules a doubt, until it would wait for the next sweep anyway.
-func (s *sweeper) again(d doubt, blocked bool) {
-	limit := s.settings.SweepInterval
-	if blocked {
-		limit = min(limit, 5*time.Minute)
-	}
-	wait := d.wait.next(limit)
-	d.due, d.blocked = time.Now().Round(0).Add(wait), blocked
-	if (blocked || wait < limit) && !slices.ContainsFunc(s.doubts, func(other doubt) bool { return cluster.Same(other.cluster, d.cluster) }) {
-		s.doubts = append(s.doubts, d)
 	}
 }
 
@@ -159,7 +116,7 @@ func (s *sweeper) act(p prune.Pruner, f prune.Finding) error {
 	if f.Action == prune.Keep || f.Action == prune.Suspect {
 		return nil
 	}
-	_, err := p.Apply(f)
+	removed, err := p.Apply(f)
 	switch {
 	case errors.Is(err, prune.ErrSpared), errors.Is(err, kubeconfig.ErrChanged):
 		return nil // someone else has had a later word on it
@@ -167,7 +124,7 @@ func (s *sweeper) act(p prune.Pruner, f prune.Finding) error {
 		return err
 	case f.Action == prune.Refresh:
 		s.journal.did("refreshed", f.Label(), name, signs)
-	default:
+	case len(removed) > 0:
 		s.journal.did("pruned", f.Label(), name, slog.String("contexts", strings.Join(f.ContextNames(), ",")), signs)
 	}
 	return nil

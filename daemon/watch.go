@@ -106,11 +106,17 @@ func (w *watcher) aim() {
 			_ = w.events.Remove(dir) // it may be gone already
 		}
 	}
-	for _, dir := range dirs {
-		if !slices.Contains(current, dir) {
-			w.journal.outcome("cannot watch", dir, w.events.Add(dir))
+	var problems []problem
+	slices.Sort(dirs)
+	for _, dir := range slices.Compact(dirs) {
+		if slices.Contains(current, dir) {
+			continue
+		}
+		if err := w.events.Add(dir); err != nil {
+			problems = append(problems, problem{"cannot watch", dir, dir + " cannot be watched: " + err.Error()})
 		}
 	}
+	w.journal.report("watch", problems)
 }
 
 func isDir(path string) bool {

@@ -63,7 +63,7 @@ removed only when you name one of its contexts. "kguard restore" undoes a remova
 			err = applyFindings(p, due)
 		}
 		if len(names) > 0 && len(due) < len(findings) {
-			return cmp.Or(err, fmt.Errorf("nothing shows that %s is gone, so it is kept", firstKept(findings)))
+			return cmp.Or(err, fmt.Errorf("%s is kept: its signs do not show that it is gone", firstKept(findings)))
 		}
 		return err
 	}
@@ -96,7 +96,7 @@ func printFindings(findings []prune.Finding) (due []prune.Finding) {
 	}
 	printTable(os.Stdout, rows)
 	if suspect != "" {
-		note("a suspect is removed only when you name one of its contexts, such as %s", safe.Command(suspect))
+		note("a suspect may be alive: connect and log in to find out or, if you know that it is gone, name its context, such as %s", safe.Command(suspect))
 	}
 	return due
 }
@@ -117,21 +117,38 @@ func applyFindings(p prune.Pruner, due []prune.Finding) (failed error) {
 	undo := ""
 	for _, f := range due {
 		removed, err := p.Apply(f)
-		switch {
-		case err != nil:
-			note("%s is left as it was: %s", f.Label(), err)
-			failed = exitStatus(exitError)
-		case f.Action == prune.Refresh:
-			say("refreshed %s: %s", f.Label(), f.Signs.Successor.Server)
-		default:
+		if len(removed) > 0 {
 			say("removed %s: %s", f.Label(), listEntries(removed))
-			undo = append(f.ContextNames(), f.Name)[0]
+			undo = append(prune.Names(removed, kubeconfig.KindContext), f.Label())[0]
+			noteSurfaced(p.Paths, removed)
+		}
+		if err != nil {
+			note("cannot %s %s: %s", f.Action, f.Label(), err)
+			failed = exitStatus(exitError)
+		} else if f.Action == prune.Refresh {
+			say("refreshed %s: %s", f.Label(), f.Signs.Successor.Server)
 		}
 	}
 	if undo != "" {
 		note("to undo a removal: %s", safe.Command("kguard", "restore", undo))
 	}
 	return failed
+}
+
+// noteSurfaced names the contexts that a later file of the list defines too.
+func noteSurfaced(paths []string, removed []kubeconfig.Entry) {
+	if len(paths) == 1 {
+		return
+	}
+	config, err := kubeconfig.Load(paths)
+	if err != nil {
+		return
+	}
+	for _, name := range prune.Names(removed, kubeconfig.KindContext) {
+		if c, ok := config.Context(name); ok {
+			note("context %s now means a later file's entry of that name, for %s", name, c.Cluster.Server)
+		}
+	}
 }
 
 func listEntries(entries []kubeconfig.Entry) string {

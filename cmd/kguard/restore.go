@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 
 	"kguard/internal/kubeconfig"
 	"kguard/internal/prune"
+	"kguard/internal/safe"
 	"kguard/internal/store"
 )
 
@@ -29,15 +32,28 @@ trash, which keeps a removal for 90 days.`,
 			return listTrash()
 		}
 		restored, conflicts, err := prune.Restore(store.Open(), kubeconfig.Paths(*explicit), args[0])
-		if len(restored) > 0 {
-			say("restored %s", listEntries(restored))
-		}
+		printRestored(restored)
 		if err == nil && len(conflicts) > 0 {
 			return fmt.Errorf("a newer entry has the same name, so these stay in the trash: %s", listEntries(conflicts))
 		}
 		return err
 	}
 	return cmd
+}
+
+func printRestored(restored []kubeconfig.Entry) {
+	covered, _ := store.Open().Covered()
+	byFile := map[string][]kubeconfig.Entry{}
+	for _, e := range restored {
+		byFile[e.File] = append(byFile[e.File], e)
+	}
+	for _, file := range slices.Sorted(maps.Keys(byFile)) {
+		say("restored in %s: %s", file, listEntries(byFile[file]))
+		config, err := kubeconfig.Load([]string{file})
+		if err == nil && !kubeconfig.Includes(covered, file) && slices.ContainsFunc(prune.Names(byFile[file], kubeconfig.KindUser), config.RunsGuard) {
+			note("its user still runs kguard; to take that out: %s", safe.Command("kguard", "uninstall", "--kubeconfig", file))
+		}
+	}
 }
 
 func listTrash() error {
@@ -53,8 +69,8 @@ func listTrash() error {
 		if r.Restored {
 			r.Signs += " (since restored)"
 		}
-		contexts := cmp.Or(strings.Join(prune.Names(r.Entries, "context"), ", "), "-")
-		label := cmp.Or(r.Cluster.Name, strings.Join(prune.Names(r.Entries, "cluster"), ", "))
+		contexts := cmp.Or(strings.Join(prune.Names(r.Entries, kubeconfig.KindContext), ", "), "-")
+		label := cmp.Or(r.Cluster.Name, strings.Join(prune.Names(r.Entries, kubeconfig.KindCluster), ", "))
 		rows = append(rows, cells(plain, r.Time.Local().Format(time.DateTime), label, contexts, r.Signs))
 	}
 	printTable(os.Stdout, rows)

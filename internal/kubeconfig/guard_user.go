@@ -23,3 +23,9 @@ func GuardUser(paths []string, user, kguard string) (Change, error) {
 	}
 	return change, nil
 }
+
+// RunsGuard reports whether the user of that name runs kguard.
+func (c *Config) RunsGuard(user string) bool {
+	u := c.merged.AuthInfos[user]
+	return u != nil && IsGuard(u.Exec)
+}

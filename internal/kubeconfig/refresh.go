@@ -12,6 +12,22 @@ import (
 
 // Refresh gives the cluster entry called name this server and CA, in the file that defines it.
 func Refresh(paths []string, name string, c cluster.Cluster) (changed bool, err error) {
+	return editCluster(paths, name, func(d *Document) error { return d.Refresh(name, c) })
+}
+
+// Succeed is Refresh for an entry that was found to be old. It fails with
+// ErrChanged if the entry no longer has that server and CA.
+func Succeed(paths []string, name string, old, c cluster.Cluster) error {
+	_, err := editCluster(paths, name, func(d *Document) error {
+		if f := (file{path: d.path, config: d.loaded}); !defines(d.loaded, KindCluster, name) || !f.has(name, old) {
+			return fmt.Errorf("cluster %q: %w", name, ErrChanged)
+		}
+		return d.Refresh(name, c)
+	})
+	return err
+}
+
+func editCluster(paths []string, name string, change func(*Document) error) (changed bool, err error) {
 	all, err := Load(paths)
 	if err != nil {
 		return false, err
@@ -20,7 +36,7 @@ func Refresh(paths []string, name string, c cluster.Cluster) (changed bool, err 
 	if entry == nil {
 		return false, notDefined(paths, "cluster", name)
 	}
-	return Edit(entry.LocationOfOrigin, func(d *Document) error { return d.Refresh(name, c) })
+	return Edit(entry.LocationOfOrigin, change)
 }
 
 // Refresh gives the cluster entry called name this server and, if c has one, this CA. Other fields stay,

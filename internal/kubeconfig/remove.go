@@ -106,7 +106,7 @@ func (r *removal) plan(open *Document) ([]step, error) {
 		}
 	}
 	home := list.definer(KindCluster, r.name)
-	if home < 0 || !r.matches(list[home]) {
+	if home < 0 || !list[home].has(r.name, r.cluster) {
 		return nil, fmt.Errorf("cluster %q: %w", r.name, ErrChanged)
 	}
 
@@ -118,9 +118,10 @@ func (r *removal) plan(open *Document) ([]step, error) {
 	return steps, nil
 }
 
-func (r *removal) matches(f file) bool {
-	now := describe(r.name, f.resolvedCluster(r.name), issuer.Command{})
-	return now.URL().String() == r.cluster.URL().String() && bytes.Equal(now.CA, r.cluster.CA)
+// has reports whether the cluster entry called name has c's server and CA.
+func (f file) has(name string, c cluster.Cluster) bool {
+	now := describe(name, f.resolvedCluster(name), issuer.Command{})
+	return now.URL().String() == c.URL().String() && bytes.Equal(now.CA, c.CA)
 }
 
 // currents clears each current-context that leads to the cluster. If the one in force does, it clears all.

@@ -14,14 +14,11 @@ import (
 // ErrSpared is a cluster that the daemon leaves alone because the user restored it.
 var ErrSpared = errors.New("it was restored")
 
-// Apply removes or refreshes a finding's entry, and returns the entries that it removed.
+// Apply removes or refreshes a finding's entry, and returns the entries that it
+// removed, also when it fails part of the way through a list of files.
 func (p Pruner) Apply(f Finding) ([]kubeconfig.Entry, error) {
-	if err := p.checkSpared(f.Cluster); err != nil {
-		return nil, err
-	}
 	if f.Action == Refresh {
-		_, err := kubeconfig.Refresh(p.Paths, f.Name, f.Signs.Successor)
-		return nil, err
+		return nil, kubeconfig.Succeed(p.Paths, f.Name, f.Cluster, f.Signs.Successor)
 	}
 	removal := store.Removal{Time: time.Now().UTC(), Cluster: f.Cluster.Identity(), Signs: f.Signs.String()}
 	removed, err := kubeconfig.Remove(p.Paths, p.others(), f.Name, f.Cluster, func(entries []kubeconfig.Entry) error {
@@ -32,7 +29,7 @@ func (p Pruner) Apply(f Finding) ([]kubeconfig.Entry, error) {
 		return p.Store.PutRemoval(removal)
 	})
 	if err != nil {
-		return nil, err
+		return removed, err
 	}
 	// Neither of these records is worth failing for.
 	_ = p.Store.SetSpared(f.Cluster, false)

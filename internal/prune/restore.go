@@ -14,10 +14,10 @@ import (
 // conflicts are the entries that it left in the trash because a newer one has their name.
 func Restore(records store.Store, paths []string, name string) (restored, conflicts []kubeconfig.Entry, err error) {
 	trash, damaged := records.Trash()
-	i := slices.IndexFunc(trash, func(r store.Removal) bool { return slices.Contains(Names(r.Entries, "context"), name) })
+	i := slices.IndexFunc(trash, func(r store.Removal) bool { return slices.Contains(Names(r.Entries, kubeconfig.KindContext), name) })
 	if i < 0 {
 		i = slices.IndexFunc(trash, func(r store.Removal) bool {
-			return r.Cluster.Called(name) || slices.Contains(Names(r.Entries, "cluster"), name)
+			return r.Cluster.Called(name) || slices.Contains(Names(r.Entries, kubeconfig.KindCluster), name)
 		})
 	}
 	if i < 0 {

@@ -28,7 +28,7 @@ type Pruner struct {
 	Network probe.Network
 	// MayRun allows an AWS profile's credential_process, which could prompt.
 	MayRun bool
-	// Unattended leaves alone what the user has restored.
+	// Unattended does not remove what the user has restored.
 	Unattended bool
 	// AtOnce is how many clusters are checked side by side.
 	AtOnce int
