@@ -42,7 +42,8 @@ func newHome(t *testing.T, kubeconfigs ...string) home {
 		h.kubeconfigs = append(h.kubeconfigs, filepath.Join(dir, fmt.Sprintf("kubeconfig-%d", i+1)))
 		must(t, os.WriteFile(h.kubeconfigs[i], []byte(text), 0o600))
 	}
-	h.env = append(isolated(dir, dns, aws), "PATH="+os.Getenv("PATH"), "KUBECONFIG="+strings.Join(h.kubeconfigs, ":"))
+	h.env = append(isolated(dir, dns, aws), "PATH="+os.Getenv("PATH"), "KUBECONFIG="+strings.Join(h.kubeconfigs, ":"),
+		"GOGC=off") // these runs are short, and there are many
 	return h
 }
 
@@ -109,6 +110,24 @@ func copyFiles(t *testing.T, from, to string) {
 	if out, err := exec.Command("cp", "-a", from+"/.", to).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
+}
+
+// outline is equal for two deaths that left the same kubeconfigs, as many records, and both or
+// neither a stray file. Most steps change none of that, so a costly check need not follow each.
+func (h home) outline(t *testing.T) string {
+	records, err := filepath.Glob(filepath.Join(h.dir, ".local", "state", "kguard", "*.json"))
+	must(t, err)
+	trash, err := trashIn(h.dir)
+	must(t, err)
+	files, err := filepath.Glob(filepath.Join(h.dir, "*kubeconfig*"))
+	must(t, err)
+	outline := fmt.Appendln(nil, len(records), len(trash), len(files) > len(h.kubeconfigs))
+	for _, path := range h.kubeconfigs {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		outline = append(outline, text...)
+	}
+	return string(outline)
 }
 
 // unlock removes stale locks, as kguard's message about one says to.
@@ -199,6 +218,7 @@ func TestKilledPrune(t *testing.T) {
 	prepare := func(t *testing.T) home { return newHome(t, firstFile, secondFile) }
 	untouched := prepare(t)
 	before, names := untouched.entries(t), untouched.names(t)
+	var recovered sync.Map // by outline
 	killAtEachStep(t, prepare, []string{"prune", "--yes"}, func(t *testing.T, h home) {
 		left, trash := h.names(t), h.trash(t)
 		for _, name := range names {
@@ -207,6 +227,9 @@ func TestKilledPrune(t *testing.T) {
 			}
 		}
 
+		if _, done := recovered.LoadOrStore(h.outline(t), true); done {
+			return
+		}
 		h.unlock(t)
 		h.run(t, "prune", "--yes")
 		if left := h.names(t); !slices.Equal(left, []string{"kept-cluster", "kept-context", "kept-user"}) {
