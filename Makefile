@@ -9,7 +9,7 @@ RACE    = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 LINT_VERSION := 2.12.2
 LINT_PREFIX  := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kguard-dev/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build install demo test e2e lint
+.PHONY: build install demo test e2e bench lint
 
 build:
 	$(STATIC) go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/kguard ./cmd/kguard
@@ -28,6 +28,13 @@ test:
 
 e2e:
 	$(STATIC) go test -tags e2e -count=1 -timeout 25m ./e2e
+
+# make bench BENCH=PruneDryRun RUNS=9 picks benchmarks, as go test -bench does, and how many samples each takes.
+BENCH ?= .
+RUNS  ?= 5
+
+bench: build
+	KGUARD_E2E_BINARY='$(CURDIR)/bin/kguard' $(STATIC) go test -tags e2e -run '^$$' -bench '$(BENCH)' -benchtime $(RUNS)x -timeout 0 ./e2e
 
 lint:
 	@test -x '$(LINT_PREFIX)/bin/golangci-lint' || { \

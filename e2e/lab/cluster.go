@@ -14,8 +14,10 @@ type Cluster struct {
 	// Name is the cluster's name in EKS, and that of its context.
 	Name string
 
-	s   *Scenario
-	api *apiserver
+	s       *Scenario
+	eks     standin.EKSCluster
+	api     *apiserver // nil for a light cluster
+	destroy func() error
 }
 
 // ClusterName returns a name that no other scenario has. A cluster that gets
@@ -49,7 +51,7 @@ func (s *Scenario) enter(api *apiserver) *Cluster {
 	s.t.Helper()
 	_, err := api.request(http.MethodPost, "/api/v1/namespaces", fmt.Sprintf(`{"metadata":{"name":%q}}`, s.namespace))
 	s.must(err)
-	return &Cluster{Name: api.eks.Name, s: s, api: api}
+	return &Cluster{Name: api.eks.Name, s: s, eks: api.eks, api: api, destroy: func() error { return s.lab.destroy(api.eks.ARN()) }}
 }
 
 func clusterARN(name string) string {
@@ -57,12 +59,12 @@ func clusterARN(name string) string {
 }
 
 // ARN is also the name that the AWS CLI gives the cluster's user.
-func (c *Cluster) ARN() string { return c.api.eks.ARN() }
+func (c *Cluster) ARN() string { return c.eks.ARN() }
 
 // Destroy ends the cluster at once, where the aws provider would wait over a minute.
 func (c *Cluster) Destroy() {
 	c.s.t.Helper()
-	c.s.must(c.s.lab.destroy(c.api.eks.ARN()))
+	c.s.must(c.destroy())
 }
 
 // AddConfigMap makes an empty ConfigMap.

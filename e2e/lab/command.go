@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -19,31 +18,63 @@ type Process struct {
 	// Wait returns the result once the command has ended.
 	Wait func() *Result
 
-	s     *Scenario
-	ended chan struct{}
+	s      *Scenario
+	cmd    *exec.Cmd
+	output *transcript
+	ended  chan struct{}
+}
+
+// A transcript can be read while a process writes it.
+type transcript struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.Write(p)
+}
+
+func (t *transcript) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.String()
 }
 
 // Await waits until the command has made a file in the home directory.
 func (p *Process) Await(name string) {
 	p.s.t.Helper()
-	for ended := false; ; {
-		if _, err := os.Stat(p.s.Path(name)); err == nil {
-			return
-		}
+	p.Until("it made "+name, func() bool {
+		_, err := os.Stat(p.s.Path(name))
+		return err == nil
+	})
+}
+
+// Until waits for something that the command must bring about before it ends.
+func (p *Process) Until(what string, holds func() bool) {
+	p.s.t.Helper()
+	deadline := time.After(patience)
+	for ended := false; !holds(); {
 		if ended {
-			p.s.t.Fatalf("%s ended before it made %s", p.Wait().command, name)
+			p.s.t.Fatalf("%s ended before %s", p.Wait().command, what)
 		}
 		select {
 		case <-p.ended:
 			ended = true
-		case <-time.After(pollInterval):
+		case <-deadline:
+			p.s.t.Fatalf("gave up waiting until %s", what)
+		case <-time.After(p.s.poll):
 		}
 	}
 }
 
 // A Result is how a command ended. Its assertions end the test when they fail.
 type Result struct {
-	t       *testing.T
+	// Took is the time from the start of the process to its end.
+	Took time.Duration
+
+	t       testing.TB
 	command string
 	err     error
 	output  string // stdout and stderr, read from one pipe
@@ -55,41 +86,56 @@ var decoration = regexp.MustCompile("\x1b\\[[0-9;]*m|[│╷╵]")
 // Run runs a command in the home directory.
 func (s *Scenario) Run(command ...string) *Result {
 	s.t.Helper()
-	return s.start(s.home, command).Wait()
+	return s.Start(command...).Wait()
+}
+
+// Start starts a command in the home directory.
+func (s *Scenario) Start(command ...string) *Process {
+	s.t.Helper()
+	return s.start(s.home, command)
 }
 
 func (s *Scenario) start(dir string, command []string) *Process {
 	s.t.Helper()
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	s.t.Cleanup(cancel)
+	return s.launch(ctx, dir, command)
+}
+
+func (s *Scenario) launch(ctx context.Context, dir string, command []string) *Process {
+	s.t.Helper()
 	// env finds the program on the scenario's PATH, and is replaced by it.
 	cmd := exec.CommandContext(ctx, "/usr/bin/env", command...)
-	var output bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, s.env, &output, &output
+	output := new(transcript)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, s.env, output, output
 	cmd.SysProcAttr = detached(syscall.SIGTERM)
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = 10 * time.Second
-	s.t.Cleanup(cancel)
 	began := time.Now()
 	s.must(cmd.Start())
 
 	r, ended := &Result{t: s.t, command: strings.Join(command, " ")}, make(chan struct{})
 	go func() {
 		r.err = cmd.Wait()
+		r.Took = time.Since(began)
 		close(ended)
 	}()
 
 	wait := sync.OnceValue(func() *Result {
 		<-ended
 		r.output = decoration.ReplaceAllString(output.String(), "")
-		s.t.Logf("$ %s (%s, %.1fs)\n%s", r.command, cmd.ProcessState, time.Since(began).Seconds(), r.output)
+		s.logf("$ %s (%s, %.1fs)\n%s", r.command, cmd.ProcessState, r.Took.Seconds(), r.output)
 		if ctx.Err() != nil {
 			s.t.Errorf("%s was cut short: %v", r.command, ctx.Err())
 		}
 		return r
 	})
 	s.t.Cleanup(func() { wait() })
-	return &Process{Wait: wait, s: s, ended: ended}
+	return &Process{Wait: wait, s: s, cmd: cmd, output: output, ended: ended}
 }
+
+// Output is all that the command wrote, to stdout and stderr.
+func (r *Result) Output() string { return r.output }
 
 func (r *Result) failure() error {
 	if r.err != nil {

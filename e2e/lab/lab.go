@@ -7,6 +7,7 @@ package lab
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -107,6 +108,8 @@ func (l *Lab) runInside(m *testing.M) (int, error) {
 		return 0, err
 	}
 	defer l.dns.Close()
+	// That a cluster's name is not found means something only while this one is.
+	l.dns.Set("eks."+region+".amazonaws.com", netip.MustParseAddr("127.0.0.1"))
 
 	l.aws = standin.NewAWS()
 	defer l.aws.Close()

@@ -110,7 +110,7 @@ var lineage = regexp.MustCompile(`"lineage": "[^"]*"`)
 // cluster, under a lineage of its own.
 func (s *Scenario) stateOf(c *Cluster) string {
 	s.t.Helper()
-	state, err := s.lab.once("state of "+c.api.eks.Endpoint, func() ([]byte, error) {
+	state, err := s.lab.once("state of "+c.eks.Endpoint, func() ([]byte, error) {
 		importer := s.lab.machine(s.t).Root("import", EKSCluster(c.Name))
 		if err := importer.Terraform("import", "aws_eks_cluster.this", c.Name).failure(); err != nil {
 			return nil, err

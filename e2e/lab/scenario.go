@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 // A Scenario is one person's machine: a home directory with AWS credentials
@@ -13,7 +14,9 @@ import (
 type Scenario struct {
 	Dev, Prod *Cluster
 
-	t         *testing.T
+	t         testing.TB
+	logf      func(format string, args ...any)
+	poll      time.Duration // between two looks at a condition
 	lab       *Lab
 	home      string
 	namespace string
@@ -26,7 +29,12 @@ type Scenario struct {
 func (l *Lab) Scenario(t *testing.T) *Scenario {
 	t.Helper()
 	t.Parallel()
-	s := l.machine(t)
+	return l.machine(t).withContexts()
+}
+
+func (s *Scenario) withContexts() *Scenario {
+	s.t.Helper()
+	l := s.lab
 	s.Dev, s.Prod = s.enter(l.dev), s.enter(l.prod)
 
 	kubeconfig, err := l.once("kubeconfig", func() ([]byte, error) {
@@ -35,18 +43,21 @@ func (l *Lab) Scenario(t *testing.T) *Scenario {
 				return nil, err
 			}
 		}
-		return os.ReadFile(s.Path(".kube/config"))
+		return os.ReadFile(s.Path(kubeconfigFile))
 	})
 	s.must(err)
-	s.Write(".kube/config", string(kubeconfig))
+	s.Write(kubeconfigFile, string(kubeconfig))
 	s.setNamespace("dev")
 	s.setNamespace("prod")
 	return s
 }
 
-func (l *Lab) machine(t *testing.T) *Scenario {
+func (l *Lab) machine(t testing.TB) *Scenario {
 	t.Helper()
-	s := &Scenario{t: t, lab: l, namespace: fmt.Sprintf("s%d", l.scenarios.Add(1))}
+	s := &Scenario{t: t, logf: t.Logf, poll: pollInterval, lab: l, namespace: fmt.Sprintf("s%d", l.scenarios.Add(1))}
+	if b, ok := t.(*testing.B); ok {
+		s.logf, s.poll = logOnFailure(b), benchPollInterval
+	}
 	// Not t.TempDir: a test's name in a path could satisfy a check on output.
 	s.home = filepath.Join(l.dir, s.namespace)
 	s.must(os.MkdirAll(s.Path("run"), 0o700))
@@ -102,7 +113,7 @@ func (s *Scenario) Guard() {
 // Use makes the cluster's context the current one.
 func (s *Scenario) Use(c *Cluster) {
 	s.t.Helper()
-	s.Run("kubectl", "config", "use-context", c.Name).Succeeds()
+	s.KubectlConfig("use-context", c.Name)
 }
 
 // AddContext has the AWS CLI write an entry, which is unguarded, and switch to it.
@@ -115,7 +126,7 @@ func (s *Scenario) AddContext(c *Cluster) {
 // SignsWith replaces the command of the cluster's user with a shell script.
 func (s *Scenario) SignsWith(c *Cluster, script string) {
 	s.t.Helper()
-	s.Run("kubectl", "config", "set-credentials", c.ARN(), "--exec-command", s.Script("sign-"+c.Name, script)).Succeeds()
+	s.KubectlConfig("set-credentials", c.ARN(), "--exec-command", s.Script("sign-"+c.Name, script))
 }
 
 func (s *Scenario) updateKubeconfig(name string) *Result {
@@ -125,7 +136,7 @@ func (s *Scenario) updateKubeconfig(name string) *Result {
 
 func (s *Scenario) setNamespace(context string) {
 	s.t.Helper()
-	s.Run("kubectl", "config", "set-context", context, "--namespace", s.namespace).Succeeds()
+	s.KubectlConfig("set-context", context, "--namespace", s.namespace)
 }
 
 func (s *Scenario) must(err error) {
