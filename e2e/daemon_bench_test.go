@@ -13,18 +13,8 @@ import (
 	"kguard/e2e/lab"
 )
 
+// Each sample sits through the aws provider's wait on a delete, about 70 s.
 func BenchmarkPrunedAfterDestroy(b *testing.B) {
-	code := fmt.Sprintf(`
-resource "terraform_data" "script" {
-  depends_on = [aws_eks_cluster.this]
-  provisioner "local-exec" {
-    command = "kubectl get configmaps"
-  }
-  provisioner "local-exec" {
-    when    = destroy
-    command = %q
-  }
-}`, pause("$(basename $PWD)/destroying", "$(basename $PWD)/resume"))
 	s := theLab.Bench(b)
 	s.Guard()
 	daemon := s.Daemon()
@@ -33,14 +23,10 @@ resource "terraform_data" "script" {
 		doomed := s.NewCluster(fmt.Sprint("doomed", len(times)))
 		s.AddContext(doomed)
 		daemon.AwaitGuarded()
-		root := s.Root(doomed.Name, code).Manages(doomed)
+		root := s.Root(doomed.Name, onCreate("kubectl get configmaps")).Manages(doomed)
 		root.Apply().Succeeds()
 
-		// The cluster goes just before the provider deletes it, which spares the provider's 70 s wait.
 		run := root.Start("terraform", "destroy", "-auto-approve")
-		run.Await(doomed.Name + "/destroying")
-		doomed.Destroy()
-		s.Write(doomed.Name+"/resume", "")
 		run.Until("the state lost the cluster", func() bool {
 			state, err := os.ReadFile(s.Path(doomed.Name + "/terraform.tfstate"))
 			return err == nil && len(state) > 0 && !bytes.Contains(state, []byte(doomed.ARN()))
