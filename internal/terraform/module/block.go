@@ -26,6 +26,13 @@ type attribute struct {
 	fixed    *cty.Value  // likewise
 }
 
+func (a *attribute) compile(b *budget) *expression {
+	if a.compiled == nil {
+		a.compiled = compile(nativeSyntax(a.Expr), b)
+	}
+	return a.compiled
+}
+
 // constant is the attribute's value if it refers to nothing.
 func (a *attribute) constant() cty.Value {
 	if a.fixed == nil {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -18,6 +19,8 @@ type Options struct {
 	Vars        []VarOption // in command-line order
 	SavedPlan   string      // the plan being applied, which holds the variables
 	VarsUnknown bool        // no root variable is certain
+
+	Values map[string]cty.Value // root variables from a plan's JSON, which beat all others
 }
 
 // VarOption is the argument of one -var or -var-file.
@@ -36,6 +39,10 @@ type Config struct {
 	inputs  inputs
 	cwd     cty.Value
 	imports map[string]*importTargets // by address without keys
+
+	graph  *graph // made on first use
+	tracer *tracer
+	lexed  map[string]hclsyntax.Tokens
 }
 
 // Load parses a root, its modules and its variables, and evaluates nothing.
@@ -46,7 +53,7 @@ func Load(o Options) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.root = newInstance(c, tree)
+	c.root, c.tracer, c.lexed = newInstance(c, tree), newTracer(tree), map[string]hclsyntax.Tokens{}
 	if c.inputs, err = c.readInputs(); err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ func (in *instance) imported(name, key string) bool {
 		candidates = targets.all
 	}
 	return targets.exact[strings.Join(keys, ".")] || slices.ContainsFunc(candidates, func(target []string) bool {
-		return slices.EqualFunc(target, keys, func(a, b string) bool { return a == b || a == anyKey || b == anyKey })
+		return slices.EqualFunc(target, keys, sameKey)
 	})
 }
 

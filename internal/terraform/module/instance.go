@@ -16,11 +16,18 @@ type instance struct {
 	caller  repetition // where the call's arguments are evaluated
 	address string     // with a final dot, unless it is the root
 	certain bool
+	standIn bool // it, or a module above it, is not among the instances of its call
 
 	values     map[string]cty.Value
 	called     map[*block][]*instance
+	keyed      map[callKey]*instance
 	expanded   map[*block][]*Resource
 	configured map[providerKey]*Provider
+}
+
+type callKey struct {
+	call *block
+	key  string
 }
 
 func newInstance(c *Config, n *node) *instance {
@@ -28,6 +35,7 @@ func newInstance(c *Config, n *node) *instance {
 		node: n, config: c, certain: true,
 		values:     map[string]cty.Value{},
 		called:     map[*block][]*instance{},
+		keyed:      map[callKey]*instance{},
 		expanded:   map[*block][]*Resource{},
 		configured: map[providerKey]*Provider{},
 	}
@@ -42,14 +50,50 @@ func (in *instance) instances(call *block) ([]*instance, bool) {
 	name := call.labels[0]
 	all := []*instance{}
 	for _, r := range (scope{in: in}).repeat(call, in.children[name].weight) {
-		child := newInstance(in.config, in.children[name])
-		child.call, child.caller = call, r
-		child.address = in.address + "module." + name + r.key + "."
-		child.certain = in.certain && r.certain
+		child := in.newChild(call, r)
+		in.keyed[callKey{call, r.key}] = child
 		all = append(all, child)
 	}
 	in.called[call] = all
 	return all, true
+}
+
+func (in *instance) newChild(call *block, r repetition) *instance {
+	name := call.labels[0]
+	child := newInstance(in.config, in.children[name])
+	child.call, child.caller = call, r
+	child.address = in.address + "module." + name + r.key + "."
+	child.certain, child.standIn = in.certain && r.certain, in.standIn
+	return child
+}
+
+// child returns the instance of a call that has a key, which may be unknown. If
+// there is none, it makes one that stands in.
+func (in *instance) child(call *block, key cty.Value) *instance {
+	in.instances(call)
+	r := scope{in: in}.suppose(call, key)
+	at := callKey{call, r.key}
+	if in.keyed[at] == nil {
+		in.keyed[at] = in.newChild(call, r)
+		in.keyed[at].standIn = true
+	}
+	return in.keyed[at]
+}
+
+// Call is a module block.
+type Call struct {
+	Name      string
+	Range     hcl.Range
+	Installed bool // its source is not a local path, so the user cannot edit it
+}
+
+// callsTo lists the calls from the root down to the instance.
+func (in *instance) callsTo() []Call {
+	if in.call == nil {
+		return nil
+	}
+	_, local := in.call.moduleSource()
+	return append(in.caller.in.callsTo(), Call{Name: in.call.labels[0], Range: in.call.header, Installed: !local})
 }
 
 // callValue gives module.NAME, with only the outputs that the references use.

@@ -3,6 +3,9 @@ package module
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -118,4 +121,14 @@ func (m *module) addRequirements(settings *hcl.Block) {
 // source returns the namespace and type of the provider with a local name.
 func (m *module) source(name string) string {
 	return cmp.Or(m.sources[name], "hashicorp/"+name)
+}
+
+// localName is the inverse of source.
+func (m *module) localName(source string) string {
+	for _, name := range slices.Sorted(maps.Keys(m.sources)) {
+		if m.sources[name] == source {
+			return name
+		}
+	}
+	return path.Base(source)
 }

@@ -1,7 +1,9 @@
 package module
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -11,6 +13,7 @@ import (
 // Provider is one configuration of a provider.
 type Provider struct {
 	Type    string    // the last part of its source address
+	Name    string    // as the module that has it refers to it, such as helm or helm.blue
 	Address string    // such as provider.helm or module.addons.provider.helm.blue
 	Range   hcl.Range // zero if no block configures it
 
@@ -30,13 +33,32 @@ func (p *Provider) Value(path ...string) Value { return p.scope.lookup(p.block, 
 
 // Provider returns the configuration that the resource uses: the same pointer
 // for the same one, and an empty one if no block configures it.
-func (r *Resource) Provider() *Provider {
-	in := r.scope.in
-	if a := r.block.attrs["provider"]; a != nil {
-		return in.provider(r.scope.providerKey(a.Expr))
+func (r *Resource) Provider() *Provider { return r.scope.providerOf(r.block) }
+
+// Calls lists the module calls from the root down to the module that has the configuration.
+func (p *Provider) Calls() []Call { return p.scope.in.callsTo() }
+
+// Providers returns the configurations that the root's blocks give, in the order of its files.
+func (c *Config) Providers() []*Provider {
+	var all []*Provider
+	for key, b := range c.root.providers {
+		for _, r := range (scope{in: c.root}).repeat(b, 1) {
+			key.instance = r.key
+			all = append(all, c.root.provider(key))
+		}
 	}
-	name, _, _ := strings.Cut(r.Type, "_")
-	return in.provider(providerKey{source: in.source(name)})
+	slices.SortFunc(all, func(a, b *Provider) int {
+		return cmp.Or(cmp.Compare(a.Range.Filename, b.Range.Filename), a.Range.Start.Byte-b.Range.Start.Byte, cmp.Compare(a.Address, b.Address))
+	})
+	return all
+}
+
+func (s scope) providerOf(resource *block) *Provider {
+	if a := resource.attrs["provider"]; a != nil {
+		return s.in.provider(s.providerKey(a.Expr))
+	}
+	name, _, _ := strings.Cut(resource.labels[0], "_")
+	return s.in.provider(providerKey{source: s.in.source(name)})
 }
 
 func (s scope) providerKey(ref hcl.Expression) providerKey {
@@ -73,11 +95,12 @@ func (in *instance) findProvider(key providerKey) *Provider {
 		return in.caller.in.provider(key)
 	}
 	p := &Provider{Type: path.Base(key.source), block: &block{}, scope: scope{in: in}}
-	name := p.Type
+	name := in.localName(key.source)
 	if own != nil {
 		name, p.block, p.Range = own.labels[0], own, own.header
 	}
-	p.Address = in.address + "provider." + strings.TrimSuffix(name+"."+key.alias, ".") + key.instance
+	p.Name = strings.TrimSuffix(name+"."+key.alias, ".")
+	p.Address = in.address + "provider." + p.Name + key.instance
 	if forEach := p.block.attrs["for_each"]; forEach != nil {
 		all := in.remember("provider."+key.source+"."+key.alias, func() cty.Value { return p.scope.eval(forEach) })
 		each := p.scope.forEach("each", cty.DynamicVal, 0)[0]

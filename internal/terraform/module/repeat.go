@@ -37,6 +37,22 @@ func (s scope) repeat(b *block, weight int) []repetition {
 	return []repetition{{scope: s, certain: true}}
 }
 
+// suppose gives the instance that a block would have under a key, which may be
+// unknown. It evaluates nothing.
+func (s scope) suppose(b *block, key cty.Value) repetition {
+	switch {
+	case b.attrs["count"] != nil:
+		index, err := convert.Convert(key, cty.Number)
+		if err != nil {
+			index = cty.UnknownVal(cty.Number)
+		}
+		return repetition{scope: s.with("count", map[string]cty.Value{"index": index}), key: keyText(index)}
+	case b.attrs["for_each"] != nil:
+		return repetition{scope: s.with("each", map[string]cty.Value{"key": key, "value": cty.DynamicVal}), key: keyText(key)}
+	}
+	return repetition{scope: s}
+}
+
 func (s scope) count(v cty.Value, weight int) []repetition {
 	if v, err := convert.Convert(v, cty.Number); err == nil && v.IsKnown() && !v.IsNull() {
 		n, accuracy := v.AsBigFloat().Int64()

@@ -3,14 +3,17 @@ package module
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 )
 
 // Resource is an instance of a resource or data source. Where a count or
 // for_each is unknown, one stands for all, with [*] for that key in its address.
 type Resource struct {
 	Address, Type string
+	Block         string // its address with no instance keys
 	Data          bool
 	Certain       bool // it certainly exists
 	Imported      bool // an import block targets it, or may where a key is unknown
@@ -54,30 +57,78 @@ func (c *Config) Resources(match func(resourceType string) bool) []*Resource {
 	return found
 }
 
+// Blocks returns one Resource for each block of the matching types: an instance
+// that is certain if there is one. A block that is switched off is not Certain.
+func (c *Config) Blocks(match func(resourceType string) bool) []*Resource {
+	chosen := map[string]*Resource{}
+	for _, r := range c.Resources(match) {
+		if old := chosen[r.Block]; old == nil || r.Certain && !old.Certain {
+			chosen[r.Block] = r
+		}
+	}
+	var found []*Resource
+	var collect func(*node, func() *instance)
+	collect = func(n *node, in func() *instance) {
+		for _, b := range n.resources {
+			if !match(b.labels[0]) {
+				continue
+			}
+			r := chosen[n.path+b.resourceName()]
+			if r == nil {
+				r = in().newResource(b, scope{in: in()}.suppose(b, cty.DynamicVal))
+			}
+			found = append(found, r)
+		}
+		for _, call := range n.calls {
+			collect(n.children[call.labels[0]], sync.OnceValue(func() *instance {
+				if all, _ := in().instances(call); len(all) > 0 {
+					return all[0]
+				}
+				return in().child(call, cty.DynamicVal)
+			}))
+		}
+	}
+	collect(c.root.node, func() *instance { return c.root })
+	return found
+}
+
 func (in *instance) expand(b *block) []*Resource {
 	all, ok := in.expanded[b]
 	if ok {
 		return all
 	}
-	name := strings.Join(b.labels, ".")
-	if b.kind == "data" {
-		name = "data." + name
-	}
 	for _, r := range (scope{in: in}).repeat(b, 1) {
-		all = append(all, &Resource{
-			Address:  in.address + name + r.key,
-			Type:     b.labels[0],
-			Data:     b.kind == "data",
-			Certain:  in.certain && r.certain,
-			Imported: in.imported(name, r.key),
-			Range:    b.header,
-			block:    b,
-			scope:    r.scope,
-		})
+		all = append(all, in.newResource(b, r))
 	}
 	in.expanded[b] = all
 	return all
 }
+
+func (in *instance) newResource(b *block, r repetition) *Resource {
+	name := b.resourceName()
+	return &Resource{
+		Address:  in.address + name + r.key,
+		Block:    in.path + name,
+		Type:     b.labels[0],
+		Data:     b.kind == "data",
+		Certain:  in.certain && r.certain,
+		Imported: in.imported(name, r.key),
+		Range:    b.header,
+		block:    b,
+		scope:    r.scope,
+	}
+}
+
+func (b *block) resourceName() string {
+	name := strings.Join(b.labels, ".")
+	if b.kind == "data" {
+		return "data." + name
+	}
+	return name
+}
+
+// Calls lists the module calls from the root down to the resource.
+func (r *Resource) Calls() []Call { return r.scope.in.callsTo() }
 
 // Value returns the argument at a path of nested blocks and object attributes.
 func (r *Resource) Value(path ...string) Value { return r.scope.lookup(r.block, path) }

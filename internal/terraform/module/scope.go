@@ -27,9 +27,7 @@ func (s scope) eval(a *attribute) cty.Value {
 		return cty.DynamicVal
 	}
 	b := &s.in.config.budget
-	if a.compiled == nil {
-		a.compiled = compile(nativeSyntax(a.Expr), b)
-	}
+	a.compile(b)
 	wanted := map[string]map[string][]hcl.Traversal{}
 	ctx := &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: a.compiled.functions}
 	for _, ref := range a.compiled.references {

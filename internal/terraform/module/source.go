@@ -23,6 +23,7 @@ var (
 		{Type: "module", LabelNames: []string{"name"}},
 		{Type: "provider", LabelNames: []string{"name"}},
 		{Type: "resource", LabelNames: []string{"type", "name"}},
+		{Type: "ephemeral", LabelNames: []string{"type", "name"}},
 		{Type: "data", LabelNames: []string{"type", "name"}},
 	}}
 	settingsSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{

@@ -16,6 +16,7 @@ const maxCalls = 50_000
 type node struct {
 	*module
 	dir      string // as path.module gives it
+	path     string // its address without keys, with a final dot unless it is the root
 	children map[string]*node
 	weight   int // the modules and resources at and below it
 }
@@ -45,6 +46,9 @@ func (l *loader) load(dir, key string) (*node, error) {
 	defer delete(l.open, m)
 
 	n := &node{module: m, dir: dir, children: map[string]*node{}, weight: 1 + len(m.resources)}
+	if key != "" {
+		n.path = "module." + strings.ReplaceAll(key, ".", ".module.") + "."
+	}
 	for _, call := range m.calls {
 		child, err := l.loadCall(call, dir, strings.TrimPrefix(key+"."+call.labels[0], "."))
 		if err != nil {
@@ -60,9 +64,9 @@ func (l *loader) loadCall(call *block, from, key string) (*node, error) {
 	if l.calls++; l.calls > maxCalls {
 		return nil, fmt.Errorf("%s: more than %d module calls", place(call.header), maxCalls)
 	}
-	source := strings.ReplaceAll(call.text("source"), `\`, "/")
+	source, local := call.moduleSource()
 	dir := filepath.Join(from, source)
-	if !strings.HasPrefix(source, "./") && !strings.HasPrefix(source, "../") {
+	if !local {
 		if err := l.readManifest(); err != nil {
 			return nil, err
 		}
@@ -74,6 +78,11 @@ func (l *loader) loadCall(call *block, from, key string) (*node, error) {
 		}
 	}
 	return nil, fmt.Errorf("%s: module %q is not installed: run terraform init", place(call.header), key)
+}
+
+func (b *block) moduleSource() (source string, local bool) {
+	source = strings.ReplaceAll(b.text("source"), `\`, "/")
+	return source, strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
 }
 
 func (l *loader) readManifest() error {

@@ -18,6 +18,9 @@ type Value struct {
 	where hcl.Range
 }
 
+// Range is where the argument or block is written, and zero if it is not.
+func (v Value) Range() hcl.Range { return v.where }
+
 // Text returns a known string, number or bool as text, and otherwise "".
 func (v Value) Text() string {
 	if !v.Known {
@@ -77,11 +80,14 @@ func (s scope) generate(b *block) (*block, []repetition) {
 	if !b.dynamic {
 		return b, []repetition{{scope: s, certain: true}}
 	}
-	iterator := b.kind
+	return cmp.Or(b.child("content"), &block{}), s.forEach(b.iterator(), s.eval(b.attrs["for_each"]), 1)
+}
+
+func (b *block) iterator() string {
 	if a := b.attrs["iterator"]; a != nil {
-		iterator = hcl.ExprAsKeyword(a.Expr)
+		return hcl.ExprAsKeyword(a.Expr)
 	}
-	return cmp.Or(b.child("content"), &block{}), s.forEach(iterator, s.eval(b.attrs["for_each"]), 1)
+	return b.kind
 }
 
 func descend(v cty.Value, path []string) Value {

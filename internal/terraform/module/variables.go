@@ -162,6 +162,9 @@ func (in *instance) input(name string) (v cty.Value, given bool) {
 		}
 		return cty.DynamicVal, false
 	}
+	if v, ok := in.config.options.Values[name]; ok {
+		return v, true
+	}
 	if v, ok := in.config.inputs.values[name]; ok {
 		return v, true
 	}
