@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"time"
 
@@ -101,7 +100,7 @@ func (r *roots) noteState(ctx context.Context, record *store.Root) bool {
 	_, known := r.stamps[record.Key]
 	r.stamps[record.Key] = version
 	state, err := terraform.ReadStateFile(ctx, record.StateFile)
-	if err == nil && state.Lineage != "" && !reflect.DeepEqual(state, record.State) {
+	if err == nil && state.Lineage != "" && !state.Equal(record.State) {
 		record.Note(state)
 		if err := r.store.ChangeRoot(record.Key, func(stored *store.Root) { stored.Note(state) }); err != nil {
 			r.journal.log.Warn("cannot record", "error", err)

@@ -65,7 +65,9 @@ func (e *Evidence) Provider(c terraform.Connection) verdict.Provider {
 		// A setting that is unknown may turn out to be null.
 		p.Names, p.Ambient = false, certain && !c.Host().Set && !c.Context().Set && !c.ContextCluster().Set
 	}
-	p.Cluster.Source = p.Address
+	if p.Cluster.Source = p.Address; c.User != nil {
+		p.User = c.User.Address
+	}
 	return p
 }
 

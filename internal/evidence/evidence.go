@@ -26,6 +26,8 @@ type Sources struct {
 	Kubeconfig string
 	// Passive evidence runs no program and writes no record.
 	Passive bool
+	// ReadOnly evidence may pull state, but writes no record.
+	ReadOnly bool
 	// Offline keeps every question off the network.
 	Offline bool
 }

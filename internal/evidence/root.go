@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"reflect"
 	"slices"
 	"time"
 
@@ -146,8 +145,8 @@ func runBinary(root *terraform.Root) string {
 // noteState records what the state now holds, for when it cannot be read.
 func (e *Evidence) noteState(root *terraform.Root, record store.Root, state terraform.State) {
 	binary := runBinary(root)
-	unchanged := reflect.DeepEqual(record.State, state) && record.Dir == root.Dir && (binary == "" || binary == record.Binary)
-	if e.Passive || unchanged && time.Since(record.ReadAt) < time.Minute {
+	unchanged := record.State.Equal(state) && record.Dir == root.Dir && (binary == "" || binary == record.Binary)
+	if e.Passive || e.ReadOnly || unchanged && time.Since(record.ReadAt) < time.Minute {
 		return
 	}
 	e.updateRecord(root, func(r *store.Root) {

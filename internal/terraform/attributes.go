@@ -49,3 +49,9 @@ func (s *State) add(r stateResource, i instance) {
 		}
 	}
 }
+
+func (s *State) list(r stateResource) {
+	if isObject(r) || r.mode != "data" && (r.kind == "aws_eks_node_group" || r.kind == "aws_eks_fargate_profile") {
+		s.Listed = append(s.Listed, r.address(instance{}))
+	}
+}

@@ -9,17 +9,27 @@ import (
 // provider is told to find its cluster.
 type Connection struct {
 	Provider *module.Provider
-	env      process.Env
+	// User is the first resource that certainly uses it, if one does.
+	User *module.Resource
+	env  process.Env
 }
+
+// Of returns the connection of another provider of the same root.
+func (c Connection) Of(p *module.Provider) Connection { return Connection{Provider: p, env: c.env} }
 
 // Connections returns the configurations that Kubernetes resources use, each once.
 func (r *Root) Connections(config *module.Config) []Connection {
 	var connections []Connection
-	seen := map[*module.Provider]bool{}
+	index := map[*module.Provider]int{}
 	for _, resource := range config.Resources(UsesKubernetes) {
-		if p := resource.Provider(); !seen[p] {
-			seen[p] = true
+		p := resource.Provider()
+		i, seen := index[p]
+		if !seen {
+			i, index[p] = len(connections), len(connections)
 			connections = append(connections, Connection{Provider: p, env: r.Env})
+		}
+		if resource.Certain && connections[i].User == nil {
+			connections[i].User = resource
 		}
 	}
 	return connections

@@ -24,9 +24,7 @@ const Pulling = "KGUARD_PULLING"
 
 // Pull reads the root's state with `state pull`, for at most limit.
 func (r *Root) Pull(ctx context.Context, binary string, limit time.Duration) (State, error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := within(ctx, limit)
 	defer cancel()
 
 	state, err := r.pull(ctx, binary)
@@ -71,6 +69,16 @@ func (r *Root) pull(ctx context.Context, binary string) (State, error) {
 	}
 	_, _ = io.Copy(io.Discard, out) // a pipe gives no error
 	return state, cmp.Or(<-ran, parseErr)
+}
+
+// within is the context for a command, which a signal would not reach in its own session.
+func within(ctx context.Context, limit time.Duration) (context.Context, func()) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	return ctx, func() {
+		cancel()
+		stop()
+	}
 }
 
 // command can ask nothing and prints nothing: its stderr could quote a secret.

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"kguard/internal/process"
 	"kguard/internal/terraform/module"
 )
@@ -28,6 +30,8 @@ type Root struct {
 	// Run is the run at work in this root, if the caller is bound to it.
 	Run *Run
 	Env process.Env
+	// Values are the variables of a plan, which take the place of all others.
+	Values map[string]cty.Value
 
 	dataDir string
 	backend backendRecord
@@ -104,18 +108,36 @@ func (r *Root) CheckInitialised() error {
 	return nil
 }
 
+// CheckConfigured fails if there is no configuration where Terraform would run.
+func (r *Root) CheckConfigured() error {
+	if hasEntry(r.Dir, isConfigFile) {
+		return nil
+	}
+	return cmp.Or(r.CheckInitialised(), fmt.Errorf("%s has no Terraform configuration", r.Dir))
+}
+
 // IsTofu reports whether the root is OpenTofu's.
 func (r *Root) IsTofu() bool {
 	if r.Run != nil && strings.Contains(r.Run.Name(), "tofu") {
 		return true
 	}
-	lock, _ := os.ReadFile(r.path(".terraform.lock.hcl"))
+	lock, err := os.ReadFile(r.path(lockFile))
+	if err != nil && r.Run == nil {
+		// Before init, only its files can tell.
+		return hasEntry(r.Dir, func(name string) bool { return isConfigFile(name) && strings.Contains(name, ".tofu") })
+	}
+	return isTofuLock(lock)
+}
+
+const lockFile = ".terraform.lock.hcl"
+
+func isTofuLock(lock []byte) bool {
 	return bytes.Contains(lock, []byte(`provider "registry.opentofu.org/`))
 }
 
 // Configuration reads the root's configuration, with the variables of its run.
 func (r *Root) Configuration() (*module.Config, error) {
-	opts := module.Options{Dir: r.Dir, DataDir: r.dataDir, Workspace: r.Workspace, Tofu: r.IsTofu(), Env: r.Env}
+	opts := module.Options{Dir: r.Dir, DataDir: r.dataDir, Workspace: r.Workspace, Tofu: r.IsTofu(), Env: r.Env, Values: r.Values}
 	if r.Run == nil {
 		// Terragrunt passes a unit's inputs only to the runs that it starts.
 		opts.VarsUnknown = r.Home != r.Dir

@@ -1,12 +1,15 @@
 package terraform
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -29,7 +32,22 @@ type State struct {
 	HasObjects bool `json:"has_objects,omitempty"`
 	// Objects are a few of those for each provider configuration.
 	Objects []Object `json:"objects,omitempty"`
+	// Listed are the addresses of its Kubernetes objects, node groups and Fargate
+	// profiles, without their own keys. They are for check, and are never recorded.
+	Listed []string `json:"-"`
 }
+
+// Equal reports whether two states would be recorded alike.
+func (s State) Equal(other State) bool {
+	a, _ := json.Marshal(s) // nothing in a State fails to encode
+	b, _ := json.Marshal(other)
+	return bytes.Equal(a, b)
+}
+
+var instanceKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[("([^"\\]|\\.)*"|[^\]]*)\]`) })
+
+// BlockOf returns an address without its keys.
+func BlockOf(address string) string { return instanceKey().ReplaceAllString(address, "") }
 
 // ErrEncrypted is OpenTofu's encrypted state, which only OpenTofu can read.
 var ErrEncrypted = errors.New("is encrypted")
@@ -112,6 +130,7 @@ func (p *stateParser) topMember(name string) error {
 func (p *stateParser) resource() error {
 	var r stateResource
 	var instances []instance
+	exists := false
 	err := p.object(func(name string) error {
 		switch name {
 		case "module":
@@ -127,7 +146,7 @@ func (p *stateParser) resource() error {
 		case "instances":
 			// The type comes first, unless a tool such as jq has sorted the keys.
 			return p.array(func() error {
-				if r.kind != "" && !p.state.wants(r, len(instances)) {
+				if exists = true; r.kind != "" && !p.state.wants(r, len(instances)) {
 					return p.dec.SkipValue()
 				}
 				i, err := p.instance()
@@ -139,6 +158,9 @@ func (p *stateParser) resource() error {
 	})
 	for _, i := range instances {
 		p.state.add(r, i)
+	}
+	if exists {
+		p.state.list(r)
 	}
 	return err
 }
@@ -183,6 +205,7 @@ func (p *stateParser) legacyModule() error {
 			r.module = "module." + strings.Join(module.Path[1:], ".module.")
 		}
 		p.state.add(r, instance{attributes: legacy.Primary.Attributes})
+		p.state.list(r)
 	}
 	return nil
 }

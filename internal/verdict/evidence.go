@@ -99,6 +99,8 @@ type Declared struct {
 // Provider is one configuration of a provider that talks to Kubernetes.
 type Provider struct {
 	Type, Address string
+	// User is a resource that certainly uses it, if one does.
+	User string
 	// Names is set when it chooses its own cluster, and Ambient when it certainly
 	// follows the current context. Neither is set when that is not certain.
 	Names, Ambient bool

@@ -104,3 +104,14 @@ func (i Intent) Choices() []cluster.Cluster {
 	}
 	return cluster.Distinct(i.Expected)
 }
+
+// several reports whether there is more than one cluster to mean. The old and
+// the new life of one that is being replaced count as one.
+func (i Intent) several() bool {
+	choices := i.Choices()
+	return slices.ContainsFunc(choices, func(c cluster.Cluster) bool {
+		first := choices[0]
+		replaced := c.Source == first.Source && slices.ContainsFunc(i.Root.Managed, func(m cluster.Cluster) bool { return m.Source == c.Source })
+		return !cluster.Same(c, first) && !replaced && (c.ARN == "" || c.ARN != first.ARN)
+	})
+}

@@ -20,11 +20,14 @@ const (
 	NotCreatedYet    Reason = "not-created-yet"
 	WrongCredentials Reason = "wrong-credentials"
 	UnknownTarget    Reason = "unknown-target"
+	AmbiguousTarget  Reason = "ambiguous-target"
 )
 
 // ExitCode is the plugin's exit code for the reason.
 func (r Reason) ExitCode() int {
-	return map[Reason]int{WrongCluster: 10, NoSuchHost: 11, NotCreatedYet: 12, WrongCredentials: 13, UnknownTarget: 14}[r]
+	return map[Reason]int{
+		WrongCluster: 10, NoSuchHost: 11, NotCreatedYet: 12, WrongCredentials: 13, UnknownTarget: 14, AmbiguousTarget: 15,
+	}[r]
 }
 
 // Refusal is a verdict against a request, with its evidence.

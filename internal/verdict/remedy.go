@@ -21,7 +21,11 @@ func (j *judging) switching() []Remedy {
 		}
 		switches := j.switches(c, followed)
 		if len(switches) == 0 {
-			switches = []Remedy{{Purpose: "to reach " + c.Label(), Advice: "name it in the provider block or the command that made this request"}}
+			advice := "name it in the provider block or the command that made this request"
+			if len(followed) > 0 {
+				advice = "add a context for it with its provider's own tool, and switch to that"
+			}
+			switches = []Remedy{{Purpose: "to reach " + c.Label(), Advice: advice}}
 		}
 		remedies = append(remedies, switches...)
 	}
@@ -98,7 +102,16 @@ func (j *judging) pinning() []Remedy {
 	if len(j.intent.Clusters) > 0 {
 		purpose += " too"
 	}
-	return []Remedy{{Purpose: purpose, Command: j.command("kguard", "pin", "--add", name)}}
+	add := j.command("kguard", "pin", "--add", name)
+	// A second cluster would only make this provider's target ambiguous.
+	p, ambient := j.ambientCaller()
+	switch {
+	case !ambient || len(j.intent.Clusters) == 0:
+		return []Remedy{{Purpose: purpose, Command: add}}
+	case len(j.root.Managed) == 0:
+		return []Remedy{{Purpose: "if " + t.Label() + " is meant instead", Command: j.command("kguard", "pin", name)}}
+	}
+	return []Remedy{{Purpose: purpose, Advice: "name it in " + p.Address + ", then " + add}}
 }
 
 // pruning returns the way to have the target's entry removed or refreshed.

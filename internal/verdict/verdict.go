@@ -74,6 +74,11 @@ func Judge(req Request, ev Evidence) (Verdict, error) {
 	if v.Refusal == nil && j.signsForAnother() {
 		return j.wrongCredentials(), nil
 	}
+	if intent.Rule == Managed && intent.several() {
+		if p, ok := j.ambientCaller(); ok {
+			return j.ambiguousTarget(p), nil
+		}
+	}
 	return v, nil
 }
 
@@ -110,6 +115,20 @@ func (j *judging) identify() cluster.Cluster {
 // server's. Only EKS's own endpoints take a token by name: Outposts go by an ID.
 func (j *judging) signsForAnother() bool {
 	return j.req.Signs != "" && j.req.Target.EKSHost() != "" && j.target().Name != j.req.Signs
+}
+
+// ambientCaller returns a configuration of the calling provider that has resources
+// and names no cluster. A request does not say which configuration it comes from.
+func (j *judging) ambientCaller() (Provider, bool) {
+	if j.req.Provider != "" {
+		declared, _ := j.ev.Declared()
+		for _, p := range declared.Providers {
+			if p.Type == j.req.Provider && p.Ambient && p.User != "" {
+				return p, true
+			}
+		}
+	}
+	return Provider{}, false
 }
 
 // providerHasProxy covers a provider's own exec block, which reports no proxy.

@@ -53,6 +53,16 @@ func (j *judging) wrongCredentials() Verdict {
 	return j.refuse(WrongCredentials, summary, j.switchingCredentials(), []Remedy{mend})
 }
 
+func (j *judging) ambiguousTarget(p Provider) Verdict {
+	summary := fmt.Sprintf("%s, but %s uses %s, which names no cluster", j.intention(), p.User, p.Address)
+	mend := Remedy{Purpose: "to mend it", Advice: "give that provider a host or a config_context, or pass its module one that has"}
+	remedies := []Remedy{mend}
+	if len(j.root.Managed) > 0 {
+		remedies = append(remedies, Remedy{Purpose: "to see where", Command: j.command("kguard", "check")})
+	}
+	return j.refuse(AmbiguousTarget, summary, remedies)
+}
+
 func (j *judging) needsPin() Verdict {
 	summary := fmt.Sprintf("nothing shows that %s is meant for %s, and first_use is set to refuse", j.subject(), j.target().Label())
 	return j.refuse(UnknownTarget, summary, j.pinning())

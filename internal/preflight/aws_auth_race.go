@@ -1,0 +1,92 @@
+package preflight
+
+import (
+	"fmt"
+	"slices"
+
+	"kguard/internal/terraform/module"
+)
+
+// awsAuthRace finds an aws-auth that EKS may create first, as it does for a
+// managed node group or a Fargate profile.
+func awsAuthRace(r *root) (findings []Finding, notRun string) {
+	nodes := r.config.Resources(oneOf("aws_eks_node_group", "aws_eks_fargate_profile"))
+	if len(nodes) == 0 {
+		return nil, ""
+	}
+	for _, auth := range r.config.Resources(oneOf("kubernetes_config_map", "kubernetes_config_map_v1", "kubernetes_manifest")) {
+		if !isAWSAuth(auth) {
+			continue
+		}
+		if r.noState != "" {
+			return nil, r.noState
+		}
+		if !r.creates(auth) {
+			continue
+		}
+		reported := map[string]bool{}
+		for _, node := range nodes {
+			if node.Certain && !node.Data && !reported[node.Block] && r.share(auth, node) && !node.DependsOn(auth) {
+				reported[node.Block] = true
+				findings = append(findings, Finding{
+					at:    atResource(node),
+					Cause: fmt.Sprintf("%s does not wait for %s, so EKS can create aws-auth first", node.Address, auth.Address),
+					Error: `configmaps "aws-auth" already exists`,
+					Fix:   r.waitFor(auth, node),
+				})
+			}
+		}
+	}
+	return findings, ""
+}
+
+func isAWSAuth(r *module.Resource) bool {
+	is := func(value string, path ...string) bool { return r.Value(path...).Text() == value }
+	if r.Type == "kubernetes_manifest" {
+		return is("ConfigMap", "manifest", "kind") && is("aws-auth", "manifest", "metadata", "name") && is("kube-system", "manifest", "metadata", "namespace")
+	}
+	return is("aws-auth", "metadata", "name") && is("kube-system", "metadata", "namespace")
+}
+
+// share reports whether both are on one cluster, and EKS keeps that one's nodes in aws-auth.
+func (r *root) share(auth, node *module.Resource) bool {
+	theirs, ours := r.clustersOf(node.Sources("cluster_name")), r.clustersBehind(r.connection(auth))
+	if len(theirs) == 0 && len(r.clusters) == 1 && r.clusters[0].Value("name").Text() == node.Value("cluster_name").Text() {
+		theirs = r.clusters
+	}
+	// Of a cluster that is managed elsewhere, the authentication mode is not known.
+	if len(theirs) != 1 || len(r.clusters) > 1 && !slices.Equal(theirs, ours) {
+		return false
+	}
+	mode := theirs[0].Value("access_config", "authentication_mode")
+	return !mode.Set || mode.Text() == "CONFIG_MAP"
+}
+
+func (r *root) waitFor(auth, node *module.Resource) string {
+	patch := "patch aws-auth with a kubernetes_config_map_v1_data (force = true)"
+	from, to := node.Calls(), auth.Calls()
+	common := 0
+	for common < min(len(from), len(to)) && from[common].Name == to[common].Name {
+		common++
+	}
+	// Each as the module that has both names it.
+	local := func(resource *module.Resource, calls []module.Call) string {
+		if len(calls) > common {
+			return "module." + calls[common].Name
+		}
+		prefix := 0
+		for _, call := range calls {
+			prefix += len("module." + call.Name + ".")
+		}
+		return resource.Block[prefix:]
+	}
+	switch {
+	case r.blocks[node.Block]:
+		return fmt.Sprintf("it exists already, so import kube-system/aws-auth as %s, or %s", auth.Address, patch)
+	case slices.ContainsFunc(from[:common], func(c module.Call) bool { return c.Installed }):
+		return fmt.Sprintf("use a version of module.%s in which it waits, or have that create no aws-auth and %s", from[0].Name, patch)
+	case auth.DependsOn(node):
+		return fmt.Sprintf("%s waits for it, so %s instead", auth.Block, patch)
+	}
+	return fmt.Sprintf("add depends_on = [%s] to %s", local(auth, to), local(node, from))
+}

@@ -1,0 +1,159 @@
+package preflight
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"kguard/internal/evidence"
+	"kguard/internal/safe"
+	"kguard/internal/terraform"
+	"kguard/internal/terraform/module"
+)
+
+const needsPlan = "no plan was given"
+
+// root is what the rules look at.
+type root struct {
+	ev     *evidence.Evidence
+	dir    string
+	tofu   bool
+	config *module.Config
+	// plan is nil if none was given.
+	plan *terraform.Plan
+
+	connections []terraform.Connection
+	// clusters are the instances that the root manages, or may.
+	clusters []*module.Resource
+	// held are the addresses in state, and blocks the same without their keys.
+	held, blocks map[string]bool
+	// moved keeps the answers of mayBeMoved.
+	moved map[string]bool
+	// noState says why it is not known what state holds, if it is not.
+	noState string
+}
+
+func open(ev *evidence.Evidence, planFile string) (*root, error) {
+	located, err := ev.Located()
+	if located == nil {
+		return nil, cmp.Or(err, errors.New("this directory is not a Terraform root"))
+	}
+	r := &root{ev: ev, dir: located.Dir, tofu: located.IsTofu(), held: map[string]bool{}, blocks: map[string]bool{}, moved: map[string]bool{}}
+	if planFile != "" {
+		if r.plan, err = ev.Plan(located, planFile); err != nil {
+			return nil, err
+		}
+		located.Values = r.plan.Variables
+	}
+	if r.config, err = ev.Configuration(); err != nil {
+		return nil, err
+	}
+	if err := located.CheckConfigured(); err != nil {
+		return nil, err
+	}
+	r.connections = located.Connections(r.config)
+	r.clusters = slices.DeleteFunc(r.config.Resources(terraform.IsCluster), func(c *module.Resource) bool { return c.Data })
+	r.readState()
+	return r, nil
+}
+
+// readState prefers the state that a plan started from, which takes no pull and has its moves made.
+func (r *root) readState() {
+	var addresses []string
+	if r.plan != nil && len(r.plan.Prior) > 0 {
+		addresses = r.plan.Prior
+	} else {
+		state, err := r.ev.State()
+		if err != nil && r.plan == nil {
+			r.noState = err.Error()
+			return
+		}
+		addresses = state.Listed
+		for _, c := range state.Managed {
+			addresses = append(addresses, c.Source)
+		}
+	}
+	for _, address := range addresses {
+		r.held[address], r.blocks[terraform.BlockOf(address)] = true, true
+	}
+}
+
+// creates reports whether the next apply certainly makes a resource that does not exist yet.
+func (r *root) creates(resource *module.Resource) bool {
+	if !resource.Certain || resource.Data || resource.Imported || r.held[resource.Address] {
+		return false
+	}
+	// State lists clusters by instance, and all else by block.
+	if r.blocks[resource.Block] && !terraform.IsCluster(resource.Type) {
+		return false
+	}
+	return !r.mayBeMoved(resource.Type)
+}
+
+// mayBeMoved reports whether state has something of this type that the
+// configuration has not, and that a moved block may give a new address.
+func (r *root) mayBeMoved(kind string) bool {
+	if moved, ok := r.moved[kind]; ok {
+		return moved
+	}
+	declared := map[string]bool{}
+	for _, resource := range r.config.Resources(func(other string) bool { return other == kind }) {
+		declared[resource.Address], declared[resource.Block] = true, !terraform.IsCluster(kind) || resource.Block == resource.Address
+	}
+	r.moved[kind] = false
+	for address := range r.held {
+		if block := terraform.BlockOf(address); strings.Contains("."+block, "."+kind+".") && !declared[address] && !declared[block] {
+			r.moved[kind] = true
+		}
+	}
+	return r.moved[kind]
+}
+
+// clusterSettings are the settings by which a provider finds its cluster and gets in.
+var clusterSettings = []string{
+	"host", "config_context", "config_context_cluster", "config_path", "config_paths",
+	"cluster_ca_certificate", "token", "client_certificate", "client_key", "exec",
+}
+
+// clustersOf returns the managed clusters that values are made from, also by way of a data source.
+func (r *root) clustersOf(sources []module.Source) []*module.Resource {
+	for _, data := range r.config.Resources(terraform.IsCluster) {
+		if data.Data && slices.ContainsFunc(sources, func(s module.Source) bool { return s.Matches(data.Address) }) {
+			sources = append(sources, data.Sources("name")...)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(r.clusters), func(c *module.Resource) bool {
+		return !slices.ContainsFunc(sources, func(s module.Source) bool { return s.Matches(c.Address) })
+	})
+}
+
+// clustersBehind returns the managed clusters that a provider's settings come from.
+func (r *root) clustersBehind(c terraform.Connection) []*module.Resource {
+	var sources []module.Source
+	for _, name := range clusterSettings {
+		sources = append(sources, c.Provider.Sources(c.Path(name)...)...)
+	}
+	return r.clustersOf(sources)
+}
+
+// connection returns the connection that a Kubernetes resource uses.
+func (r *root) connection(resource *module.Resource) terraform.Connection {
+	return r.connections[slices.IndexFunc(r.connections, func(c terraform.Connection) bool { return c.Provider == resource.Provider() })]
+}
+
+// targeted is the command that applies or destroys only these addresses.
+func (r *root) targeted(command string, addresses ...string) string {
+	words := []string{"terraform", command}
+	if r.tofu {
+		words[0] = "tofu"
+	}
+	for _, address := range addresses {
+		words = append(words, "-target="+address)
+	}
+	return safe.Command(words...)
+}
+
+func oneOf(kinds ...string) func(string) bool {
+	return func(kind string) bool { return slices.Contains(kinds, kind) }
+}

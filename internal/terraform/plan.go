@@ -1,0 +1,197 @@
+package terraform
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	tfjson "github.com/hashicorp/terraform-json"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// showDeadline allows for the start of every provider, whose schemas `show` needs.
+const showDeadline = 2 * time.Minute
+
+// Plan is what kguard keeps of a plan. One that failed has only some of its changes.
+type Plan struct {
+	Variables map[string]cty.Value
+	Changes   []Change
+	// Prior are the addresses of the managed instances in the state that it started from.
+	Prior []string
+}
+
+// Change is what a plan does to one instance.
+type Change struct {
+	Address, Type string
+	Actions       tfjson.Actions
+	Reason        tfjson.ActionReason
+	// KeepsName is set when its name and region are known to stay as they are.
+	KeepsName bool
+	// Unknown are the attributes of which some part is known only after the apply.
+	Unknown []string
+}
+
+var errNoPlan = errors.New("is not a plan: give what `terraform plan -out` saved, or what `terraform show -json` prints of that")
+
+// ReadPlan reads a saved plan or its JSON. binary says which program shows a
+// saved one, given whether OpenTofu made it. Errors never quote the plan.
+func (r *Root) ReadPlan(ctx context.Context, path string, binary func(tofu bool) string) (*Plan, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var plan *Plan
+	archive, zipErr := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	switch {
+	case zipErr != nil:
+		if plan, err = ParsePlan(data); errors.Is(err, ErrEncrypted) {
+			plan, err = r.show(ctx, binary(true), path)
+		}
+	case !slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "tfplan" }):
+		err = errNoPlan
+	default:
+		lock, _ := fs.ReadFile(archive, lockFile)
+		plan, err = r.show(ctx, binary(isTofuLock(lock)), path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", path, err)
+	}
+	return plan, nil
+}
+
+func (r *Root) show(ctx context.Context, binary, path string) (*Plan, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := within(ctx, showDeadline)
+	defer cancel()
+	out, err := r.command(ctx, binary, "show", "-json", path).Output()
+	if err != nil {
+		return nil, fmt.Errorf("cannot be read with %s show -json (%w); run that to see why, and give check what it prints", filepath.Base(binary), err)
+	}
+	return ParsePlan(out)
+}
+
+// planJSON is the part of a plan's JSON that is read. Values stay raw, since
+// terraform-json would turn every attribute of every resource into a map.
+type planJSON struct {
+	FormatVersion string    `json:"format_version"`
+	Encrypted     *string   `json:"encrypted_data"`
+	Planned       *struct{} `json:"planned_values"`
+	Configuration *struct{} `json:"configuration"`
+	Variables     map[string]struct {
+		Value json.RawMessage `json:"value"`
+	} `json:"variables"`
+	Changes []struct {
+		Address string              `json:"address"`
+		Type    string              `json:"type"`
+		Deposed string              `json:"deposed"`
+		Reason  tfjson.ActionReason `json:"action_reason"`
+		Change  struct {
+			Actions tfjson.Actions  `json:"actions"`
+			Before  json.RawMessage `json:"before"`
+			After   json.RawMessage `json:"after"`
+			Unknown json.RawMessage `json:"after_unknown"`
+		} `json:"change"`
+	} `json:"resource_changes"`
+	Prior struct {
+		Values struct {
+			Root priorModule `json:"root_module"`
+		} `json:"values"`
+	} `json:"prior_state"`
+}
+
+type priorModule struct {
+	Resources []struct {
+		Address string              `json:"address"`
+		Mode    tfjson.ResourceMode `json:"mode"`
+	} `json:"resources"`
+	Children []priorModule `json:"child_modules"`
+}
+
+func (m priorModule) addresses() (all []string) {
+	for _, r := range m.Resources {
+		if r.Mode == tfjson.ManagedResourceMode {
+			all = append(all, r.Address)
+		}
+	}
+	for _, child := range m.Children {
+		all = append(all, child.addresses()...)
+	}
+	return all
+}
+
+// ParsePlan reads a plan's JSON. Its errors follow the file's name in a sentence.
+func ParsePlan(data []byte) (*Plan, error) {
+	var raw planJSON
+	err := json.NewDecoder(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop))).Decode(&raw)
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, errors.New("is not a plan: its JSON is cut short")
+	case err == nil && raw.Encrypted != nil:
+		return nil, ErrEncrypted
+	case err != nil, raw.FormatVersion == "", raw.Planned == nil && raw.Configuration == nil && raw.Changes == nil:
+		return nil, errNoPlan
+	case (&tfjson.Plan{FormatVersion: raw.FormatVersion}).Validate() != nil:
+		return nil, errors.New("is a plan in a format that this kguard does not know")
+	}
+	plan := &Plan{Variables: map[string]cty.Value{}, Prior: raw.Prior.Values.Root.addresses()}
+	for name, v := range raw.Variables {
+		var value ctyjson.SimpleJSONValue
+		if value.UnmarshalJSON(v.Value) != nil {
+			value.Value = cty.DynamicVal
+		}
+		plan.Variables[name] = value.Value
+	}
+	for _, c := range raw.Changes {
+		if c.Deposed != "" {
+			continue
+		}
+		change := Change{Address: c.Address, Type: c.Type, Actions: c.Change.Actions, Reason: c.Reason, Unknown: unknownIn(c.Change.Unknown)}
+		if IsCluster(c.Type) {
+			before := placeOf(c.Change.Before)
+			change.KeepsName = before.Name != "" && before == placeOf(c.Change.After)
+		}
+		plan.Changes = append(plan.Changes, change)
+	}
+	return plan, nil
+}
+
+// place is what no two clusters can share.
+type place struct {
+	Name     string `json:"name"`
+	Region   string `json:"region"`
+	Location string `json:"location"`
+	Project  string `json:"project"`
+	Group    string `json:"resource_group_name"`
+}
+
+func placeOf(values json.RawMessage) (p place) {
+	_ = json.Unmarshal(values, &p) // what is absent or unknown is no name
+	return p
+}
+
+func unknownIn(marks json.RawMessage) (names []string) {
+	var byAttribute map[string]json.RawMessage
+	_ = json.Unmarshal(marks, &byAttribute) // a deletion has false here
+	for name, mark := range byAttribute {
+		// A mark is true, or lists and objects with true among their leaves.
+		if bytes.Contains(mark, []byte("true")) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
