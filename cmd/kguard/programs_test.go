@@ -143,6 +143,10 @@ func terraformMain() {
 		pullMain()
 		return
 	}
+	if os.Args[1] == "show" {
+		showMain()
+		return
+	}
 	// Leave the terminal of whoever runs the tests, or kguard may write to it.
 	_, err := syscall.Setsid()
 	exitOn(err)

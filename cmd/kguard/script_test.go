@@ -40,9 +40,11 @@ func TestMain(m *testing.M) {
 	})
 }
 
-// TestScript gives each script its own HOME, DNS and AWS, and the commands below.
-func TestScript(t *testing.T) {
-	testscript.Run(t, testscript.Params{
+func TestScript(t *testing.T) { testscript.Run(t, scriptParams()) }
+
+// scriptParams give each script its own HOME, DNS and AWS, and the commands below.
+func scriptParams() testscript.Params {
+	return testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
@@ -76,8 +78,12 @@ func TestScript(t *testing.T) {
 			"age-trash":         command(1, (*world).ageTrash),
 			"await":             command(2, (*world).await),
 			"terminate":         command(0, (*world).terminate),
+			"finds":             command(0, (*world).finds),
+			"replace":           command(3, (*world).replace),
+			"resave":            command(2, (*world).resave),
+			"plan":              command(1, (*world).plan),
 		},
-	})
+	}
 }
 
 // A world is the servers of one script.
