@@ -110,7 +110,8 @@ func (g *graph) addCall(call *block, caller, called *node) {
 
 func (g *graph) addBlock(from vertex, n *node, b *block) {
 	for name, a := range b.attrs {
-		if b.kind != "lifecycle" || name != "ignore_changes" {
+		// A variable's type and default, and what ignore_changes lists, only look like references.
+		if b.kind != "variable" && (b.kind != "lifecycle" || name != "ignore_changes") {
 			g.addArgument(from, n, name, a.Expr)
 		}
 	}

@@ -1,6 +1,8 @@
 package module
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -100,7 +102,26 @@ func parseSource(path string) (hcl.Blocks, int, error) {
 	if diags.HasErrors() {
 		return nil, 0, firstError(diags, path, true)
 	}
+	separateHeaders(content.Blocks, src)
 	return content.Blocks, len(src), nil
+}
+
+// separateHeaders points each block of a JSON array at its own brace. HCL gives
+// them all the array's bracket.
+func separateHeaders(blocks hcl.Blocks, src []byte) {
+	for i, b := range blocks {
+		start := b.DefRange.Start
+		if start.Byte >= len(src) || src[start.Byte] != '[' {
+			continue
+		}
+		var array json.RawMessage
+		_ = json.NewDecoder(bytes.NewReader(src[start.Byte:])).Decode(&array) // the file has parsed
+		parsed, _ := hcljson.ParseExpressionWithStartPos(array, b.DefRange.Filename, start)
+		items, _ := hcl.ExprList(parsed)
+		for j, item := range items[:min(len(items), len(blocks)-i)] {
+			blocks[i+j].DefRange = item.StartRange()
+		}
+	}
 }
 
 // firstError puts HCL's first diagnostic on one line. Its detail can quote the
