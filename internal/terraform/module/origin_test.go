@@ -116,12 +116,38 @@ func TestSourcesThroughBlocks(t *testing.T) {
 	}
 }
 
-func TestSourcesEndWhenSelectionsMultiply(t *testing.T) {
-	root := "resource \"c\" \"a\" {}\nprovider \"k\" { host = local.l40 }\nlocals {\nl0 = c.a.x\n"
-	for i := range 40 {
-		root += fmt.Sprintf("l%d = \"${local.l%d}${local.l%[2]d}\"\n", i+1, i)
+func TestSourcesEndWhenLocalsDouble(t *testing.T) {
+	for _, next := range []string{`"${L}${L}"`, `try(L.p, L.q)`} {
+		root := "resource \"c\" \"a\" {}\nprovider \"k\" { host = local.l40 }\nlocals {\nl0 = c.a.x\n"
+		for i := range 40 {
+			root += fmt.Sprintf("l%d = %s\n", i+1, strings.ReplaceAll(next, "L", fmt.Sprint("local.l", i)))
+		}
+		c := load(t, files{"main.tf": root + "}"}, Options{})
+		c.tracer.work = 10_000
+		expect(t, next, showSources(c.Providers()[0].Sources("host")), "c.a:x")
 	}
-	expect(t, "doubling", showSources(load(t, files{"main.tf": root + "}"}, Options{}).Providers()[0].Sources("host")), "c.a:x")
+}
+
+func TestKnownValuesHaveNoSources(t *testing.T) {
+	for _, row := range expressions {
+		r := load(t, files{"main.tf": fmt.Sprintf(probe, row[0]) + `resource "t" "x" {}`}, Options{}).Resources(every)[0]
+		if got := r.Sources("v"); r.Value("v").Known && len(got) > 0 {
+			t.Errorf("%s: got %v", row[0], got)
+		}
+	}
+}
+
+func TestSourcesOfEach(t *testing.T) {
+	for arguments, want := range map[string]string{
+		`for_each = { p = c.a.p, q = c.a.q }; input = each.value`: "c.a:p",
+		`for_each = { p = c.a.p }; input = each.key`:              "",
+		`for_each = c.keyed; input = each.value.x`:                "c.keyed[*]:x",
+		`count = 1; input = c.off[count.index].x`:                 "c.off[0]:x",
+		`count = 1; for_each = c.keyed; input = each.value`:       "",
+	} {
+		c := load(t, files{"main.tf": sourcedRoot + waiter("r", arguments), "m/main.tf": sourcedModule}, Options{})
+		expect(t, arguments, showSources(c.Resources(func(s string) bool { return s == "terraform_data" })[0].Sources()), want)
+	}
 }
 
 func TestMatches(t *testing.T) {

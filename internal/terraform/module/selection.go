@@ -35,6 +35,15 @@ func selectionOf(ref hcl.Traversal) selection {
 	return at
 }
 
+// String is the same only for the same selection.
+func (at selection) String() string {
+	var out []byte
+	for _, s := range at {
+		out = strconv.AppendBool(strconv.AppendBool(strconv.AppendQuote(out, s.name), s.any), s.splat)
+	}
+	return string(out)
+}
+
 func (s selector) key() cty.Value {
 	if s.any {
 		return cty.DynamicVal

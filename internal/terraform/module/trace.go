@@ -2,7 +2,6 @@ package module
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -57,7 +56,7 @@ func (t trace) bind(name string, origins func(selection) []origin) trace {
 // enter starts a trace in an instance of a top-level block.
 func (s scope) enter(b *block) trace {
 	t := trace{scope: s}
-	if a := b.attrs["for_each"]; a != nil {
+	if a := b.attrs["for_each"]; a != nil && b.attrs["count"] == nil {
 		return t.iterate("each", trace{scope: scope{in: s.in}}, a)
 	}
 	return t
@@ -85,7 +84,7 @@ func (t trace) attribute(a *attribute, at selection) []origin {
 // named traces a local, a module's argument or an output, once.
 func (t trace) named(in *instance, a *attribute, at selection) []origin {
 	tr := in.config.tracer
-	key := tracedValue{in, a, fmt.Sprintf("%#v", at)}
+	key := tracedValue{in, a, at.String()}
 	found, ok := tr.found[key]
 	if ok || tr.depth >= maxDepth || len(at) > maxSelection {
 		tr.work -= len(found)
@@ -176,6 +175,9 @@ func (t trace) expression(e hclsyntax.Expression, at selection) []origin {
 		}
 		return slices.Concat(t.whole(e.Condition), t.expression(e.TrueResult, at), t.expression(e.FalseResult, at))
 	case *hclsyntax.ForExpr:
+		if len(e.Variables()) == 0 {
+			return nil // without going through every element
+		}
 		return t.unlessKnown(e, at, t.loop(e, at))
 	case *hclsyntax.FunctionCallExpr:
 		return t.unlessKnown(e, at, t.call(e, at))
