@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kguard/internal/terraform"
 	"kguard/internal/terraform/module"
 )
 
@@ -51,10 +52,19 @@ func isAWSAuth(r *module.Resource) bool {
 // share reports whether both are on one cluster, and EKS keeps that one's nodes in aws-auth.
 func (r *root) share(auth, node *module.Resource) bool {
 	theirs, ours := r.clustersOf(node.Sources("cluster_name")), r.clustersBehind(r.connection(auth))
-	if len(theirs) == 0 && len(r.clusters) == 1 && r.clusters[0].Value("name").Text() == node.Value("cluster_name").Text() {
-		theirs = r.clusters
+	if len(r.clusters) == 0 {
+		// The cluster is managed elsewhere, and only one provider leaves no doubt which it is.
+		return !slices.ContainsFunc(r.connections, func(c terraform.Connection) bool {
+			return c.Provider.Type == "kubernetes" && c.Provider != auth.Provider()
+		})
 	}
-	// Of a cluster that is managed elsewhere, the authentication mode is not known.
+	if len(theirs) == 0 {
+		// The name is written out, or has come through another resource, such as a time_sleep.
+		name := node.Value("cluster_name").Text()
+		theirs = slices.DeleteFunc(slices.Clone(r.clusters), func(c *module.Resource) bool {
+			return name == "" && !node.DependsOn(c) || name != "" && name != c.Value("name").Text()
+		})
+	}
 	if len(theirs) != 1 || len(r.clusters) > 1 && !slices.Equal(theirs, ours) {
 		return false
 	}
