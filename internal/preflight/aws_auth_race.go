@@ -11,7 +11,12 @@ import (
 // awsAuthRace finds an aws-auth that EKS may create first, as it does for a
 // managed node group or a Fargate profile.
 func awsAuthRace(r *root) (findings []Finding, notRun string) {
-	nodes := r.config.Resources(oneOf("aws_eks_node_group", "aws_eks_fargate_profile"))
+	nodes := map[*module.Resource][]*module.Resource{}
+	for _, node := range r.config.Resources(oneOf("aws_eks_node_group", "aws_eks_fargate_profile")) {
+		if cluster, ok := r.joins(node); ok {
+			nodes[cluster] = append(nodes[cluster], node)
+		}
+	}
 	if len(nodes) == 0 {
 		return nil, ""
 	}
@@ -22,12 +27,13 @@ func awsAuthRace(r *root) (findings []Finding, notRun string) {
 		if r.noState != "" {
 			return nil, r.noState
 		}
-		if !r.creates(auth) {
+		cluster, ok := r.keeps(auth)
+		if !ok || !r.creates(auth) {
 			continue
 		}
 		reported := map[string]bool{}
-		for _, node := range nodes {
-			if node.Certain && !node.Data && !reported[node.Block] && r.share(auth, node) && !node.DependsOn(auth) {
+		for _, node := range nodes[cluster] {
+			if !reported[node.Block] && !node.DependsOn(auth) {
 				reported[node.Block] = true
 				findings = append(findings, Finding{
 					at:    atResource(node),
@@ -49,15 +55,16 @@ func isAWSAuth(r *module.Resource) bool {
 	return is("aws-auth", "metadata", "name") && is("kube-system", "metadata", "namespace")
 }
 
-// share reports whether both are on one cluster, and EKS keeps that one's nodes in aws-auth.
-func (r *root) share(auth, node *module.Resource) bool {
-	theirs, ours := r.clustersOf(node.Sources("cluster_name")), r.clustersBehind(r.connection(auth))
-	if len(r.clusters) == 0 {
-		// The cluster is managed elsewhere, and only one provider leaves no doubt which it is.
-		return !slices.ContainsFunc(r.connections, func(c terraform.Connection) bool {
-			return c.Provider.Type == "kubernetes" && c.Provider != auth.Provider()
-		})
+// joins returns the cluster in whose aws-auth EKS enters a node group or profile, if it
+// does and that is certain. The cluster is nil in a root that manages none.
+func (r *root) joins(node *module.Resource) (cluster *module.Resource, ok bool) {
+	if !node.Certain || node.Data {
+		return nil, false
 	}
+	if len(r.clusters) == 0 {
+		return nil, true
+	}
+	theirs := r.clustersOf(node.Sources("cluster_name"))
 	if len(theirs) == 0 {
 		// The name is written out, or has come through another resource, such as a time_sleep.
 		name := node.Value("cluster_name").Text()
@@ -65,11 +72,29 @@ func (r *root) share(auth, node *module.Resource) bool {
 			return name == "" && !node.DependsOn(c) || name != "" && name != c.Value("name").Text()
 		})
 	}
-	if len(theirs) != 1 || len(r.clusters) > 1 && !slices.Equal(theirs, ours) {
-		return false
+	if len(theirs) != 1 {
+		return nil, false
 	}
 	mode := theirs[0].Value("access_config", "authentication_mode")
-	return !mode.Set || mode.Text() == "CONFIG_MAP"
+	return theirs[0], !mode.Set || mode.Text() == "CONFIG_MAP"
+}
+
+// keeps is like joins, for the cluster that an aws-auth is made on.
+func (r *root) keeps(auth *module.Resource) (cluster *module.Resource, ok bool) {
+	switch len(r.clusters) {
+	case 0:
+		// The cluster is managed elsewhere, and only one provider leaves no doubt which it is.
+		return nil, !slices.ContainsFunc(r.connections, func(c terraform.Connection) bool {
+			return c.Provider.Type == "kubernetes" && c.Provider != auth.Provider()
+		})
+	case 1:
+		return r.clusters[0], true
+	}
+	ours := r.clustersBehind(r.connection(auth))
+	if len(ours) != 1 {
+		return nil, false
+	}
+	return ours[0], true
 }
 
 func (r *root) waitFor(auth, node *module.Resource) string {
@@ -97,6 +122,9 @@ func (r *root) waitFor(auth, node *module.Resource) string {
 		return fmt.Sprintf("use a version of module.%s in which it waits, or have that create no aws-auth and %s", from[0].Name, patch)
 	case auth.DependsOn(node):
 		return fmt.Sprintf("%s waits for it, so %s instead", auth.Block, patch)
+	case auth.DependsOnBranch(node):
+		return fmt.Sprintf("pass the id of %s on to %s in a variable, and list that in its depends_on; a depends_on between %s and %s would make a cycle",
+			auth.Block, node.Block, local(node, from), local(auth, to))
 	}
 	return fmt.Sprintf("add depends_on = [%s] to %s", local(auth, to), local(node, from))
 }

@@ -68,7 +68,7 @@ func (r *root) blank(c terraform.Connection, objects []string) (Finding, bool) {
 
 // lost returns the change that leaves a source without a value, if there is one for each of its instances.
 func (r *root) lost(source module.Source) (first terraform.Change, ok bool) {
-	for _, c := range r.plan.Changes {
+	for _, c := range r.changesIn[source.Block] {
 		if !source.Matches(c.Address) {
 			continue
 		}

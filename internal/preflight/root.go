@@ -26,6 +26,9 @@ type root struct {
 	connections []terraform.Connection
 	// clusters are the instances that the root manages, or may.
 	clusters []*module.Resource
+	// clustersIn has those and the data sources of clusters, and changesIn the plan's changes, by block.
+	clustersIn map[string][]*module.Resource
+	changesIn  map[string][]terraform.Change
 	// held are the addresses in state, and blocks the same without their keys.
 	held, blocks map[string]bool
 	// moved keeps the answers of mayBeMoved.
@@ -53,9 +56,26 @@ func open(ev *evidence.Evidence, planFile string) (*root, error) {
 		return nil, err
 	}
 	r.connections = located.Connections(r.config)
-	r.clusters = slices.DeleteFunc(r.config.Resources(terraform.IsCluster), func(c *module.Resource) bool { return c.Data })
+	r.index()
 	r.readState()
 	return r, nil
+}
+
+// index spares the rules a search of the whole root for each thing that they look at.
+func (r *root) index() {
+	r.clustersIn, r.changesIn = map[string][]*module.Resource{}, map[string][]terraform.Change{}
+	for _, c := range r.config.Resources(terraform.IsCluster) {
+		r.clustersIn[c.Block] = append(r.clustersIn[c.Block], c)
+		if !c.Data {
+			r.clusters = append(r.clusters, c)
+		}
+	}
+	if r.plan != nil {
+		for _, c := range r.plan.Changes {
+			block := terraform.BlockOf(c.Address)
+			r.changesIn[block] = append(r.changesIn[block], c)
+		}
+	}
 }
 
 // readState prefers the state that a plan started from, which takes no pull and has its moves made.
@@ -117,15 +137,22 @@ var clusterSettings = []string{
 }
 
 // clustersOf returns the managed clusters that values are made from, also by way of a data source.
-func (r *root) clustersOf(sources []module.Source) []*module.Resource {
-	for _, data := range r.config.Resources(terraform.IsCluster) {
-		if data.Data && slices.ContainsFunc(sources, func(s module.Source) bool { return s.Matches(data.Address) }) {
-			sources = append(sources, data.Sources("name")...)
+func (r *root) clustersOf(sources []module.Source) (managed []*module.Resource) {
+	seen := map[*module.Resource]bool{}
+	for queue := slices.Clone(sources); len(queue) > 0; queue = queue[1:] {
+		for _, c := range r.clustersIn[queue[0].Block] {
+			if seen[c] || !queue[0].Matches(c.Address) {
+				continue
+			}
+			seen[c] = true
+			if c.Data {
+				queue = append(queue, c.Sources("name")...)
+			} else {
+				managed = append(managed, c)
+			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(r.clusters), func(c *module.Resource) bool {
-		return !slices.ContainsFunc(sources, func(s module.Source) bool { return s.Matches(c.Address) })
-	})
+	return managed
 }
 
 // clustersBehind returns the managed clusters that a provider's settings come from.
@@ -139,7 +166,7 @@ func (r *root) clustersBehind(c terraform.Connection) []*module.Resource {
 
 // connection returns the connection that a Kubernetes resource uses.
 func (r *root) connection(resource *module.Resource) terraform.Connection {
-	return r.connections[slices.IndexFunc(r.connections, func(c terraform.Connection) bool { return c.Provider == resource.Provider() })]
+	return r.connections[0].Of(resource.Provider())
 }
 
 // targeted is the command that applies or destroys only these addresses.

@@ -1,6 +1,8 @@
 package module
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -29,12 +31,52 @@ const (
 // DependsOn reports whether Terraform's graph has a path from r's block to
 // other's. As there, counts and conditions make no difference.
 func (r *Resource) DependsOn(other *Resource) bool {
-	c := r.scope.in.config
+	return r.scope.in.config.dependencies().dependents(other.vertex())[r.vertex()]
+}
+
+// DependsOnBranch is DependsOn between the blocks or module calls that lead to r and
+// to other from the innermost module that has both. If it holds, a depends_on
+// there from other's to r's would close a cycle.
+func (r *Resource) DependsOnBranch(other *Resource) bool {
+	from, to := r.vertex(), other.vertex()
+	for ours, theirs := r.scope.in, other.scope.in; ours.node != theirs.node; {
+		// A module's path is longer than that of any module above it.
+		if len(ours.path) >= len(theirs.path) {
+			from, ours = vertex{ours.node, moduleEnd}, ours.caller.in
+		} else {
+			to, theirs = vertex{theirs.node, moduleStart}, theirs.caller.in
+		}
+	}
+	return r.scope.in.config.dependencies().dependents(to)[from]
+}
+
+// Downstream returns a search of blocks for those that are a resource's own or
+// depend on it. That gives their addresses, sorted, at the cost of its dependents alone.
+func Downstream(blocks []*Resource) func(of *Resource) []string {
+	addresses := map[vertex]string{}
+	for _, b := range blocks {
+		addresses[b.vertex()] = b.Block
+	}
+	return func(of *Resource) (found []string) {
+		reached := slices.Collect(maps.Keys(of.scope.in.config.dependencies().dependents(of.vertex())))
+		for _, v := range append(reached, of.vertex()) {
+			if address, ok := addresses[v]; ok {
+				found = append(found, address)
+			}
+		}
+		slices.Sort(found)
+		return slices.Compact(found)
+	}
+}
+
+func (r *Resource) vertex() vertex { return r.scope.in.vertex(r.block) }
+
+func (c *Config) dependencies() *graph {
 	if c.graph == nil {
 		c.graph = &graph{waiting: map[vertex][]vertex{}, after: map[vertex]map[vertex]bool{}}
 		c.graph.addModule(c.root)
 	}
-	return c.graph.dependents(other.scope.in.vertex(other.block))[r.scope.in.vertex(r.block)]
+	return c.graph
 }
 
 // dependents searches backwards, because many resources are asked about a few.
