@@ -9,6 +9,7 @@ import (
 
 	"kguard/internal/evidence"
 	"kguard/internal/preflight"
+	"kguard/internal/terraform/module"
 )
 
 const exitFindings = 3
@@ -23,13 +24,22 @@ A comment "kguard:ignore RULE" on a block silences that rule there.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	explicit, output := kubeconfigFlag(cmd), outputFlag(cmd)
+	var vars []module.VarOption
+	cmd.Flags().Func("var", "a variable, as `NAME=VALUE`", func(value string) error {
+		vars = append(vars, module.VarOption{Value: value})
+		return nil
+	})
+	cmd.Flags().Func("var-file", "a `file` of variables", func(value string) error {
+		vars = append(vars, module.VarOption{File: true, Value: value})
+		return mustExist(value)
+	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		sources, err := sourcesHere(*explicit)
 		if err != nil {
 			return err
 		}
 		sources.ReadOnly = true
-		report, err := preflight.Check(evidence.New(cmd.Context(), sources), strings.Join(args, ""))
+		report, err := preflight.Check(evidence.New(cmd.Context(), sources), strings.Join(args, ""), vars)
 		if err != nil {
 			return err
 		}
@@ -58,6 +68,9 @@ func printReport(r preflight.Report) {
 	var summary []string
 	if len(r.Findings) == 0 {
 		summary = []string{"no findings"}
+	}
+	if r.PlanFailed {
+		summary = append(summary, "the plan failed, so it shows only some of its changes")
 	}
 	for rest := slices.Clone(r.NotRun); len(rest) > 0; {
 		why := rest[0].Why

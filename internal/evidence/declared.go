@@ -65,8 +65,8 @@ func (e *Evidence) Provider(c terraform.Connection) verdict.Provider {
 		// A setting that is unknown may turn out to be null.
 		p.Names, p.Ambient = false, certain && !c.Host().Set && !c.Context().Set && !c.ContextCluster().Set
 	}
-	if p.Cluster.Source = p.Address; c.User != nil {
-		p.User = c.User.Address
+	if p.Cluster.Source = p.Address; len(c.Users) > 0 {
+		p.User = c.Users[0].Address
 	}
 	return p
 }

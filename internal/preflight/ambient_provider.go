@@ -16,60 +16,123 @@ func ambientProvider(r *root) (findings []Finding, notRun string) {
 		return nil, ""
 	}
 	for _, c := range r.connections {
-		if c.User == nil || !r.ev.Provider(c).Ambient {
+		if !r.ev.Provider(c).Ambient {
 			continue
 		}
-		f := Finding{
-			at:    atSetting(c.Provider, module.Value{}),
-			Cause: fmt.Sprintf("this root manages %s, but %s uses %s, which names no cluster", managed[0].Address, c.User.Address, c.Provider.Address),
-			Error: `"no such host" from the last cluster, or none at all while it writes to the current context's`,
-			Fix:   cmp.Or(r.passProvider(c), nameCluster(c, managed)),
+		named := r.namedProviders(c)
+		for _, user := range r.users(c) {
+			f := r.ambient(c, user, meantBy(user, managed), named)
+			if r.silenced("ambient-provider", f.at) {
+				continue
+			}
+			// Each user needs a provider passed, but one fix to the provider serves them all.
+			if findings = append(findings, f); len(named) == 0 {
+				break
+			}
 		}
-		if c.Provider.Range.Filename == "" {
-			f.at = atResource(c.User)
-		}
-		if paths, _ := r.ev.ProviderKubeconfigs(c); len(paths) == 0 {
-			f.Error = "dial tcp 127.0.0.1:80: connect: connection refused"
-		}
-		findings = append(findings, f)
 	}
 	return findings, ""
 }
 
-// passProvider is the fix where the root has a configuration that does name a cluster.
-func (r *root) passProvider(c terraform.Connection) string {
-	var names []string
-	for _, p := range r.config.Providers() {
-		if p.Type == c.Provider.Type && r.ev.Provider(c.Of(p)).Names {
-			names = append(names, p.Name)
-		}
+func (r *root) ambient(c terraform.Connection, user *module.Resource, meant []*module.Resource, named []terraform.Connection) Finding {
+	var clusters []string
+	for _, cluster := range meant[:min(len(meant), 3)] {
+		clusters = append(clusters, cluster.Address)
 	}
-	calls := c.User.Calls()
-	switch {
-	case len(names) == 0 || len(c.Provider.Calls()) > 0 && c.Provider.Range.Filename != "":
-		return ""
-	case len(calls) == 0:
-		return fmt.Sprintf("set provider = %s in %s", strings.Join(names, " or "), c.User.Block)
+	f := Finding{
+		at:    atResource(user),
+		Cause: fmt.Sprintf("this root manages %s, but %s uses %s, which names no cluster", strings.Join(clusters, " and "), user.Address, c.Provider.Address),
+		Error: `"no such host" from the last cluster, or none at all while it writes to the current context's`,
+		Fix:   nameCluster(c, meant),
 	}
-	fix := fmt.Sprintf("add providers = { %s = %s } to module.%s", c.Provider.Type, names[0], calls[0].Name)
-	if len(names) > 1 {
-		fix += ", or pass " + strings.Join(names[1:], " or ")
+	if c.Provider.Range.Filename != "" {
+		f.at.address, f.at.line, f.at.blocks = c.Provider.Address, c.Provider.Range, append(f.at.blocks, c.Provider.Range)
 	}
-	return fix
+	if len(named) > 0 {
+		f.Fix = r.passProvider(user, meant, named)
+	}
+	if paths, _ := r.ev.ProviderKubeconfigs(c); len(paths) == 0 {
+		f.Error = "dial tcp 127.0.0.1:80: connect: connection refused"
+	}
+	return f
 }
 
-func nameCluster(c terraform.Connection, managed []*module.Resource) string {
-	block, cluster := "provider "+fmt.Sprintf("%q", c.Provider.Type), managed[0]
+// users returns a resource of the provider for each block of the root that leads to some.
+func (r *root) users(c terraform.Connection) (users []*module.Resource) {
+	seen := map[string]bool{}
+	for _, resource := range c.Users {
+		block := resource.Block
+		if calls := resource.Calls(); len(calls) > 0 {
+			block = calls[0].Name
+		}
+		if !seen[block] {
+			seen[block], users = true, append(users, resource)
+		}
+	}
+	return users
+}
+
+// meantBy returns the clusters that a resource depends on, or else all.
+func meantBy(user *module.Resource, managed []*module.Resource) []*module.Resource {
+	if meant := slices.DeleteFunc(slices.Clone(managed), func(c *module.Resource) bool { return !user.DependsOn(c) }); len(meant) > 0 {
+		return meant
+	}
+	return managed
+}
+
+// namedProviders returns the root's configurations that name a cluster and could take c's place.
+func (r *root) namedProviders(c terraform.Connection) (named []terraform.Connection) {
+	if len(c.Provider.Calls()) > 0 && c.Provider.Range.Filename != "" {
+		return nil // a module's own block cannot be overridden
+	}
+	for _, p := range r.config.Providers() {
+		if p.Type == c.Provider.Type && r.ev.Provider(c.Of(p)).Names {
+			named = append(named, c.Of(p))
+		}
+	}
+	return named
+}
+
+// passProvider names one configuration only where that is certainly the right one.
+func (r *root) passProvider(user *module.Resource, meant []*module.Resource, named []terraform.Connection) string {
+	var all, fitting []string
+	for _, c := range named {
+		if all = append(all, c.Provider.Name); len(meant) == 1 && slices.Equal(r.clustersBehind(c), meant) {
+			fitting = append(fitting, c.Provider.Name)
+		}
+	}
+	name, choice := "ALIAS", ", where ALIAS is the one for its cluster: "+strings.Join(all, " or ")
+	if len(fitting) == 1 {
+		name, choice = fitting[0], ""
+	}
+	if calls := user.Calls(); len(calls) > 0 {
+		return fmt.Sprintf("add providers = { %s = %s } to module.%s%s", named[0].Provider.Type, name, calls[0].Name, choice)
+	}
+	return fmt.Sprintf("set provider = %s in %s%s", name, user.Block, choice)
+}
+
+func nameCluster(c terraform.Connection, meant []*module.Resource) string {
+	block, cluster := fmt.Sprintf("provider %q", c.Provider.Type), meant[0]
+	if c.Provider.Range.Filename == "" {
+		block = "a new " + block + " block"
+	}
 	if c.Provider.Type == "helm" {
 		block = "the kubernetes settings of " + block
 	}
-	host, ca := cluster.Reference("endpoint"), cluster.Reference("certificate_authority")
-	if cluster.Type != "aws_eks_cluster" || host == "" || ca == "" {
+	if c.Kubeconfigs().Set {
+		block += ", in place of config_path"
+	}
+	host, ca, name := cluster.Reference("endpoint"), cluster.Reference("certificate_authority"), eksName(cluster)
+	switch {
+	case len(meant) > 1:
+		return "give each cluster a provider with an alias and that cluster's host, CA and credentials, and pass each module its own"
+	case cluster.Type != "aws_eks_cluster" || host == "" || ca == "":
 		return fmt.Sprintf("in %s, take host, cluster_ca_certificate and the credentials from %s", block, cluster.Address)
 	}
-	fix := fmt.Sprintf("in %s, set host = %s and cluster_ca_certificate = base64decode(%s), and get the token in exec", block, host, ca)
-	if len(managed) > 1 {
-		fix += "; each other cluster needs an alias of its own"
-	}
-	return fix
+	return fmt.Sprintf("in %s, set host = %s, cluster_ca_certificate = base64decode(%s), and an exec block that runs aws eks get-token --cluster-name for %s", block, host, ca, name)
+}
+
+// eksName is how the root can refer to an EKS cluster's name.
+func eksName(cluster *module.Resource) string {
+	return cmp.Or(cluster.Reference("name"), cluster.Reference("id"), cluster.Address)
 }

@@ -33,10 +33,12 @@ func awsAuthRace(r *root) (findings []Finding, notRun string) {
 		}
 		reported := map[string]bool{}
 		for _, node := range nodes[cluster] {
-			if !reported[node.Block] && !node.DependsOn(auth) {
+			if !reported[node.Block] && !node.DependsOn(auth) && !r.leftOut(node.Block) {
 				reported[node.Block] = true
+				at := atResource(node)
+				at.blocks = append(at.blocks, atResource(auth).blocks...)
 				findings = append(findings, Finding{
-					at:    atResource(node),
+					at:    at,
 					Cause: fmt.Sprintf("%s does not wait for %s, so EKS can create aws-auth first", node.Address, auth.Address),
 					Error: `configmaps "aws-auth" already exists`,
 					Fix:   r.waitFor(auth, node),
@@ -88,7 +90,8 @@ func (r *root) keeps(auth *module.Resource) (cluster *module.Resource, ok bool) 
 			return c.Provider.Type == "kubernetes" && c.Provider != auth.Provider()
 		})
 	case 1:
-		return r.clusters[0], true
+		// A host that is known now is not that of a cluster yet to be made.
+		return r.clusters[0], r.connection(auth).Host().Value() == "" || !r.creates(r.clusters[0])
 	}
 	ours := r.clustersBehind(r.connection(auth))
 	if len(ours) != 1 {

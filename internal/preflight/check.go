@@ -18,6 +18,8 @@ import (
 type Report struct {
 	Findings []Finding `json:"findings"`
 	NotRun   []NotRun  `json:"not_run"`
+	// PlanFailed is set when the plan stopped short, and so may hide a fault.
+	PlanFailed bool `json:"plan_failed"`
 }
 
 // Finding is a fault that is certain.
@@ -42,17 +44,29 @@ type NotRun struct {
 	Why  string `json:"why"`
 }
 
-// site is where a finding is: a line, in a block, reached through module calls.
+// site is where a finding is.
 type site struct {
-	address     string
-	line, block hcl.Range
-	calls       []module.Call
+	address string
+	line    hcl.Range
+	// blocks are those whose comments can silence it: its own, and each module
+	// call on the way to it, since an installed module cannot be edited.
+	blocks []hcl.Range
 }
 
-func atResource(r *module.Resource) site { return site{r.Address, r.Range, r.Range, r.Calls()} }
+func withCalls(block hcl.Range, calls []module.Call) []hcl.Range {
+	blocks := []hcl.Range{block}
+	for _, call := range calls {
+		blocks = append(blocks, call.Range)
+	}
+	return blocks
+}
+
+func atResource(r *module.Resource) site {
+	return site{r.Address, r.Range, withCalls(r.Range, r.Calls())}
+}
 
 func atSetting(p *module.Provider, v module.Value) site {
-	return site{p.Address, cmp.Or(v.Range(), p.Range), p.Range, p.Calls()}
+	return site{p.Address, cmp.Or(v.Range(), p.Range), withCalls(p.Range, p.Calls())}
 }
 
 // rule is one row of the manual's table.
@@ -73,13 +87,13 @@ var rules = []rule{
 	{"static-token", staticToken},
 }
 
-// Check runs every rule on the evidence's root. planFile may be empty.
-func Check(ev *evidence.Evidence, planFile string) (Report, error) {
-	r, err := open(ev, planFile)
+// Check runs every rule on the evidence's root. planFile may be empty, and vars then count.
+func Check(ev *evidence.Evidence, planFile string, vars []module.VarOption) (Report, error) {
+	r, err := open(ev, planFile, vars)
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Findings: []Finding{}, NotRun: []NotRun{}}
+	report := Report{Findings: []Finding{}, NotRun: []NotRun{}, PlanFailed: r.plan != nil && r.plan.Failed}
 	for _, rule := range rules {
 		findings, notRun := rule.find(r)
 		if notRun != "" {
@@ -100,14 +114,9 @@ func (r Report) Fails() bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return !f.Note })
 }
 
-// silenced looks for "kguard:ignore RULE" on the block, and on each module call
-// on the way to it, since an installed module cannot be edited.
+// silenced looks for a comment "kguard:ignore RULE".
 func (r *root) silenced(rule string, at site) bool {
-	blocks := []hcl.Range{at.block}
-	for _, call := range at.calls {
-		blocks = append(blocks, call.Range)
-	}
-	for _, block := range blocks {
+	for _, block := range at.blocks {
 		for _, comment := range r.config.Comments(block) {
 			for line := range strings.Lines(strings.ToLower(comment)) {
 				_, rest, _ := strings.Cut(line, "kguard:ignore")

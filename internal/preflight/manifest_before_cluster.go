@@ -24,7 +24,7 @@ func manifestBeforeCluster(r *root) (findings []Finding, notRun string) {
 			cluster = r.missingCluster(manifest)
 			needed[manifest.Provider()] = cluster
 		}
-		if cluster == nil {
+		if cluster == nil || r.leftOut(manifest.Block) {
 			continue
 		}
 		reported[manifest.Block] = true

@@ -17,7 +17,7 @@ func providerUnknown(r *root) (findings []Finding, notRun string) {
 	objects := map[*module.Provider][]string{}
 	var providers []*module.Provider
 	for _, block := range r.config.Blocks(terraform.UsesKubernetes) {
-		if p := block.Provider(); !block.Data && r.blocks[block.Block] {
+		if p := block.Provider(); !block.Data && r.blocks[block.Block] && !r.leftOut(block.Block) {
 			if objects[p] == nil {
 				providers = append(providers, p)
 			}

@@ -37,13 +37,13 @@ type root struct {
 	noState string
 }
 
-func open(ev *evidence.Evidence, planFile string) (*root, error) {
+func open(ev *evidence.Evidence, planFile string, vars []module.VarOption) (*root, error) {
 	located, err := ev.Located()
 	if located == nil {
 		return nil, cmp.Or(err, errors.New("this directory is not a Terraform root"))
 	}
 	r := &root{ev: ev, dir: located.Dir, tofu: located.IsTofu(), held: map[string]bool{}, blocks: map[string]bool{}, moved: map[string]bool{}}
-	if planFile != "" {
+	if located.Vars = vars; planFile != "" {
 		if r.plan, err = ev.Plan(located, planFile); err != nil {
 			return nil, err
 		}
@@ -146,13 +146,31 @@ func (r *root) clustersOf(sources []module.Source) (managed []*module.Resource) 
 			}
 			seen[c] = true
 			if c.Data {
-				queue = append(queue, c.Sources("name")...)
+				queue = append(queue, slices.Concat(c.Sources("name"), r.namesakes(c))...)
 			} else {
 				managed = append(managed, c)
 			}
 		}
 	}
 	return managed
+}
+
+// namesakes returns the managed clusters that a data source waits for, and reads by their written name.
+func (r *root) namesakes(data *module.Resource) (sources []module.Source) {
+	if name := data.Value("name").Text(); name != "" {
+		for _, c := range r.clusters {
+			if name == c.Value("name").Text() && data.DependsOn(c) {
+				sources = append(sources, module.Source{Address: c.Address, Block: c.Block})
+			}
+		}
+	}
+	return sources
+}
+
+// leftOut reports whether -target or -exclude kept a block out of the plan. One that
+// did not fail lists all else, even what it does not change.
+func (r *root) leftOut(block string) bool {
+	return r.plan != nil && !r.plan.Failed && len(r.changesIn[block]) == 0
 }
 
 // clustersBehind returns the managed clusters that a provider's settings come from.

@@ -4,8 +4,8 @@ import "fmt"
 
 // tokenCommands gives, for each data source of a token, the command that gets one when it is needed.
 var tokenCommands = map[string]string{
-	"aws_eks_cluster_auth": "aws eks get-token --cluster-name NAME",
-	"google_client_config": "gke-gcloud-auth-plugin",
+	"aws_eks_cluster_auth": "aws eks get-token --cluster-name, with the name in %s",
+	"google_client_config": "gke-gcloud-auth-plugin, and drop %s",
 }
 
 func staticToken(r *root) (findings []Finding, notRun string) {
@@ -17,7 +17,7 @@ func staticToken(r *root) (findings []Finding, notRun string) {
 					at:    atSetting(c.Provider, c.Provider.Value(c.Path("token")...)),
 					Cause: fmt.Sprintf("the token of %s comes from %s, so it bypasses the guard and expires in a saved plan", c.Provider.Address, source.Block),
 					Error: "Unauthorized, once the token has expired",
-					Fix:   "replace token with an exec block that runs kguard token --server HOST -- " + command,
+					Fix:   "replace token with an exec block that runs kguard token -- " + fmt.Sprintf(command, source.Block),
 				})
 				break
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/agext/levenshtein"
 
 	"kguard/internal/kubeconfig"
+	"kguard/internal/terraform"
 )
 
 func unknownContext(r *root) (findings []Finding, notRun string) {
@@ -16,8 +17,7 @@ func unknownContext(r *root) (findings []Finding, notRun string) {
 		setting := c.Provider.Value(c.Path("config_context")...)
 		name := setting.Text()
 		paths, certain := r.ev.ProviderKubeconfigs(c)
-		// Helm reads its kubeconfig only when it needs it, and by then the apply may have written the context.
-		if name == "" || !certain || len(paths) == 0 || c.Provider.Type == "helm" && slices.ContainsFunc(r.clusters, r.creates) {
+		if name == "" || !certain || len(paths) == 0 || r.mayComeInTime(c) {
 			continue
 		}
 		files := strings.Join(paths, ", ")
@@ -39,16 +39,28 @@ func unknownContext(r *root) (findings []Finding, notRun string) {
 			Error: fmt.Sprintf("context %q does not exist", name),
 			Fix:   "add that context",
 		}
-		if near := nearest(name, config.Contexts()); near != "" {
+		// A name that is not close is another cluster's, and must not be advised.
+		if near, distance := nearest(name, config.Contexts()); near != "" && distance <= 2 {
 			f.Fix = fmt.Sprintf("set config_context = %q, the nearest name, or %s", near, f.Fix)
+		} else if near != "" {
+			f.Fix += fmt.Sprintf("; even the nearest name, %q, is quite another", near)
 		}
 		findings = append(findings, f)
 	}
 	return findings, notRun
 }
 
-func nearest(name string, contexts []kubeconfig.Context) (best string) {
-	least := 0
+// mayComeInTime reports whether the apply may write the context before it is
+// needed. Only Helm reads its kubeconfig that late.
+func (r *root) mayComeInTime(c terraform.Connection) bool {
+	if c.Provider.Type != "helm" {
+		return false
+	}
+	return slices.ContainsFunc(r.clusters, r.creates) || len(c.Users) > 0 &&
+		slices.ContainsFunc(r.config.Blocks(oneOf("null_resource", "terraform_data")), c.Users[0].DependsOn)
+}
+
+func nearest(name string, contexts []kubeconfig.Context) (best string, least int) {
 	for _, c := range contexts {
 		distance := levenshtein.Distance(strings.ToLower(strings.TrimSpace(name)), strings.ToLower(c.Name), nil)
 		if c.Cluster.Name == name {
@@ -58,5 +70,5 @@ func nearest(name string, contexts []kubeconfig.Context) (best string) {
 			best, least = c.Name, distance
 		}
 	}
-	return best
+	return best, least
 }

@@ -9,9 +9,9 @@ import (
 // provider is told to find its cluster.
 type Connection struct {
 	Provider *module.Provider
-	// User is the first resource that certainly uses it, if one does.
-	User *module.Resource
-	env  process.Env
+	// Users are the resources that certainly use it.
+	Users []*module.Resource
+	env   process.Env
 }
 
 // Of returns the connection of another provider of the same root.
@@ -28,8 +28,8 @@ func (r *Root) Connections(config *module.Config) []Connection {
 			i, index[p] = len(connections), len(connections)
 			connections = append(connections, Connection{Provider: p, env: r.Env})
 		}
-		if resource.Certain && connections[i].User == nil {
-			connections[i].User = resource
+		if resource.Certain {
+			connections[i].Users = append(connections[i].Users, resource)
 		}
 	}
 	return connections

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -28,6 +29,7 @@ const showDeadline = 2 * time.Minute
 type Plan struct {
 	Variables map[string]cty.Value
 	Changes   []Change
+	Failed    bool
 	// Prior are the addresses of the managed instances in the state that it started from.
 	Prior []string
 }
@@ -48,8 +50,13 @@ var errNoPlan = errors.New("is not a plan: give what `terraform plan -out` saved
 // ReadPlan reads a saved plan or its JSON. binary says which program shows a
 // saved one, given whether OpenTofu made it. Errors never quote the plan.
 func (r *Root) ReadPlan(ctx context.Context, path string, binary func(tofu bool) string) (*Plan, error) {
+	if _, err := os.Stat(path); err != nil && r.Home != r.Dir {
+		path = r.path(path) // Terragrunt saves it where it runs
+	}
 	data, err := os.ReadFile(path)
-	if err != nil {
+	if errors.Is(err, syscall.EISDIR) {
+		return nil, fmt.Errorf("%s %w", path, errNoPlan)
+	} else if err != nil {
 		return nil, err
 	}
 	var plan *Plan
@@ -90,6 +97,7 @@ func (r *Root) show(ctx context.Context, binary, path string) (*Plan, error) {
 type planJSON struct {
 	FormatVersion string    `json:"format_version"`
 	Encrypted     *string   `json:"encrypted_data"`
+	Errored       bool      `json:"errored"`
 	Planned       *struct{} `json:"planned_values"`
 	Configuration *struct{} `json:"configuration"`
 	Variables     map[string]struct {
@@ -148,7 +156,7 @@ func ParsePlan(data []byte) (*Plan, error) {
 	case (&tfjson.Plan{FormatVersion: raw.FormatVersion}).Validate() != nil:
 		return nil, errors.New("is a plan in a format that this kguard does not know")
 	}
-	plan := &Plan{Variables: map[string]cty.Value{}, Prior: raw.Prior.Values.Root.addresses()}
+	plan := &Plan{Variables: map[string]cty.Value{}, Failed: raw.Errored, Prior: raw.Prior.Values.Root.addresses()}
 	for name, v := range raw.Variables {
 		var value ctyjson.SimpleJSONValue
 		if value.UnmarshalJSON(v.Value) != nil {

@@ -30,7 +30,8 @@ type Root struct {
 	// Run is the run at work in this root, if the caller is bound to it.
 	Run *Run
 	Env process.Env
-	// Values are the variables of a plan, which take the place of all others.
+	// Vars stand in for a run's options, and Values, a plan's variables, take the place of all others.
+	Vars   []module.VarOption
 	Values map[string]cty.Value
 
 	dataDir string
@@ -140,7 +141,11 @@ func (r *Root) Configuration() (*module.Config, error) {
 	opts := module.Options{Dir: r.Dir, DataDir: r.dataDir, Workspace: r.Workspace, Tofu: r.IsTofu(), Env: r.Env, Values: r.Values}
 	if r.Run == nil {
 		// Terragrunt passes a unit's inputs only to the runs that it starts.
-		opts.VarsUnknown = r.Home != r.Dir
+		_, err := os.Stat(filepath.Join(r.Home, unitFile))
+		opts.VarsUnknown = r.Home != r.Dir || err == nil
+		next := &Run{Env: r.Env}
+		next.readArgs([]string{"plan"})
+		opts.Vars = append(next.variables(), r.Vars...)
 		return module.Load(opts)
 	}
 	opts.Vars = r.Run.variables()
