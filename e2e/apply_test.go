@@ -56,6 +56,8 @@ func TestSelectedWorkspaceDecides(t *testing.T) {
 	root.Terraform("workspace", "select", "dev").Succeeds()
 	root.Apply().Refused("wrong-cluster").Says(remedySwitch)
 	s.Prod.IsEmpty()
+	// A pin alone would leave this provider between two clusters.
+	s.Run("kguard", "explain").Succeeds().Says("name it in").Says("then " + remedyPinProd)
 
 	s.Setenv("TF_WORKSPACE", "prod")
 	root.Apply().Succeeds()

@@ -101,7 +101,7 @@ func writeTeams(s *lab.Bench, dir string, teams int) {
 		previous = fmt.Sprintf("module.team%d.role", i)
 	}
 	s.Write(dir+"/main.tf", strings.Join(calls, ""))
-	s.Write(dir+"/plan.json", `{"format_version":"1.2","planned_values":{},"resource_changes":[`+strings.Join(changes, ",")+`]}`)
+	s.Write(dir+"/plan.json", `{"format_version":"1.2","errored":true,"planned_values":{},"resource_changes":[`+strings.Join(changes, ",")+`]}`)
 	s.Write(dir+"/terraform.tfstate", `{"version":4,"serial":1,"lineage":"teams","resources":[`+strings.Join(objects, ",")+`]}`)
 }
 

@@ -58,21 +58,13 @@ resource "helm_release" "app" {
 }
 
 func TestManifestBeforeItsCluster(t *testing.T) {
-	const manifest = `
+	const contextByARN = `
 provider "kubernetes" {
   config_path    = "~/.kube/config"
   config_context = aws_eks_cluster.this.arn
-}
-
-resource "kubernetes_manifest" "note" {
-  manifest = {
-    apiVersion = "v1"
-    kind       = "ConfigMap"
-    metadata   = { name = "note", namespace = var.namespace }
-  }
 }`
 	s := theLab.Scenario(t)
-	root := s.Root("infra", lab.EKSCluster(s.ClusterName("new")), manifest)
+	root := s.Root("infra", lab.EKSCluster(s.ClusterName("new")), contextByARN, manifest)
 	old := s.NewCluster("old")
 	s.AddContext(old)
 	old.Destroy()
@@ -83,7 +75,7 @@ resource "kubernetes_manifest" "note" {
 	root.Apply().Refused("not-created-yet")
 
 	s.Run("kubectl", "config", "rename-context", "dev", s.Dev.ARN()).Succeeds()
-	s.Root("built", manifest).Manages(s.Dev).Apply().Succeeds()
+	s.Root("built", contextByARN, manifest).Manages(s.Dev).Apply().Succeeds()
 	s.Dev.HasConfigMaps("note")
 	s.Prod.IsEmpty()
 }

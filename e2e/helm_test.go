@@ -85,4 +85,6 @@ printf '{"kind":"ExecCredential","apiVersion":"client.authentication.k8s.io/v1be
 	s.Dev.HasRelease("app")
 	root.Apply().Refused("wrong-cluster")
 	root.HasInState(releaseAddress)
+	// The provider names no cluster, so it can be moved but not given a second.
+	s.Run("kguard", "explain").Succeeds().Says("kguard pin dev").Omits("--add")
 }

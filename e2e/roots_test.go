@@ -65,6 +65,32 @@ resource "kubernetes_config_map_v1" "note" {
 }
 `
 
+// manifest is a ConfigMap whose provider needs the cluster in order to plan it.
+const manifest = `
+resource "kubernetes_manifest" "note" {
+  manifest = {
+    apiVersion = "v1"
+    kind       = "ConfigMap"
+    metadata   = { name = "note", namespace = var.namespace }
+  }
+}`
+
+// connectedTo is a provider that takes all it needs from a cluster, or from its data source.
+// It uses try so that count may switch the cluster off.
+func connectedTo(cluster string) string {
+	return fmt.Sprintf(`
+provider "kubernetes" {
+  host                   = try(%[1]s.endpoint, null)
+  cluster_ca_certificate = try(base64decode(%[1]s.certificate_authority[0].data), null)
+  exec {
+    api_version = "client.authentication.k8s.io/v1beta1"
+    command     = "aws"
+    args        = ["eks", "get-token", "--cluster-name", try(%[1]s.name, "")]
+  }
+}
+`, cluster)
+}
+
 // hubEntry is a ConfigMap of a second provider, which has these arguments.
 func hubEntry(arguments ...string) string {
 	return fmt.Sprintf(`

@@ -13,10 +13,10 @@ import (
 // WithBackend adds a backend block to the root, and initialises it.
 func (r *Root) WithBackend(code string) *Root {
 	r.s.t.Helper()
-	r.write("backend.tf", code)
+	r.Write("backend.tf", code)
 	// A real init, but away from the root's providers, whose hashes it would add to the lock file.
 	scratch := &Root{s: r.s, name: filepath.Join("init", r.name), binary: r.binary}
-	scratch.write("backend.tf", code)
+	scratch.Write("backend.tf", code)
 	scratch.Terraform("init").Succeeds()
 	const record = ".terraform/terraform.tfstate"
 	r.s.must(os.Rename(scratch.path(record), r.path(record)))
@@ -73,7 +73,7 @@ func (r *Root) HasInState(addresses ...string) {
 func (r *Root) SelectWorkspace(name string) *Root {
 	r.s.t.Helper()
 	r.workspace = name
-	r.write(".terraform/environment", name)
+	r.Write(".terraform/environment", name)
 	return r
 }
 

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -184,6 +185,15 @@ func (r *Result) Omits(text string) *Result {
 func (r *Result) Refused(reason string) *Result {
 	r.t.Helper()
 	return r.Fails().Says("kguard: refused (" + reason + "):").Omits("k8s-aws-v1.")
+}
+
+// Finds asserts that kguard check ended with findings, of which one is of this rule.
+func (r *Result) Finds(rule string) *Result {
+	r.t.Helper()
+	if exit, ok := errors.AsType[*exec.ExitError](r.err); !ok || exit.ExitCode() != 3 {
+		r.t.Fatalf("%s: %v, want exit status 3", r.command, r.err)
+	}
+	return r.Says(": " + rule + ": ")
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -49,9 +49,9 @@ func (s *Scenario) TofuRoot(name string, code ...string) *Root {
 func (s *Scenario) root(binary, registry, name string, code []string) *Root {
 	s.t.Helper()
 	r := &Root{s: s, name: name, binary: binary}
-	r.write("variables.tf", variables)
-	r.write("main.tf", strings.Join(code, "\n"))
-	r.write(".terraform.lock.hcl", lockFile(registry, providers...))
+	r.Write("variables.tf", variables)
+	r.Write("main.tf", code...)
+	r.Write(".terraform.lock.hcl", lockFile(registry, providers...))
 	for _, p := range providers {
 		dir := filepath.Join("hashicorp", p.name, p.version, runtime.GOOS+"_"+runtime.GOARCH)
 		s.must(symlink(filepath.Join(s.lab.mirror(), terraformRegistry, dir), r.path(filepath.Join(".terraform/providers", registry, dir))))
@@ -89,18 +89,29 @@ func EKSClusterWith(arguments ...string) string {
 // Manages puts the cluster in the root's code and state, as aws_eks_cluster.this.
 func (r *Root) Manages(c *Cluster) *Root {
 	r.s.t.Helper()
-	r.write("cluster.tf", EKSCluster(c.Name))
-	r.write("terraform.tfstate", r.s.stateOf(c))
+	r.Write("cluster.tf", EKSCluster(c.Name))
+	r.Write("terraform.tfstate", r.s.stateOf(c))
 	return r
 }
 
 // ManagesByWorkspace gives each cluster a workspace of its name that manages it.
 func (r *Root) ManagesByWorkspace(clusters ...*Cluster) *Root {
 	r.s.t.Helper()
-	r.write("cluster.tf", EKSClusterWith("name = terraform.workspace"))
+	r.Write("cluster.tf", EKSClusterWith("name = terraform.workspace"))
 	for _, c := range clusters {
-		r.write("terraform.tfstate.d/"+c.Name+"/terraform.tfstate", r.s.stateOf(c))
+		r.Write("terraform.tfstate.d/"+c.Name+"/terraform.tfstate", r.s.stateOf(c))
 	}
+	return r
+}
+
+// AlsoManages adds a cluster to the root's code and state, as a resource of that name.
+func (r *Root) AlsoManages(resource string, c *Cluster) *Root {
+	r.s.t.Helper()
+	r.Write(resource+".tf", strings.Replace(EKSCluster(c.Name), `"this"`, strconv.Quote(resource), 1))
+	imported := resource + ".tfstate"
+	r.s.Write(imported, r.s.stateOf(c))
+	r.s.Run(r.binary, "state", "mv", "-state="+imported, "-state-out="+r.path("terraform.tfstate"),
+		"aws_eks_cluster.this", "aws_eks_cluster."+resource).Succeeds()
 	return r
 }
 
@@ -145,6 +156,12 @@ func (r *Root) Apply(args ...string) *Result {
 	return r.Terraform(append([]string{"apply", "-auto-approve"}, args...)...)
 }
 
+// Check runs kguard check, on a plan if one is given.
+func (r *Root) Check(plan ...string) *Result {
+	r.s.t.Helper()
+	return r.Run(append([]string{"kguard", "check"}, plan...)...)
+}
+
 // Destroy destroys one resource. The cluster stays, for other scenarios may share it.
 func (r *Root) Destroy(address string) *Result {
 	r.s.t.Helper()
@@ -153,7 +170,8 @@ func (r *Root) Destroy(address string) *Result {
 
 func (r *Root) path(name string) string { return r.s.Path(filepath.Join(r.name, name)) }
 
-func (r *Root) write(name, content string) {
+// Write makes or replaces a file in the root. The code that it was made from is main.tf.
+func (r *Root) Write(name string, code ...string) {
 	r.s.t.Helper()
-	r.s.Write(filepath.Join(r.name, name), content)
+	r.s.Write(filepath.Join(r.name, name), strings.Join(code, "\n"))
 }

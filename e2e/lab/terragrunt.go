@@ -29,8 +29,8 @@ func (s *Scenario) Unit(dir, input string, code ...string) *Root {
 	source := filepath.Join("modules", dir)
 	s.Write(filepath.Join(source, "variables.tf"), variables+"variable \"name\" {}\n")
 	s.Write(filepath.Join(source, "main.tf"), strings.Join(code, "\n"))
-	r.write("backend.tf", s.Bucket().backend(r.key))
-	r.write("terragrunt.hcl", fmt.Sprintf(unitConfig, s.Path(source)+"//.", input))
-	r.write(".terraform.lock.hcl", lockFile(terraformRegistry, awsProvider))
+	r.Write("backend.tf", s.Bucket().backend(r.key))
+	r.Write("terragrunt.hcl", fmt.Sprintf(unitConfig, s.Path(source)+"//.", input))
+	r.Write(".terraform.lock.hcl", lockFile(terraformRegistry, awsProvider))
 	return r
 }
