@@ -124,7 +124,7 @@ func showMain() {
 
 var plannedAddress = regexp.MustCompile(`^(?:(module\..*?)\.)??(data\.)?([a-z]+_\w+)\.(\w+)(?:\[(\d+)\])?$`)
 
-// `plan FILE [ADDRESS=ACTIONS[=NAME]...]` writes a plan's JSON, as Terraform words it. A resource is named
+// `plan [-failed] FILE [ADDRESS=ACTIONS[=NAME]...]` writes a plan's JSON, as Terraform words it. A resource is named
 // dev before, and NAME after: dev by default, and ? for unknown. A new one's computed attributes are unknown.
 func (w *world) plan(args []string) {
 	const (
@@ -132,6 +132,10 @@ func (w *world) plan(args []string) {
 		computed = `"id":true,"arn":true,"endpoint":true,"certificate_authority":true,"tags":{}`
 	)
 	var changes []string
+	failed := args[0] == "-failed"
+	if failed {
+		args = args[1:]
+	}
 	for _, arg := range args[1:] {
 		fields := append(strings.Split(arg, "="), "dev")
 		address, actions, name := fields[0], fields[1], fields[2]
@@ -174,8 +178,8 @@ func (w *world) plan(args []string) {
 	}
 	w.ts.Check(os.WriteFile(w.ts.MkAbs(args[0]), fmt.Appendf(nil,
 		`{"format_version":"1.2","terraform_version":"1.15.5","variables":{"password":{"value":"secret-in-plan"}},`+
-			`"planned_values":{"root_module":{}},"resource_changes":[%s],"configuration":{"root_module":{}},"errored":false}`+"\n",
-		strings.Join(changes, ",\n")), 0o600))
+			`"planned_values":{"root_module":{}},"resource_changes":[%s],"configuration":{"root_module":{}},"errored":%t}`+"\n",
+		strings.Join(changes, ",\n"), failed), 0o600))
 }
 
 var (
@@ -193,7 +197,7 @@ func TestCheckPage(t *testing.T) {
 	const replaced = "state terraform.tfstate dev object:dev\nplan plan.json aws_eks_cluster.dev="
 	settings := map[string][2]string{
 		"provider-unknown": {
-			"state terraform.tfstate dev object:dev\nplan plan.json aws_eks_cluster.dev=update data.aws_eks_cluster.dev=read",
+			"state terraform.tfstate dev object:dev\nplan -failed plan.json aws_eks_cluster.dev=update data.aws_eks_cluster.dev=read",
 			replaced + "update",
 		},
 		"name-collision": {replaced + "create,delete", replaced + "delete,create"},
