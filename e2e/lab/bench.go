@@ -68,6 +68,7 @@ func (s Samples) Median() float64 {
 func (s *Bench) Report(samples Samples, unit string) {
 	s.b.ReportMetric(0, "ns/op")
 	s.b.ReportMetric(samples.Median(), unit)
+	s.logf("%s: %.4g %s", s.b.Name(), samples.Median(), unit) // go test drops the figures of one that fails
 }
 
 // ReportUnder reports the median, and fails the benchmark unless that is under the limit.
@@ -75,7 +76,8 @@ func (s *Bench) ReportUnder(limit float64, samples Samples, unit string) {
 	s.b.Helper()
 	s.Report(samples, unit)
 	if samples.Median() >= limit {
-		s.b.Errorf("%.4g %s is not under the limit of %g; samples: %.4g", samples.Median(), unit, limit, samples)
+		s.b.Errorf("%.4g %s is not under the limit of %g; samples range from %.4g to %.4g",
+			samples.Median(), unit, limit, slices.Min(samples), slices.Max(samples))
 	}
 }
 

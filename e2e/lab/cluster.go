@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -60,6 +61,13 @@ func clusterARN(name string) string {
 
 // ARN is also the name that the AWS CLI gives the cluster's user.
 func (c *Cluster) ARN() string { return c.eks.ARN() }
+
+// ExecInfo is what a client puts in KUBERNETES_EXEC_INFO to ask for this cluster's token.
+func (c *Cluster) ExecInfo() string {
+	return fmt.Sprintf(`{"kind":"ExecCredential","apiVersion":"client.authentication.k8s.io/v1beta1",`+
+		`"spec":{"cluster":{"server":%q,"certificate-authority-data":%q},"interactive":false}}`,
+		c.eks.Endpoint, base64.StdEncoding.EncodeToString(c.eks.CA))
+}
 
 // Destroy ends the cluster at once, where the aws provider would wait over a minute.
 func (c *Cluster) Destroy() {

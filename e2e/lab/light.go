@@ -18,20 +18,27 @@ import (
 // so call it before Guard.
 func (s *Scenario) LightClusters(base string, count int) []*Cluster {
 	s.t.Helper()
+	clusters, entries := make([]*Cluster, count), make([]standin.EKSCluster, count)
+	for i := range clusters {
+		clusters[i] = s.lightCluster(fmt.Sprintf("%s%d-%s", base, i, s.namespace))
+		entries[i] = clusters[i].eks
+	}
+	s.addEntries(entries)
+	return clusters
+}
+
+func (s *Scenario) addEntries(clusters []standin.EKSCluster) {
+	s.t.Helper()
 	config, err := clientcmd.LoadFromFile(s.Path(kubeconfigFile))
 	s.must(err)
-	clusters := make([]*Cluster, count)
-	for i := range clusters {
-		c := s.lightCluster(fmt.Sprintf("%s%d-%s", base, i, s.namespace))
+	for _, c := range clusters {
 		entry, user, context := config.Clusters[s.Dev.ARN()].DeepCopy(), config.AuthInfos[s.Dev.ARN()].DeepCopy(), config.Contexts[s.Dev.Name].DeepCopy()
-		entry.Server, entry.CertificateAuthorityData = c.eks.Endpoint, c.eks.CA
+		entry.Server, entry.CertificateAuthorityData = c.Endpoint, c.CA
 		user.Exec.Args[slices.Index(user.Exec.Args, s.Dev.Name)] = c.Name
 		context.Cluster, context.AuthInfo = c.ARN(), c.ARN()
 		config.Clusters[c.ARN()], config.AuthInfos[c.ARN()], config.Contexts[c.Name] = entry, user, context
-		clusters[i] = c
 	}
 	s.must(clientcmd.WriteToFile(*config, s.Path(kubeconfigFile)))
-	return clusters
 }
 
 // LightCluster makes one of the LightClusters.

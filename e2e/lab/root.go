@@ -129,8 +129,10 @@ func (s *Scenario) stateOf(c *Cluster) string {
 		return os.ReadFile(importer.path("terraform.tfstate"))
 	})
 	s.must(err)
-	return lineage.ReplaceAllString(string(state), fmt.Sprintf(`"lineage": %q`, rand.Text()))
+	return lineage.ReplaceAllString(string(state), newLineage())
 }
+
+func newLineage() string { return fmt.Sprintf(`"lineage": %q`, rand.Text()) }
 
 // Start starts a command in the root.
 func (r *Root) Start(command ...string) *Process {

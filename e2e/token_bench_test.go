@@ -1,0 +1,175 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"testing"
+
+	"kguard/e2e/lab"
+)
+
+const (
+	anyToken   = "k8s-aws-v1."
+	largeState = 50_000_000
+)
+
+var (
+	eksToken = regexp.MustCompile(regexp.QuoteMeta(anyToken) + `[\w-]+`)
+
+	awsToken     = []string{"aws", "--region", "us-west-2", "eks", "get-token", "--cluster-name", "dev", "--output", "json"}
+	wrappedToken = append([]string{"kguard", "token", "--"}, awsToken...)
+	nativeToken  = []string{"kguard", "token", "--cluster-name", "dev", "--region", "us-west-2"}
+)
+
+// judgedBench is a guarded machine whose commands are bound to a root that manages dev.
+func judgedBench(b *testing.B) *lab.Bench {
+	s := theLab.Bench(b)
+	s.Guard()
+	s.Root("small").Manages(s.Dev)
+	bindTo(s, "small")
+	return s
+}
+
+// bindTo makes the root the intent and dev the target, and shows that a request for prod is refused.
+func bindTo(s *lab.Bench, root string) {
+	s.Setenv("KGUARD_TF_DIR", s.Path(root))
+	s.Run("kubectl", "--context", "prod", "get", "ns").Refused("wrong-cluster")
+	s.Setenv("KUBERNETES_EXEC_INFO", s.Dev.ExecInfo())
+}
+
+// issue returns the token that the command gives.
+func issue(s *lab.Bench, command []string) string {
+	return eksToken.FindString(s.Time(".", anyToken, command...).Output)
+}
+
+// reportSpeedup fails the benchmark unless kguard is at least so many times faster than its peer.
+func reportSpeedup(b *testing.B, s *lab.Bench, least float64, kguard, peer lab.Samples) {
+	b.Helper()
+	speedup := peer.Median() / kguard.Median()
+	s.Report(kguard, "kguard-ms")
+	s.Report(peer, "peer-ms")
+	s.Report(lab.Samples{speedup}, "times-faster")
+	if speedup < least {
+		b.Errorf("%.4g times faster is not the least of %g", speedup, least)
+	}
+}
+
+// A token holds the second of its signing, so one that stays the same came from the cache.
+func BenchmarkTokenCached(b *testing.B) {
+	s := judgedBench(b)
+	token := issue(s, wrappedToken)
+	var kguard, aws lab.Samples
+	s.Interleave(15, func() {
+		for range 20 {
+			kguard.AddTime(s.Time(".", token, wrappedToken...).Took)
+		}
+	}, func() {
+		aws.AddTime(s.Time(".", anyToken, awsToken...).Took)
+	})
+	reportSpeedup(b, s, 70, kguard, aws)
+}
+
+func BenchmarkTokenNative(b *testing.B) {
+	s := judgedBench(b)
+	peerToken := []string{s.Authenticator(), "token", "--cluster-id", "dev", "--region", "us-west-2"}
+	cache := s.Path("run/kguard/tokens")
+	issue(s, nativeToken)
+	var kguard, authenticator lab.Samples
+	s.Interleave(300, func() {
+		if entries, err := os.ReadDir(cache); len(entries) == 0 {
+			b.Fatalf("the last token is not in %s, so emptying that may leave it cached: %v", cache, err)
+		}
+		if err := os.RemoveAll(cache); err != nil {
+			b.Fatal(err)
+		}
+		kguard.AddTime(s.Time(".", anyToken, nativeToken...).Took)
+	}, func() {
+		authenticator.AddTime(s.Time(".", anyToken, peerToken...).Took)
+	})
+	reportSpeedup(b, s, 2, kguard, authenticator)
+}
+
+// The static token is an EKS token too, so the server does the same work for both.
+func BenchmarkTokenKubectl(b *testing.B) {
+	s := judgedBench(b)
+	s.KubectlConfig("set-credentials", "static", "--token", issue(s, awsToken))
+	s.KubectlConfig("set-context", "static", "--cluster", s.Dev.ARN(), "--user", "static")
+	list := func(context string, times *lab.Samples) func() {
+		command := []string{"kubectl", "--context", context, "get", "ns"}
+		s.Run(command...).Succeeds() // fills kubectl's cache of discovery, and kguard's
+		return func() { times.AddTime(s.Time(".", "kube-system", command...).Took) }
+	}
+	var guarded, static lab.Samples
+	s.Interleave(150, list("dev", &guarded), list("static", &static))
+	s.Report(guarded, "guarded-ms")
+	s.Report(static, "static-ms")
+	s.ReportUnder(1.15, lab.Samples{guarded.Median() / static.Median()}, "times")
+}
+
+func BenchmarkTokenLargeStateRepeat(b *testing.B) {
+	s := judgedBench(b)
+	s.Root("large").Manages(s.Dev).GrowState(largeState)
+	bindTo(s, "large")
+	token := issue(s, wrappedToken)
+	call := func(root string, times *lab.Samples) func() {
+		return func() {
+			s.Setenv("KGUARD_TF_DIR", s.Path(root))
+			times.AddTime(s.Time(".", token, wrappedToken...).Took)
+		}
+	}
+	var large, small lab.Samples
+	s.Interleave(300, call("large", &large), call("small", &small))
+	s.Report(large, "large-ms")
+	s.Report(small, "small-ms")
+	s.ReportUnder(1.3, lab.Samples{large.Median() / small.Median()}, "times")
+}
+
+// The token is cached, so that neither the time nor the memory is the AWS CLI's.
+func BenchmarkTokenLargeStateFirst(b *testing.B) {
+	s := theLab.Bench(b)
+	s.Guard()
+	root := s.Root("large").Manages(s.Dev).GrowState(largeState)
+	bindTo(s, "large")
+	token := issue(s, wrappedToken)
+	var times, peaks lab.Samples
+	s.Interleave(11, func() {
+		root.RenewState()
+		call := s.Time(".", token, wrappedToken...)
+		times.AddTime(call.Took)
+		peaks = append(peaks, call.PeakMB)
+	})
+	s.ReportUnder(500, times, "ms")
+	s.ReportUnder(60, lab.Samples{slices.Max(peaks)}, "peak-MB")
+}
+
+func BenchmarkTokenStatusShort(b *testing.B) {
+	const contexts = 500
+	s := theLab.Bench(b)
+	s.AddBareContexts(contexts - 2) // beside dev and prod
+	s.Guard()
+	s.Root("infra").Manages(s.Dev)
+	verdicts := map[*lab.Cluster]string{s.Dev: "ok", s.Prod: "wrong-cluster"}
+	var changed, intended, refused lab.Samples
+	switchTo := func(c *lab.Cluster, repeats *lab.Samples) {
+		prompt := func(times *lab.Samples) {
+			times.AddTime(s.Time("infra", fmt.Sprintln(c.Name, verdicts[c]), "kguard", "status", "--short").Took)
+		}
+		s.Use(c)
+		prompt(&changed)
+		for range 30 {
+			prompt(repeats)
+		}
+	}
+	// One side, because switching to the current context would change nothing.
+	s.Interleave(5, func() {
+		switchTo(s.Prod, &refused)
+		switchTo(s.Dev, &intended)
+	})
+	s.Report(changed, "changed-ms")
+	s.ReportUnder(30, intended, "intended-ms")
+	s.ReportUnder(30, refused, "refused-ms")
+}
