@@ -13,20 +13,23 @@ import (
 	"kguard/e2e/lab"
 )
 
-// Each sample sits through the aws provider's wait on a delete, about 70 s.
+// A real destroy sits through the aws provider's wait of about 70 s. Here the cluster
+// ends at once, and then a run of Terraform takes it out of the state.
 func BenchmarkPrunedAfterDestroy(b *testing.B) {
-	s := theLab.Bench(b)
-	s.Guard()
-	daemon := s.Daemon()
+	var s *lab.Bench
 	var times lab.Samples
 	for b.Loop() {
-		doomed := s.NewCluster(fmt.Sprint("doomed", len(times)))
-		s.AddContext(doomed)
-		daemon.AwaitGuarded()
-		root := s.Root(doomed.Name, onCreate("kubectl get configmaps")).Manages(doomed)
-		root.Apply().Succeeds()
+		s = theLab.Bench(b)
+		doomed := s.LightCluster("doomed")
+		s.Guard()
+		daemon := s.Daemon()
+		root := s.Root(doomed.Name).Manages(doomed)
+		// A request for a token makes the root known.
+		root.Run("KGUARD_TF_DIR=.", "KUBERNETES_EXEC_INFO="+doomed.ExecInfo(),
+			"kguard", "token", "--", "aws", "eks", "get-token", "--cluster-name", doomed.Name).Succeeds()
 
-		run := root.Start("terraform", "destroy", "-auto-approve")
+		doomed.Destroy()
+		run := root.Start("terraform", "state", "rm", "aws_eks_cluster.this")
 		run.Until("the state lost the cluster", func() bool {
 			state, err := os.ReadFile(s.Path(doomed.Name + "/terraform.tfstate"))
 			return err == nil && len(state) > 0 && !bytes.Contains(state, []byte(doomed.ARN()))
@@ -38,6 +41,7 @@ func BenchmarkPrunedAfterDestroy(b *testing.B) {
 		daemon.AwaitPruned(doomed)
 		times.AddTime(time.Since(changed))
 		run.Wait().Succeeds()
+		daemon.Stop()
 	}
 	s.ReportUnder(2000, times, "ms")
 }
