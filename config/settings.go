@@ -44,6 +44,8 @@ type Settings struct {
 	TerraformBinary string
 	// PullTimeout bounds a state pull.
 	PullTimeout time.Duration
+	// TokenCache keeps EKS tokens between calls.
+	TokenCache bool
 	// SweepInterval is how often the daemon checks every cluster.
 	SweepInterval time.Duration
 	// DaemonCredentialProcess lets the daemon run an AWS profile's credential_process.
@@ -98,6 +100,10 @@ var settings = []setting{
 	}},
 	{"pull_timeout", func(s *Settings, value string) (err error) {
 		s.PullTimeout, err = duration(value)
+		return err
+	}},
+	{"token_cache", func(s *Settings, value string) (err error) {
+		s.TokenCache, err = boolean(value)
 		return err
 	}},
 	{"sweep_interval", func(s *Settings, value string) (err error) {
@@ -175,7 +181,7 @@ func load(path string) (Settings, error) {
 	v.SetEnvPrefix("KGUARD")
 	v.AutomaticEnv()
 
-	s := Settings{Mode: Enforce, PullTimeout: 30 * time.Second, SweepInterval: 15 * time.Minute, ClustersFrom: "KGUARD_CLUSTER"}
+	s := Settings{Mode: Enforce, TokenCache: true, PullTimeout: 30 * time.Second, SweepInterval: 15 * time.Minute, ClustersFrom: "KGUARD_CLUSTER"}
 	if os.Getenv(s.ClustersFrom) == "" {
 		s.ClustersFrom = path
 	}

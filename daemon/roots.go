@@ -99,7 +99,7 @@ func (r *roots) noteState(ctx context.Context, record *store.Root) bool {
 	}
 	_, known := r.stamps[record.Key]
 	r.stamps[record.Key] = version
-	state, err := terraform.ReadStateFile(ctx, record.StateFile)
+	state, err := terraform.ReadStateFile(ctx, record.StateFile, record.State)
 	if err == nil && state.Lineage != "" && !state.Equal(record.State) {
 		record.Note(state)
 		if err := r.store.ChangeRoot(record.Key, func(stored *store.Root) { stored.Note(state) }); err != nil {

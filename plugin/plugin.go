@@ -22,6 +22,9 @@ import (
 type Options struct {
 	// Command is the user's own token command.
 	Command []string
+	// ClusterName, in its place, is the EKS cluster that kguard signs for itself.
+	// Region, Profile and RoleARN are as for `aws eks get-token`.
+	ClusterName, Region, Profile, RoleARN string
 	// Server is the target, for a client that does not say what that is.
 	Server string
 	// Usage is a fault in the arguments. It is reported as any other failure
@@ -47,7 +50,15 @@ func Run(ctx context.Context, opts Options) int {
 		return c.fail(err, exitError)
 	}
 	command := issuer.Read(opts.Command, os.Environ())
-	c.reply = sync.OnceValues(command.Run)
+	if len(opts.Command) == 0 {
+		command = issuer.Native(opts.ClusterName, opts.Region, opts.Profile, opts.RoleARN, os.Environ())
+	}
+	c.reply = sync.OnceValues(func() ([]byte, error) {
+		if !settings.TokenCache {
+			return command.Issue(ctx, c.request.apiVersion)
+		}
+		return command.IssueCached(ctx, c.request.apiVersion, c.asker())
+	})
 	c.request, err = readRequest(opts.Server, command)
 
 	// A provider that has passed may be halfway through an install.
@@ -85,10 +96,18 @@ type call struct {
 	issueFailed bool
 }
 
+// asker is the process that keeps the token, even with a wrapper between it and kguard.
+func (c *call) asker() string {
+	if c.caller.Provider != nil {
+		return c.caller.Provider.ID()
+	}
+	return c.caller.Client.ID()
+}
+
 func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Verdict, error) {
 	access, req := c.request.access, c.request.Request
 	access.Credential = c.credential
-	ev := evidence.New(ctx, evidence.Sources{Settings: settings, Store: c.store, Caller: c.caller}).For(access)
+	ev := evidence.New(ctx, evidence.Sources{Settings: settings, Store: c.store, Caller: c.caller, Cached: true}).For(access)
 	if secret := os.Getenv(terraform.Pulling); secret != "" {
 		return verdict.Verdict{}, checkPull(ctx, ev, req.Target, secret)
 	}

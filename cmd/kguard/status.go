@@ -33,7 +33,7 @@ which contexts are guarded and alive. It never prompts and runs no other program
 		if err != nil {
 			return err
 		}
-		sources.Offline = *short
+		sources.Offline, sources.Cached = *short, *short
 		report, err := status.Gather(cmd.Context(), sources)
 		switch {
 		case err != nil:

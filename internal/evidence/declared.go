@@ -24,59 +24,57 @@ func (e *Evidence) loadConfiguration() (*module.Config, error) {
 }
 
 func (e *Evidence) readDeclared() (verdict.Declared, error) {
-	var d verdict.Declared
-	config, err := e.configuration()
-	if config == nil {
-		return d, err
-	}
-	for _, r := range config.Resources(terraform.IsCluster) {
-		c := cluster.Cluster{Alias: r.Value("name").Text(), Source: r.Address}
-		if terraform.IsEKS(r.Type) {
-			c.Name, c.Region = c.Alias, cmp.Or(r.Value("region").Text(), r.Provider().Value("region").Text())
-		}
-		if r.Data {
-			d.Reads = append(d.Reads, c)
-		} else if !r.Imported {
-			d.Creates = append(d.Creates, c)
-		}
-	}
-	root, _ := e.located()
-	for _, connection := range root.Connections(config) {
+	summary, err := e.summary()
+	d := verdict.Declared{Creates: summary.Creates, Reads: summary.Reads}
+	for _, connection := range summary.Connections {
 		d.Providers = append(d.Providers, e.Provider(connection))
 	}
-	return d, nil
+	return d, err
+}
+
+func (e *Evidence) summary() (terraform.Summary, error) {
+	root, err := e.located()
+	if root == nil {
+		return terraform.Summary{}, err
+	}
+	if e.Cached {
+		return root.CachedSummary()
+	}
+	config, err := e.configuration()
+	if err != nil {
+		return terraform.Summary{}, err
+	}
+	return root.Summarise(config), nil
 }
 
 // Provider works out which cluster a provider configuration names.
-func (e *Evidence) Provider(c terraform.Connection) verdict.Provider {
-	p := verdict.Provider{Type: c.Provider.Type, Address: c.Provider.Address, Proxied: c.Proxy().Set, Names: true}
+func (e *Evidence) Provider(c terraform.Settings) verdict.Provider {
+	p := verdict.Provider{Type: c.Type, Address: c.Address, User: c.User, Proxied: c.Proxied, Names: true}
 	paths, certain := e.ProviderKubeconfigs(c)
-	own := c.Kubeconfigs().Set && certain && !slices.ContainsFunc(paths, e.isShared)
+	own := c.Kubeconfigs.Set && certain && !slices.ContainsFunc(paths, e.isShared)
 	switch {
-	case c.Host().Value() != "", c.Host().Set && certain && len(paths) == 0:
+	case c.Host.Value() != "", c.Host.Set && certain && len(paths) == 0:
 		// With no kubeconfig to fall back on, even an unknown host is the target.
-		p.Cluster.Server = c.Host().Value()
-	case c.Context().Value() != "":
-		p.Cluster = contextCluster(paths, func(*kubeconfig.Config) string { return c.Context().Value() })
-	case c.ContextCluster().Value() != "":
+		p.Cluster.Server = c.Host.Value()
+	case c.Context.Value() != "":
+		p.Cluster = e.contextCluster(paths, c.Context.Value())
+	case c.ContextCluster.Value() != "":
 	case own:
-		p.Cluster = contextCluster(paths, (*kubeconfig.Config).CurrentContext)
+		p.Cluster = e.contextCluster(paths, "")
 	default:
 		// A setting that is unknown may turn out to be null.
-		p.Names, p.Ambient = false, certain && !c.Host().Set && !c.Context().Set && !c.ContextCluster().Set
+		p.Names, p.Ambient = false, certain && !c.Host.Set && !c.Context.Set && !c.ContextCluster.Set
 	}
-	if p.Cluster.Source = p.Address; len(c.Users) > 0 {
-		p.User = c.Users[0].Address
-	}
+	p.Cluster.Source = p.Address
 	return p
 }
 
 // ProviderKubeconfigs returns the files that a provider configuration reads, if that is certain.
-func (e *Evidence) ProviderKubeconfigs(c terraform.Connection) (paths []string, certain bool) {
-	named := c.Kubeconfigs()
+func (e *Evidence) ProviderKubeconfigs(c terraform.Settings) (paths []string, certain bool) {
+	named := c.Kubeconfigs
 	if !named.Set {
 		// The kubectl providers read the default kubeconfig unasked.
-		if paths = kubeconfig.ProviderPaths(); len(paths) == 0 && c.Provider.Type == "kubectl" {
+		if paths = kubeconfig.ProviderPaths(); len(paths) == 0 && c.Type == "kubectl" {
 			paths = kubeconfig.Paths("")
 		}
 		return paths, true
@@ -98,11 +96,12 @@ func (e *Evidence) isShared(path string) bool {
 	return slices.Contains(shared, path) || kubeconfig.Includes(shared, path)
 }
 
-func contextCluster(paths []string, name func(*kubeconfig.Config) string) cluster.Cluster {
-	config, err := kubeconfig.Load(paths)
+// contextCluster returns the cluster of a context or, with no name, of the current one.
+func (e *Evidence) contextCluster(paths []string, name string) cluster.Cluster {
+	config, err := e.index(paths)
 	if err != nil {
 		return cluster.Cluster{} // the provider will say so itself
 	}
-	context, _ := config.Context(name(config))
+	context, _ := config.Context(cmp.Or(name, config.Current))
 	return context.Cluster
 }

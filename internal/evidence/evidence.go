@@ -28,6 +28,8 @@ type Sources struct {
 	Passive bool
 	// ReadOnly evidence may pull state, but writes no record.
 	ReadOnly bool
+	// Cached evidence reads a configuration or a large kubeconfig only when it has changed.
+	Cached bool
 	// Offline keeps every question off the network.
 	Offline bool
 }

@@ -11,11 +11,12 @@ import (
 // Kubeconfigs is every kubeconfig that the user is known to have.
 type Kubeconfigs struct {
 	// Main is what kubectl reads.
-	Main *kubeconfig.Config
+	Main *kubeconfig.Index
 	// Provider is what KUBE_CONFIG_PATH gives Terraform's providers, if that is other files.
-	Provider *kubeconfig.Config
+	Provider *kubeconfig.Index
 
 	contexts []verdict.Context
+	index    func(paths []string) (*kubeconfig.Index, error)
 }
 
 // Kubeconfigs reads the files that the environment names and those that install
@@ -23,7 +24,7 @@ type Kubeconfigs struct {
 func (e *Evidence) Kubeconfigs() (Kubeconfigs, error) { return e.kubeconfigs() }
 
 func (e *Evidence) loadKubeconfigs() (Kubeconfigs, error) {
-	var all Kubeconfigs
+	all := Kubeconfigs{index: e.index}
 	var mainErr, providerErr error
 	main, provider := kubeconfig.Paths(e.Kubeconfig), kubeconfig.ProviderPaths()
 	all.Main, mainErr = all.load(main, e.Kubeconfig)
@@ -41,12 +42,19 @@ func (e *Evidence) loadKubeconfigs() (Kubeconfigs, error) {
 	return all, cmp.Or(mainErr, providerErr)
 }
 
-func (k *Kubeconfigs) load(paths []string, shownAs string) (*kubeconfig.Config, error) {
-	config, err := kubeconfig.Load(paths)
+func (e *Evidence) index(paths []string) (*kubeconfig.Index, error) {
+	if e.Cached {
+		return kubeconfig.CachedIndex(paths)
+	}
+	return kubeconfig.LoadIndex(paths)
+}
+
+func (k *Kubeconfigs) load(paths []string, shownAs string) (*kubeconfig.Index, error) {
+	config, err := k.index(paths)
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range config.Contexts() {
+	for _, c := range config.Contexts {
 		k.contexts = append(k.contexts, verdict.Context{Name: c.Name, Cluster: c.Cluster, Current: c.Current, Kubeconfig: shownAs})
 	}
 	return config, nil

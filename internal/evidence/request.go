@@ -113,7 +113,7 @@ func (r Request) ManagedElsewhere(target cluster.Cluster) bool {
 		if other.StateFile != "" {
 			ctx, cancel := context.WithTimeout(r.ctx, 100*time.Millisecond)
 			defer cancel()
-			if state, err := terraform.ReadStateFile(ctx, other.StateFile); err == nil {
+			if state, err := terraform.ReadStateFile(ctx, other.StateFile, other.State); err == nil {
 				other.State = state
 			}
 		}

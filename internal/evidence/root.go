@@ -100,7 +100,11 @@ func (e *Evidence) readState(root *terraform.Root, record store.Root) (terraform
 	}
 	encrypted := false
 	if root.StateFile != "" {
-		state, err := terraform.ReadStateFile(e.ctx, root.StateFile)
+		var known terraform.State
+		if e.Cached {
+			known = record.State
+		}
+		state, err := terraform.ReadStateFile(e.ctx, root.StateFile, known)
 		if encrypted = errors.Is(err, terraform.ErrEncrypted); !encrypted {
 			return state, err
 		}
@@ -146,7 +150,12 @@ func runBinary(root *terraform.Root) string {
 func (e *Evidence) noteState(root *terraform.Root, record store.Root, state terraform.State) {
 	binary := runBinary(root)
 	unchanged := record.State.Equal(state) && record.Dir == root.Dir && (binary == "" || binary == record.Binary)
-	if e.Passive || e.ReadOnly || unchanged && time.Since(record.ReadAt) < time.Minute {
+	// Only of a state that is pulled does status show when it was read.
+	fresh := time.Minute
+	if state.Stamp != "" {
+		fresh = 24 * time.Hour
+	}
+	if e.Passive || e.ReadOnly || unchanged && time.Since(record.ReadAt) < fresh {
 		return
 	}
 	e.updateRecord(root, func(r *store.Root) {

@@ -24,6 +24,21 @@ type Command struct {
 	Region, Profile, Role string
 	// Behind is the cluster that a login to a shared proxy is for.
 	Behind string
+
+	// Native is set when kguard signs the token itself. Direct is set for that, and
+	// when the command is the signer, with nothing such as aws-vault in front.
+	Native, Direct bool
+}
+
+// Native returns the command by which kguard signs for a cluster itself.
+func Native(cluster, region, profile, role string, env process.Env) Command {
+	c := Command{Env: env, Cluster: cluster, Region: region, Profile: profile, Role: role, Native: true, Direct: true}
+	c.Region = c.region()
+	return c
+}
+
+func (c Command) region() string {
+	return cmp.Or(c.Region, c.Env.Get("AWS_REGION"), c.Env.Get("AWS_DEFAULT_REGION"))
 }
 
 // Read makes out what argv signs for. A command that it does not know is no
@@ -43,12 +58,16 @@ func Read(argv []string, env process.Env) Command {
 			c.Region, c.Role = option(rest, "--region"), option(rest, "--role", "-r")
 		case program == "tsh":
 			c.Behind = option(rest, "--kube-cluster")
+		case len(rest) > 0 && rest[0] == "token" && !slices.Contains(rest, "--") && option(rest, "--cluster-name") != "" && strings.Contains(program, "kguard"):
+			c.Cluster, c.Native = option(rest, "--cluster-name"), i == 0
+			c.Region, c.Profile, c.Role = option(rest, "--region"), option(rest, "--profile"), option(rest, "--role-arn")
 		default:
 			continue
 		}
+		c.Direct = i == 0
 		break
 	}
-	c.Region = cmp.Or(c.Region, env.Get("AWS_REGION"), env.Get("AWS_DEFAULT_REGION"))
+	c.Region = c.region()
 	return c
 }
 

@@ -1,6 +1,7 @@
 package issuer
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -15,7 +16,8 @@ type Credential = clientauthentication.ExecCredentialStatus
 // asked for apiVersion would accept it. Its errors never quote the reply.
 func ParseReply(reply []byte, apiVersion string) (Credential, error) {
 	var answer clientauthentication.ExecCredential
-	if yaml.Unmarshal(reply, &answer) != nil || answer.Status == nil {
+	// Clients take YAML too, but it is slow and no known command prints it.
+	if json.Unmarshal(reply, &answer) != nil && yaml.Unmarshal(reply, &answer) != nil || answer.Status == nil {
 		return Credential{}, errors.New("the token command did not print an ExecCredential")
 	}
 	if apiVersion != "" && answer.APIVersion != "" && answer.APIVersion != apiVersion {

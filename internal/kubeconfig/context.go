@@ -26,7 +26,15 @@ type Context struct {
 	ProxyURL string
 	Issuer   issuer.Command
 
-	user *clientcmdapi.AuthInfo
+	Guard Guard
+}
+
+// Guard is how a context is guarded, as far as its entries say.
+type Guard struct {
+	// Impossible says why no user entry could guard it, and Missing why its own does not.
+	Impossible, Missing string
+	// Program is the kguard that it runs.
+	Program string
 }
 
 // CurrentContext returns the name of the current context, which may be undefined.
@@ -53,16 +61,17 @@ func (c *Config) Context(name string) (Context, bool) {
 		Current:      name == c.merged.CurrentContext,
 		ClusterEntry: entry.Cluster,
 		UserEntry:    entry.AuthInfo,
-		user:         c.merged.AuthInfos[entry.AuthInfo],
 	}
-	if context.user != nil && context.user.Exec != nil {
-		context.Issuer = issuer.Read(Unwrapped(context.user.Exec), execEnv(context.user.Exec))
+	user := c.merged.AuthInfos[entry.AuthInfo]
+	if user != nil && user.Exec != nil {
+		context.Issuer = issuer.Read(Unwrapped(user.Exec), execEnv(user.Exec))
 	}
 	if server, ok := c.merged.Clusters[entry.Cluster]; ok {
 		context.Cluster = describe(entry.Cluster, server, context.Issuer)
 		context.Cluster.Alias = name
 		context.ProxyURL = server.ProxyURL
 	}
+	context.Guard = guardOf(context, user)
 	return context, true
 }
 
@@ -97,39 +106,38 @@ func execEnv(e *clientcmdapi.ExecConfig) []string {
 	return env
 }
 
-// Unguardable says why no user entry could guard this context, if that is so.
-func (c Context) Unguardable() string {
+func guardOf(c Context, user *clientcmdapi.AuthInfo) Guard {
 	switch {
 	case c.Cluster.Server == "":
-		return fmt.Sprintf("its cluster %q is not defined", c.ClusterEntry)
+		return Guard{Impossible: fmt.Sprintf("its cluster %q is not defined", c.ClusterEntry)}
 	case c.Cluster.URL().Scheme == "http":
-		return "clients run no plugin for an http:// server"
-	case c.user == nil:
-		return fmt.Sprintf("its user %q is not defined", c.UserEntry)
+		return Guard{Impossible: "clients run no plugin for an http:// server"}
+	case user == nil:
+		return Guard{Impossible: fmt.Sprintf("its user %q is not defined", c.UserEntry)}
+	case bypass(user) != "":
+		return Guard{Missing: bypass(user)}
+	case !IsGuard(user.Exec) || !user.Exec.ProvideClusterInfo:
+		return Guard{Missing: "run kguard install"}
 	}
-	return ""
+	for _, v := range user.Exec.Env {
+		if v.Name == "KGUARD_MODE" && v.Value != "" && !strings.EqualFold(v.Value, "enforce") {
+			return Guard{Missing: "its env sets KGUARD_MODE to " + v.Value}
+		}
+	}
+	return Guard{Program: user.Exec.Command}
 }
+
+// Unguardable says why no user entry could guard this context, if that is so.
+func (c Context) Unguardable() string { return c.Guard.Impossible }
 
 // Unguarded says why a request through this context would not be judged, and
 // is empty if it would be.
 func (c Context) Unguarded() string {
-	if why := c.Unguardable(); why != "" {
-		return why
+	if c.Guard.Program == "" {
+		return cmp.Or(c.Guard.Impossible, c.Guard.Missing)
 	}
-	if why := bypass(c.user); why != "" {
-		return why
-	}
-	e := c.user.Exec
-	if !IsGuard(e) || !e.ProvideClusterInfo {
-		return "run kguard install"
-	}
-	if _, err := exec.LookPath(e.Command); err != nil {
-		return fmt.Sprintf("%s cannot be run; kguard install mends that", e.Command)
-	}
-	for _, v := range e.Env {
-		if v.Name == "KGUARD_MODE" && v.Value != "" && !strings.EqualFold(v.Value, "enforce") {
-			return "its env sets KGUARD_MODE to " + v.Value
-		}
+	if _, err := exec.LookPath(c.Guard.Program); err != nil {
+		return fmt.Sprintf("%s cannot be run; kguard install mends that", c.Guard.Program)
 	}
 	return ""
 }

@@ -16,7 +16,7 @@ func ambientProvider(r *root) (findings []Finding, notRun string) {
 		return nil, ""
 	}
 	for _, c := range r.connections {
-		if !r.ev.Provider(c).Ambient {
+		if !r.ev.Provider(c.Settings()).Ambient {
 			continue
 		}
 		named := r.namedProviders(c)
@@ -51,7 +51,7 @@ func (r *root) ambient(c terraform.Connection, user *module.Resource, meant []*m
 	if len(named) > 0 {
 		f.Fix = r.passProvider(user, meant, named)
 	}
-	if paths, _ := r.ev.ProviderKubeconfigs(c); len(paths) == 0 {
+	if paths, _ := r.ev.ProviderKubeconfigs(c.Settings()); len(paths) == 0 {
 		f.Error = "dial tcp 127.0.0.1:80: connect: connection refused"
 	}
 	return f
@@ -86,7 +86,7 @@ func (r *root) namedProviders(c terraform.Connection) (named []terraform.Connect
 		return nil // a module's own block cannot be overridden
 	}
 	for _, p := range r.config.Providers() {
-		if p.Type == c.Provider.Type && r.ev.Provider(c.Of(p)).Names {
+		if p.Type == c.Provider.Type && r.ev.Provider(c.Of(p).Settings()).Names {
 			named = append(named, c.Of(p))
 		}
 	}
@@ -119,7 +119,7 @@ func nameCluster(c terraform.Connection, meant []*module.Resource) string {
 	if c.Provider.Type == "helm" {
 		block = "the kubernetes settings of " + block
 	}
-	if c.Kubeconfigs().Set {
+	if c.Settings().Kubeconfigs.Set {
 		block += ", in place of config_path"
 	}
 	host, ca, name := cluster.Reference("endpoint"), cluster.Reference("certificate_authority"), eksName(cluster)

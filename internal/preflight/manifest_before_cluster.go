@@ -42,7 +42,7 @@ func manifestBeforeCluster(r *root) (findings []Finding, notRun string) {
 func (r *root) missingCluster(manifest *module.Resource) *module.Resource {
 	c := r.connection(manifest)
 	meant := r.clustersBehind(c)
-	if len(meant) == 0 && r.ev.Provider(c).Ambient {
+	if len(meant) == 0 && r.ev.Provider(c.Settings()).Ambient {
 		meant = r.clusters
 	}
 	if len(meant) == 0 || slices.ContainsFunc(meant, func(cluster *module.Resource) bool { return !r.creates(cluster) }) {

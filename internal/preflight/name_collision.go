@@ -25,7 +25,7 @@ func nameCollision(r *root) (findings []Finding, notRun string) {
 		if !change.KeepsName || !change.Actions.CreateBeforeDestroy() {
 			continue
 		}
-		declared := r.clustersOf([]module.Source{{Address: change.Address, Block: terraform.BlockOf(change.Address)}})
+		declared := r.clustersOf([]module.Source{{Address: change.Address, Block: module.BlockOf(change.Address)}})
 		if len(declared) == 0 {
 			continue
 		}

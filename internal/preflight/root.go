@@ -72,7 +72,7 @@ func (r *root) index() {
 	}
 	if r.plan != nil {
 		for _, c := range r.plan.Changes {
-			block := terraform.BlockOf(c.Address)
+			block := module.BlockOf(c.Address)
 			r.changesIn[block] = append(r.changesIn[block], c)
 		}
 	}
@@ -95,7 +95,7 @@ func (r *root) readState() {
 		}
 	}
 	for _, address := range addresses {
-		r.held[address], r.blocks[terraform.BlockOf(address)] = true, true
+		r.held[address], r.blocks[module.BlockOf(address)] = true, true
 	}
 }
 
@@ -123,7 +123,7 @@ func (r *root) mayBeMoved(kind string) bool {
 	}
 	r.moved[kind] = false
 	for address := range r.held {
-		if block := terraform.BlockOf(address); strings.Contains("."+block, "."+kind+".") && !declared[address] && !declared[block] {
+		if block := module.BlockOf(address); strings.Contains("."+block, "."+kind+".") && !declared[address] && !declared[block] {
 			r.moved[kind] = true
 		}
 	}

@@ -16,7 +16,7 @@ func unknownContext(r *root) (findings []Finding, notRun string) {
 	for _, c := range r.connections {
 		setting := c.Provider.Value(c.Path("config_context")...)
 		name := setting.Text()
-		paths, certain := r.ev.ProviderKubeconfigs(c)
+		paths, certain := r.ev.ProviderKubeconfigs(c.Settings())
 		if name == "" || !certain || len(paths) == 0 || r.mayComeInTime(c) {
 			continue
 		}

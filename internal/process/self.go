@@ -10,7 +10,7 @@ import (
 
 // versioned matches a directory that an upgrade replaces: Homebrew's Cellar, the
 // Nix store, and the installs of asdf and mise.
-var versioned = regexp.MustCompile(`/v?\d+\.\d+[^/]*/|/nix/store/|-v?\d+\.\d+[^/]*/`)
+const versioned = `/v?\d+\.\d+[^/]*/|/nix/store/|-v?\d+\.\d+[^/]*/`
 
 // Self returns a way to run this program that still works after an upgrade: the
 // link on PATH rather than the file behind it. lasts is false if there is none.
@@ -30,7 +30,7 @@ func Self() (path string, lasts bool, err error) {
 	invoked, _ := exec.LookPath(os.Args[0])
 	for _, candidate := range []string{onPath, invoked, exe} {
 		if info, err := os.Stat(candidate); err == nil && os.SameFile(info, self) {
-			if abs, err := filepath.Abs(candidate); err == nil && !versioned.MatchString(abs) {
+			if abs, err := filepath.Abs(candidate); err == nil && !regexp.MustCompile(versioned).MatchString(abs) {
 				return abs, true, nil
 			}
 		}

@@ -28,7 +28,7 @@ func readHistory(ctx context.Context, records store.Store) history {
 	var h history
 	for _, r := range records.Roots() {
 		if r.StateFile != "" {
-			if state, err := terraform.ReadStateFile(ctx, r.StateFile); err == nil {
+			if state, err := terraform.ReadStateFile(ctx, r.StateFile, r.State); err == nil {
 				r.Note(state)
 			}
 		}

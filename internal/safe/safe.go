@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -28,7 +29,7 @@ func Line(s string) string {
 	return Text(strings.ReplaceAll(strings.TrimSpace(s), "\n", " "))
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
+var plainWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`) })
 
 // Command returns a command line that a shell splits back into words.
 func Command(words ...string) string {
@@ -41,7 +42,7 @@ func Command(words ...string) string {
 
 func quote(word string) string {
 	switch {
-	case plainWord.MatchString(word):
+	case plainWord().MatchString(word):
 		return word
 	case utf8.ValidString(word) && Text(word) == word:
 		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

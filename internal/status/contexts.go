@@ -31,8 +31,7 @@ type Context struct {
 	SameAs string `json:"same_as,omitempty"`
 }
 
-func contexts(ctx context.Context, kubeconfig *kubeconfig.Config, settings config.Settings) []Context {
-	all := kubeconfig.Contexts()
+func contexts(ctx context.Context, all []kubeconfig.Context, settings config.Settings) []Context {
 	rows := make([]Context, len(all))
 	network := probe.New(settings.DNSServer)
 	eks := network.EKS(false)

@@ -1,5 +1,5 @@
 // Package status owns the answer to "is it safe to run Terraform here?". It reaches
-// its verdicts as the plugin does, but issues no token, runs no program and writes nothing.
+// its verdicts as the plugin does, but issues no token, runs no program and writes no record.
 package status
 
 import (
@@ -94,7 +94,7 @@ func Gather(ctx context.Context, sources evidence.Sources) (Report, error) {
 	r := Report{Mode: sources.Settings.Mode, Contexts: []Context{}, Daemon: daemon(sources.Store)}
 	var table sync.WaitGroup
 	if !sources.Offline {
-		table.Go(func() { r.Contexts = contexts(ctx, kubeconfigs.Main, sources.Settings) })
+		table.Go(func() { r.Contexts = contexts(ctx, kubeconfigs.Main.Contexts, sources.Settings) })
 	}
 	err = r.judge(ev, kubeconfigs)
 	table.Wait()
@@ -107,12 +107,12 @@ func (r *Report) judge(ev *evidence.Evidence, kubeconfigs evidence.Kubeconfigs) 
 		return err
 	}
 	r.Root, r.Intent = describe(ev, intent, err)
-	if r.Current, err = r.current(ev, kubeconfigs.Main, kubeconfigs.Main.CurrentContext()); err != nil {
+	if r.Current, err = r.current(ev, kubeconfigs.Main, kubeconfigs.Main.Current); err != nil {
 		return err
 	}
 	if chosen := os.Getenv("KUBE_CTX"); chosen != "" || kubeconfigs.Provider != nil {
 		files := cmp.Or(kubeconfigs.Provider, kubeconfigs.Main)
-		name := cmp.Or(chosen, files.CurrentContext())
+		name := cmp.Or(chosen, files.Current)
 		if r.ProviderCurrent, err = r.current(ev, files, name); r.ProviderCurrent == nil {
 			r.ProviderCurrent = &Current{Context: cmp.Or(name, "none"), Answer: Undefined}
 		}
@@ -120,7 +120,7 @@ func (r *Report) judge(ev *evidence.Evidence, kubeconfigs evidence.Kubeconfigs) 
 	return err
 }
 
-func (r *Report) current(ev *evidence.Evidence, files *kubeconfig.Config, name string) (*Current, error) {
+func (r *Report) current(ev *evidence.Evidence, files *kubeconfig.Index, name string) (*Current, error) {
 	c, ok := files.Context(name)
 	if !ok {
 		return nil, nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"kguard/internal/process"
 )
@@ -29,9 +30,15 @@ type Provider struct {
 	Type string
 }
 
-// runName matches terraform and tofu, also with a version as Atlantis and
+// isRun matches terraform and tofu, also with a version as Atlantis and
 // tfswitch name them, and with the "-bin" of the GitHub Actions wrappers.
-var runName = regexp.MustCompile(`^(terraform|tofu|opentofu)(-bin|[-_.]?v?\d[\w.+-]*)?$`)
+func isRun(name string) bool {
+	return (strings.HasPrefix(name, "terraform") || strings.Contains(name, "tofu")) && runName().MatchString(name)
+}
+
+var runName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(terraform|tofu|opentofu)(-bin|[-_.]?v?\d[\w.+-]*)?$`)
+})
 
 // FindCaller walks up from the process client. A real client always says what it
 // asks for; asked is false when kguard was run as a plain command.
@@ -54,7 +61,7 @@ func FindCaller(client int, asked bool) Caller {
 			c.Run, c.Err = parentRun(p)
 			return c
 		}
-		if runName.MatchString(p.Name()) {
+		if isRun(p.Name()) {
 			// Terraform asks for itself only to reach a kubernetes backend.
 			if pid != client || !asked {
 				c.Run, c.Err = newRun(p)
@@ -75,7 +82,7 @@ func providerType(name string) (string, bool) {
 func parentRun(provider process.Process) (*Run, error) {
 	parent, err := process.Find(provider.Parent)
 	// PID 1 is the run itself in a container, and otherwise adopts orphans.
-	if err != nil || parent.PID == 1 && !runName.MatchString(parent.Name()) {
+	if err != nil || parent.PID == 1 && !isRun(parent.Name()) {
 		return nil, fmt.Errorf("the run that started %s cannot be found", provider.Name())
 	}
 	return newRun(parent)

@@ -73,24 +73,30 @@ func (c Connection) setting(name, variable string) Setting {
 	return Setting{}
 }
 
-// Host is the server that it names.
-func (c Connection) Host() Setting { return c.setting("host", "KUBE_HOST") }
-
-// Context is the context that it names.
-func (c Connection) Context() Setting { return c.setting("config_context", "KUBE_CTX") }
-
-// ContextCluster is the cluster entry that it names in place of the context's.
-func (c Connection) ContextCluster() Setting {
-	return c.setting("config_context_cluster", "KUBE_CTX_CLUSTER")
+// Settings is what a connection says of its cluster.
+type Settings struct {
+	Type, Address string
+	// User is a resource that certainly uses it, if one does.
+	User string
+	// ContextCluster is the cluster entry that it names in place of the context's,
+	// and Kubeconfigs are the files that its own block names.
+	Host, Context, ContextCluster, Kubeconfigs Setting
+	Proxied                                    bool
 }
 
-// Proxy is the proxy that it goes through.
-func (c Connection) Proxy() Setting { return c.setting("proxy_url", "KUBE_PROXY_URL") }
-
-// Kubeconfigs are the files that its own block names.
-func (c Connection) Kubeconfigs() Setting {
-	if path := c.setting("config_path", ""); path.Set {
-		return path
+// Settings evaluates the connection.
+func (c Connection) Settings() Settings {
+	s := Settings{
+		Type: c.Provider.Type, Address: c.Provider.Address,
+		Host: c.setting("host", "KUBE_HOST"), Context: c.setting("config_context", "KUBE_CTX"),
+		ContextCluster: c.setting("config_context_cluster", "KUBE_CTX_CLUSTER"),
+		Kubeconfigs:    c.setting("config_path", ""), Proxied: c.setting("proxy_url", "KUBE_PROXY_URL").Set,
 	}
-	return c.setting("config_paths", "")
+	if !s.Kubeconfigs.Set {
+		s.Kubeconfigs = c.setting("config_paths", "")
+	}
+	if len(c.Users) > 0 {
+		s.User = c.Users[0].Address
+	}
+	return s
 }

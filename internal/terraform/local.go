@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"kguard/internal/stamp"
 )
 
 const (
@@ -19,9 +21,13 @@ const (
 
 // ReadStateFile reads local state. A file that is missing, or stays at 0 bytes
 // as on a first apply, is an empty state. One that is being rewritten is read
-// again until ctx ends.
-func ReadStateFile(ctx context.Context, path string) (State, error) {
+// again until ctx ends. One that has not changed since it gave known is not read at all.
+func ReadStateFile(ctx context.Context, path string, known State) (State, error) {
+	if known.Stamp == stamp.Of(path)+" "+stamp.Program() {
+		return known, nil
+	}
 	for deadline := time.Now().Add(rewriteDeadline); ; time.Sleep(20 * time.Millisecond) {
+		began := time.Now()
 		state, info, err := readStateOnce(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
@@ -29,6 +35,9 @@ func ReadStateFile(ctx context.Context, path string) (State, error) {
 		case info == nil:
 			return State{}, fmt.Errorf("state: %w", err)
 		case err == nil:
+			if version, ok := stamp.Since(path, began); ok && version != "" {
+				state.Stamp = version + " " + stamp.Program()
+			}
 			return state, nil
 		}
 		final := time.Since(info.ModTime()).Abs() >= settled || ctx.Err() != nil

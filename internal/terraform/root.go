@@ -137,7 +137,9 @@ func isTofuLock(lock []byte) bool {
 }
 
 // Configuration reads the root's configuration, with the variables of its run.
-func (r *Root) Configuration() (*module.Config, error) {
+func (r *Root) Configuration() (*module.Config, error) { return module.Load(r.options()) }
+
+func (r *Root) options() module.Options {
 	opts := module.Options{Dir: r.Dir, DataDir: r.dataDir, Workspace: r.Workspace, Tofu: r.IsTofu(), Env: r.Env, Values: r.Values}
 	if r.Run == nil {
 		// Terragrunt passes a unit's inputs only to the runs that it starts.
@@ -146,13 +148,13 @@ func (r *Root) Configuration() (*module.Config, error) {
 		next := &Run{Env: r.Env}
 		next.readArgs([]string{"plan"})
 		opts.Vars = append(next.variables(), r.Vars...)
-		return module.Load(opts)
+		return opts
 	}
 	opts.Vars = r.Run.variables()
 	if plan := r.Run.savedPlan(); plan != "" {
 		opts.SavedPlan = r.path(plan)
 	}
-	return module.Load(opts)
+	return opts
 }
 
 func (r *Root) path(name string) string {

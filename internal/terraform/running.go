@@ -11,7 +11,7 @@ import (
 // Runs returns the runs in progress that this user can see.
 func Runs() []*Run {
 	var runs []*Run
-	for _, p := range process.Named(runName.MatchString) {
+	for _, p := range process.Named(isRun) {
 		if r, err := newRun(p); err == nil {
 			runs = append(runs, r)
 		}

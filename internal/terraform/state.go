@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,6 +30,8 @@ type State struct {
 	HasObjects bool `json:"has_objects,omitempty"`
 	// Objects are a few of those for each provider configuration.
 	Objects []Object `json:"objects,omitempty"`
+	// Stamp stands for the local file that it was read from, and for the kguard that read it.
+	Stamp string `json:"stamp,omitempty"`
 	// Listed are the addresses of its Kubernetes objects, node groups and Fargate
 	// profiles, without their own keys. They are for check, and are never recorded.
 	Listed []string `json:"-"`
@@ -43,11 +43,6 @@ func (s State) Equal(other State) bool {
 	b, _ := json.Marshal(other)
 	return bytes.Equal(a, b)
 }
-
-var instanceKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[("([^"\\]|\\.)*"|[^\]]*)\]`) })
-
-// BlockOf returns an address without its keys.
-func BlockOf(address string) string { return instanceKey().ReplaceAllString(address, "") }
 
 // ErrEncrypted is OpenTofu's encrypted state, which only OpenTofu can read.
 var ErrEncrypted = errors.New("is encrypted")

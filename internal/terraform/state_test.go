@@ -62,15 +62,15 @@ func TestReadStateFile(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	if state, err := ReadStateFile(t.Context(), path); err != nil || len(state.Managed) != 0 {
+	if state, err := ReadStateFile(t.Context(), path, State{}); err != nil || len(state.Managed) != 0 {
 		t.Errorf("missing: %+v, %v", state, err)
 	}
 	write("", time.Minute)
-	if state, err := ReadStateFile(t.Context(), path); err != nil || len(state.Managed) != 0 {
+	if state, err := ReadStateFile(t.Context(), path, State{}); err != nil || len(state.Managed) != 0 {
 		t.Errorf("empty: %+v, %v", state, err)
 	}
 	write(devState[:100], time.Minute)
-	if _, err := ReadStateFile(t.Context(), path); err == nil || !strings.Contains(err.Error(), path+" is cut short") {
+	if _, err := ReadStateFile(t.Context(), path, State{}); err == nil || !strings.Contains(err.Error(), path+" is cut short") {
 		t.Errorf("cut: %v", err)
 	}
 	for _, start := range []string{"", devState[:100]} {
@@ -80,7 +80,7 @@ func TestReadStateFile(t *testing.T) {
 			defer close(done)
 			write(devState, 0)
 		}()
-		if state, err := ReadStateFile(t.Context(), path); err != nil || len(state.Managed) != 1 {
+		if state, err := ReadStateFile(t.Context(), path, State{}); err != nil || len(state.Managed) != 1 {
 			t.Errorf("being rewritten from %d bytes: %+v, %v", len(start), state, err)
 		}
 		<-done

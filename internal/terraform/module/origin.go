@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 )
@@ -26,7 +27,10 @@ type origin struct {
 	standIn bool   // the source's module is no instance of its call
 }
 
-var instanceKey = regexp.MustCompile(`\[(?:"(?:[^"\\]|\\.)*"|[^\]"]*)\]`)
+var instanceKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[(?:"(?:[^"\\]|\\.)*"|[^\]"]*)\]`) })
+
+// BlockOf returns an address without its keys.
+func BlockOf(address string) string { return instanceKey().ReplaceAllString(address, "") }
 
 // Matches reports whether the source may be that instance. [*] matches any key.
 func (s Source) Matches(instanceAddress string) bool {
@@ -38,8 +42,8 @@ func (s Source) Matches(instanceAddress string) bool {
 		!strings.Contains(s.Address, anyKey) && !strings.Contains(instanceAddress, anyKey) {
 		return false
 	}
-	return instanceKey.ReplaceAllString(s.Address, "[]") == instanceKey.ReplaceAllString(instanceAddress, "[]") &&
-		slices.EqualFunc(instanceKey.FindAllString(s.Address, -1), instanceKey.FindAllString(instanceAddress, -1), sameKey)
+	return instanceKey().ReplaceAllString(s.Address, "[]") == instanceKey().ReplaceAllString(instanceAddress, "[]") &&
+		slices.EqualFunc(instanceKey().FindAllString(s.Address, -1), instanceKey().FindAllString(instanceAddress, -1), sameKey)
 }
 
 func sameKey(a, b string) bool { return a == b || a == anyKey || b == anyKey }
