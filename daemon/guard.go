@@ -39,7 +39,8 @@ func (g *guard) guardFile(path string) error {
 		// uninstall drops its record before it edits, so this sees any uninstall that the document does.
 		users = nil
 		if covered, _ := g.store.Covered(); kubeconfig.Includes(covered, path) {
-			users = d.GuardNew(g.self)
+			native, _ := g.store.Native()
+			users = d.GuardNew(g.self, kubeconfig.Includes(native, path))
 		}
 		return nil
 	})

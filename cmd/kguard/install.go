@@ -21,11 +21,15 @@ func newInstallCommand() *cobra.Command {
 		Short: "Put kguard in front of every exec user",
 		Long: `Wraps the token command of every exec user in the kubeconfig, and names each
 entry that cannot be guarded. Comments and all other entries stay as they are.
-It is safe to run again, and "kguard uninstall" undoes it.`,
+It is safe to run again, and "kguard uninstall" undoes it.
+
+With --native, kguard signs EKS tokens itself in place of "aws eks get-token",
+wherever the same identity would sign, and says why it left each other entry.`,
 		Args: cobra.NoArgs,
 	}
 	explicit := kubeconfigFlag(cmd)
 	dryRun := cmd.Flags().Bool("dry-run", false, "show the changes and write nothing")
+	native := cmd.Flags().Bool("native", false, "sign EKS tokens without the AWS CLI, where the same identity would sign")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		self, lasts, err := process.Self()
 		if err != nil {
@@ -35,7 +39,11 @@ It is safe to run again, and "kguard uninstall" undoes it.`,
 		if !slices.ContainsFunc(paths, func(path string) bool { return mustExist(path) == nil }) {
 			return fmt.Errorf("there is no kubeconfig at %s", strings.Join(paths, " or "))
 		}
-		changed, err := editUsers(paths, *dryRun, func(d *kubeconfig.Document) []kubeconfig.Change { return d.Guard(self) })
+		guard := (*kubeconfig.Document).Guard
+		if *native {
+			guard = (*kubeconfig.Document).GuardNative
+		}
+		changed, err := editUsers(paths, *dryRun, func(d *kubeconfig.Document) []kubeconfig.Change { return guard(d, self) })
 		if err != nil {
 			return err
 		}
@@ -51,9 +59,16 @@ It is safe to run again, and "kguard uninstall" undoes it.`,
 		case *dryRun:
 			say("dry run: nothing was written")
 		}
-		if !*dryRun {
-			recordCovered(paths, true)
+		if *dryRun {
+			return nil
 		}
+		// First, because the daemon acts as soon as a file is covered.
+		if *native {
+			if err := store.Open().SetNative(paths); err != nil {
+				note("cannot record which kubeconfigs sign natively: %s", err)
+			}
+		}
+		recordCovered(paths, true)
 		return nil
 	}
 	return cmd
@@ -126,6 +141,14 @@ func printChanges(path string, changes []kubeconfig.Change) (changed int) {
 			if c.Why != "" {
 				detail = c.Why
 			}
+		}
+		switch {
+		case c.NotNative != "":
+			detail += "; not native: " + c.NotNative
+		case c.Action == kubeconfig.Converted:
+			detail = "signs natively"
+		case c.Native && c.Action != kubeconfig.Skipped:
+			detail += "; signs natively"
 		}
 		rows = append(rows, []cell{{}, action, {c.User, plain}, {detail, plain}})
 	}

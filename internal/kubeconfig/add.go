@@ -61,11 +61,8 @@ func getToken(eks cluster.Cluster, profile, role string) *clientcmdapi.ExecConfi
 	e := &clientcmdapi.ExecConfig{
 		APIVersion:      "client.authentication.k8s.io/v1beta1",
 		Command:         "aws",
-		Args:            []string{"--region", eks.Region, "eks", "get-token", "--cluster-name", eks.Name, "--output", "json"},
+		Args:            signing{cluster: eks.Name, region: eks.Region, role: role}.getTokenArgs(),
 		InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode, // what clientcmd reads when the key is absent
-	}
-	if role != "" {
-		e.Args = append(e.Args, "--role", role)
 	}
 	if profile != "" {
 		e.Env = []clientcmdapi.ExecEnvVar{{Name: "AWS_PROFILE", Value: profile}}

@@ -16,6 +16,7 @@ type Action string
 // The actions, spelled as they are shown.
 const (
 	Guarded   Action = "guarded"
+	Converted Action = "converted"
 	Repointed Action = "repointed"
 	Unchanged Action = "unchanged"
 	Restored  Action = "restored"
@@ -28,11 +29,14 @@ type Change struct {
 	Action        Action
 	Before, After string
 	Why           string
+	// Native is whether kguard signs this user's token itself. NotNative is why GuardNative left it wrapped.
+	Native    bool
+	NotNative string
 }
 
-// IsGuard reports whether the entry runs `kguard token`. A renamed binary is known by the shape that Guard writes.
+// IsGuard reports whether the entry runs `kguard token`. A renamed binary is known by the shapes that install writes.
 func IsGuard(e *clientcmdapi.ExecConfig) bool {
-	return runsToken(e) && (namedKguard(e) || e.ProvideClusterInfo && wrappedAt(e) > 0)
+	return runsToken(e) && (namedKguard(e) || e.ProvideClusterInfo && (wrappedAt(e) > 0 || signsNatively(e)))
 }
 
 // Unwrapped returns the user's own command and arguments, guarded or not.
@@ -132,6 +136,7 @@ func (d *Document) guard(name, kguard string) Change {
 	e := u.Exec
 	kept, err := readUndo(u)
 	guarded := runsToken(e) && e.Command == kguard || kept.guards(e) || err != nil && IsGuard(e)
+	c.Native = guarded && signsNatively(e)
 	switch {
 	case !guarded:
 		c.Action = Guarded

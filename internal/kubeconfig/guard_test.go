@@ -130,7 +130,7 @@ func TestUnguard(t *testing.T) {
 		"by hand":          {execUser("command: kguard, args: [token, --server, u, --, a, --, b]"), execUser("command: a, args: [--, b]"), Restored},
 		"replaced":         {execUser("command: vault, args: [token, --, x]", relative), execUser("command: vault, args: [token, --, x]"), Unchanged},
 		"exec removed":     {"{token: t, " + relative + "}", "{token: t}", Unchanged},
-		"wraps nothing":    {user: execUser(guarded + "args: [token, --cluster-name, dev]"), action: Skipped},
+		"wraps nothing":    {user: execUser(guarded + "args: [token, --region, r]"), action: Skipped},
 		"newer format":     {user: execUser(guarded+"args: [token, --, aws]", undoField("version: 2")), action: Skipped},
 		"damaged":          {user: execUser(guarded+"args: [token, --, aws]", undoField("version: x")), action: Skipped},
 	} {

@@ -15,9 +15,11 @@ const (
 	undoVersion   = 1
 )
 
-// undo is what Guard changed in a user, kept in that user's extensions. It holds no arguments: they stay
+// undo is what Guard changed in a user, kept in that user's extensions. A wrapped command's arguments stay
 // in the entry, where people go on editing them. The fields are in the order in which clientcmd sorts them.
 type undo struct {
+	// Args are the AWS CLI's arguments, where kguard's own flags took their place.
+	Args []string `json:"args,omitempty" yaml:"args,omitempty"`
 	// Command is the user's program as it was written.
 	Command string `json:"command,omitempty" yaml:"command,omitempty"`
 	// Guard is the kguard that was written, by which a renamed binary is known.
@@ -52,8 +54,11 @@ func (k undo) guards(e *clientcmdapi.ExecConfig) bool {
 	return runsToken(e) && (namedKguard(e) || k.Guard != "" && k.Guard == e.Command)
 }
 
-// describes reports whether k was kept for the program that e wraps now.
+// describes reports whether k was kept for the program that e wraps, or signs in place of, now.
 func (k undo) describes(e *clientcmdapi.ExecConfig) bool {
+	if len(k.Args) > 0 && signsNatively(e) {
+		return true
+	}
 	return k.Version != 0 && cmp.Or(k.Resolved, k.Command) == wrappedProgram(e)
 }
 

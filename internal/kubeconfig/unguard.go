@@ -33,6 +33,8 @@ func (d *Document) unguard(name string) (c Change, involved bool) {
 	case !kept.guards(e):
 		c.Action, c.Why = Unchanged, "it no longer ran kguard, so only its kguard extension was removed"
 		d.removeUndo(name)
+	case signsNatively(e):
+		c.Action, c.After = Restored, d.unconvert(name, kept)
 	case wrappedAt(e) == 0:
 		c.Action, c.Why = Skipped, "it runs kguard with no command of its own to give back"
 	default:

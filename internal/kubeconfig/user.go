@@ -41,3 +41,10 @@ func (d *Document) replaceFirstArgs(user string, n int, args ...string) {
 	}
 	d.splice(d.execNode(user), "args", 0, n, d.node(args).Content...)
 }
+
+// replaceLastArgs puts args, of which there is at least one, in place of all but the first n arguments.
+func (d *Document) replaceLastArgs(user string, n int, args ...string) {
+	e := d.config.AuthInfos[user].Exec
+	d.splice(d.execNode(user), "args", n, len(e.Args), d.node(args).Content...)
+	e.Args = slices.Concat(e.Args[:n], args)
+}
