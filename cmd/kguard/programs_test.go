@@ -63,7 +63,8 @@ func argAfter(name string) string {
 }
 
 // issuerMain is `aws eks get-token` and its like. Those with no cluster among their
-// arguments take it from $LOGIN. It fails while $WORK/expired exists.
+// arguments take it from $LOGIN. It fails while $WORK/expired exists. Its token has an
+// end, without which it is never cached, only if $TOKEN_END gives one.
 func issuerMain() {
 	if _, err := os.Stat(inWork("expired")); err == nil {
 		fmt.Fprintln(os.Stderr, "the SSO session has expired")
@@ -75,7 +76,11 @@ func issuerMain() {
 	if strings.Contains(os.Getenv("KUBERNETES_EXEC_INFO"), execAPI+`v1"`) {
 		version = execAPI + "v1"
 	}
-	fmt.Printf(`{"kind":"ExecCredential","apiVersion":%q,"status":{"token":%q}}`+"\n", version, tokenFor(name))
+	var end string
+	if at := os.Getenv("TOKEN_END"); at != "" {
+		end = fmt.Sprintf(`,"expirationTimestamp":%q`, at)
+	}
+	fmt.Printf(`{"kind":"ExecCredential","apiVersion":%q,"status":{"token":%q%s}}`+"\n", version, tokenFor(name), end)
 }
 
 // vaultMain is `aws-vault exec PROFILE -- COMMAND...`.

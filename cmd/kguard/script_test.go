@@ -82,6 +82,15 @@ func scriptParams() testscript.Params {
 			"replace":           command(3, (*world).replace),
 			"resave":            command(2, (*world).resave),
 			"plan":              command(1, (*world).plan),
+			"count-roles":       command(0, (*world).countRoles),
+			"signs":             command(2, (*world).signs),
+			"misses":            command(1, (*world).misses),
+			"both":              command(2, (*world).both),
+			"signer":            command(2, (*world).signer),
+			"user":              command(1, (*world).user),
+			"from-now":          command(2, (*world).fromNow),
+			"spoil":             command(2, (*world).spoil),
+			"overwrite":         command(3, (*world).overwrite),
 		},
 	}
 }
