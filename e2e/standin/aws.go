@@ -21,6 +21,7 @@ type AWS struct {
 	mu       sync.Mutex
 	keys     map[string]awsKey     // by access key ID
 	clusters map[string]EKSCluster // by ARN
+	logins   map[string]string     // subjects by token
 	onCreate func(*EKSCluster) error
 	onDelete func(EKSCluster) error
 	delay    time.Duration
@@ -38,6 +39,8 @@ type AWSCredentials struct {
 type AWSIdentity struct {
 	Account string
 	ARN     string
+	// By is who assumed the role, for a role's session: an ARN, or the subject of a login.
+	By string
 }
 
 type awsKey struct {
@@ -47,9 +50,10 @@ type awsKey struct {
 
 // NewAWS starts a stand-in with no users and no clusters.
 func NewAWS() *AWS {
-	a := &AWS{keys: map[string]awsKey{}, clusters: map[string]EKSCluster{}, faults: map[AWSService]AWSFault{}}
+	a := &AWS{keys: map[string]awsKey{}, clusters: map[string]EKSCluster{}, logins: map[string]string{}, faults: map[AWSService]AWSFault{}}
 	mux := http.NewServeMux()
-	mux.Handle("/{$}", a.signed(STS, a.serveSTS))
+	mux.HandleFunc("/{$}", a.routeSTS)
+	mux.HandleFunc("GET /federation/credentials", a.ssoRoleCredentials)
 	mux.Handle("POST /clusters", a.signed(EKS, a.createCluster))
 	mux.Handle("GET /clusters", a.signed(EKS, a.listClusters))
 	mux.Handle("GET /clusters/{name}", a.signed(EKS, a.describeCluster))
