@@ -3,10 +3,8 @@
 package packaging
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
-	"text/template"
 	"unicode/utf8"
 )
 
@@ -35,8 +33,8 @@ func (d Daemon) checkText(format string, forbidden func(rune) bool) error {
 	return nil
 }
 
-func fill[T any](source string, escapes template.FuncMap, data T) ([]byte, error) {
-	var b bytes.Buffer
-	err := template.Must(template.New("").Funcs(escapes).Parse(source)).Execute(&b, data)
-	return b.Bytes(), err
+// fill replaces each placeholder of pairs with the text that follows it. text/template
+// is avoided: with it the linker keeps every method, and each token call starts slower.
+func fill(template string, pairs ...string) []byte {
+	return []byte(strings.NewReplacer(pairs...).Replace(template))
 }

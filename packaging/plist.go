@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"encoding/xml"
 	"strings"
-	"text/template"
 )
 
 // AgentLabel is the name by which launchd knows the agent.
@@ -20,10 +19,11 @@ func (d Daemon) Plist(log string) ([]byte, error) {
 	if err := checked.checkText("a launchd agent", outsideXML); err != nil {
 		return nil, err
 	}
-	return fill(plistTemplate, template.FuncMap{"text": xmlText}, struct {
-		Daemon
-		Label, Log string
-	}{d, AgentLabel, log})
+	var environment string
+	for _, v := range d.Environment {
+		environment += "\t\t<key>" + xmlText(v.Name) + "</key>\n\t\t<string>" + xmlText(v.Value) + "</string>\n"
+	}
+	return fill(plistTemplate, "@LABEL@", AgentLabel, "@PROGRAM@", xmlText(d.Program), "@LOG@", xmlText(log), "@ENVIRONMENT@\n", environment), nil
 }
 
 // outsideXML reports a character that xml.EscapeText would replace in silence.
@@ -31,8 +31,8 @@ func outsideXML(r rune) bool {
 	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
 }
 
-func xmlText(s string) (string, error) {
+func xmlText(s string) string {
 	var b strings.Builder
-	err := xml.EscapeText(&b, []byte(s))
-	return b.String(), err
+	_ = xml.EscapeText(&b, []byte(s)) // a Builder takes every write
+	return b.String()
 }

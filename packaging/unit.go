@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"fmt"
 	"strings"
-	"text/template"
 	"unicode"
 )
 
@@ -26,7 +25,11 @@ func (d Daemon) Unit() ([]byte, error) {
 	if err := d.checkText("a systemd unit", noncharacter); err != nil {
 		return nil, err
 	}
-	return fill(unitTemplate, template.FuncMap{"quote": unitWord}, d)
+	var environment string
+	for _, v := range d.Environment {
+		environment += "Environment=" + unitWord(v.Name+"="+v.Value) + "\n"
+	}
+	return fill(unitTemplate, "@PROGRAM@", unitWord(d.Program), "@ENVIRONMENT@\n", environment), nil
 }
 
 // unitWord quotes s as one word. A $ stays single: systemd expands variables in
