@@ -71,7 +71,7 @@ func (c Command) setup() (awsSetup, error) {
 
 // setting returns a setting of the profile, unless the variable of the same name overrides it.
 func (s awsSetup) setting(key string) string {
-	if value, set := s.env.Lookup("AWS_"+strings.ToUpper(key)); set {
+	if value, set := s.env.Lookup("AWS_" + strings.ToUpper(key)); set {
 		return value
 	}
 	return s.settings[key]

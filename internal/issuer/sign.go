@@ -51,15 +51,11 @@ func (c Command) Sign(ctx context.Context) (Credential, error) {
 // Obstacle says why Sign could not stand in exactly for the AWS CLI, or "" if
 // it can. It reads the AWS files, and runs and asks nothing.
 func (c Command) Obstacle() string {
+	// Keys that happen to be in this shell would hide the profile, which other shells will use.
+	c.Env = append([]string{"AWS_ACCESS_KEY_ID="}, c.Env...)
 	plan, err := c.signing(context.Background())
 	if err != nil {
 		return err.Error()
-	}
-	// Keys that happen to be in this shell hide the profile, which other shells will use.
-	if c.Env.Get("AWS_ACCESS_KEY_ID") == "" && assumesRole(plan.settings) {
-		if plan.source, err = plan.roleOf(plan.profile, nil); err != nil {
-			return err.Error()
-		}
 	}
 	for r, ok := plan.source.(role); ok; r, ok = r.from.(role) {
 		if r.mfaSerial != "" {

@@ -197,12 +197,13 @@ func TestSignGivesUpOnASilentSTS(t *testing.T) {
 }
 
 func TestObstacle(t *testing.T) {
-	h := newSigningHome(t, mfaProfile+"[profile runs]\nregion = us-west-2\ncredential_process = touch ran")
+	h := newSigningHome(t, mfaProfile+"[profile login]\nlogin_session = x\n[profile runs]\nregion = us-west-2\ncredential_process = touch ran")
 	t.Setenv("AWS_ACCESS_KEY_ID", h.bob.AccessKeyID)
 	for want, c := range map[string]Command{
 		"":               {Profile: "runs"},
 		"no AWS region":  {},
 		"MFA":            withProfile("", "AWS_PROFILE=p"),
+		"aws login":      withProfile("", "AWS_PROFILE=login"),
 		"does not exist": withProfile("runs", "AWS_CONFIG_FILE=elsewhere"),
 	} {
 		if why := c.Obstacle(); !strings.Contains(why, want) || want == "" && why != "" {
