@@ -109,7 +109,7 @@ func (s awsSetup) ownSource(name string, withEnv bool) (keySource, error) {
 	case s.files.credentials[name].has("aws_access_key_id"):
 		return profileKeys(name, s.files.credentials[name])
 	case p.has("login_session"):
-		return nil, fmt.Errorf("the AWS profile %q uses aws login, which kguard cannot sign with; use aws eks get-token", name)
+		return nil, fmt.Errorf("the AWS profile %q uses aws login, which kguard cannot sign with; to go back to the AWS CLI, run kguard uninstall and then kguard install", name)
 	case p.has("credential_process"):
 		return credentialProcess{profile: name, line: p["credential_process"]}, nil
 	case s.files.config[name].has("aws_access_key_id"):

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,7 +51,8 @@ func (c Command) IssueCached(ctx context.Context, apiVersion, client string) ([]
 	if !c.Direct || c.Cluster == "" {
 		return c.Issue(ctx, apiVersion)
 	}
-	dir, key := cache.Open("tokens", 2*tokenLife), cache.Key(c.key(apiVersion))
+	inputs := c.key(apiVersion)
+	dir, key := cache.Open("tokens", 2*tokenLife), cache.Key(inputs)
 	// A client that has had this token asks again only after a 401.
 	seen := dir.Read(key)
 	if reply := serve(seen); reply != nil && dir.Mark(key, client) {
@@ -60,15 +62,20 @@ func (c Command) IssueCached(ctx context.Context, apiVersion, client string) ([]
 	wait, cancel := context.WithTimeout(ctx, signingWait)
 	defer cancel()
 	defer dir.Lock(wait, key)()
+	// The signer reads the files for itself, so a change meanwhile makes the token someone else's.
+	unchanged := func() bool {
+		now := c.key(apiVersion)
+		return cache.Key(now) == key && slices.Equal(now.stamps, inputs.stamps)
+	}
 	if now := dir.Read(key); !bytes.Equal(now, seen) {
-		if reply := serve(now); reply != nil {
+		if reply := serve(now); reply != nil && unchanged() {
 			dir.Mark(key, client)
 			return reply, nil
 		}
 	}
 	reply, err := c.Issue(ctx, apiVersion)
-	if err != nil {
-		return nil, err
+	if err != nil || !unchanged() {
+		return reply, err
 	}
 	// Where this one cannot be kept, it still takes the place of one that had a 401.
 	entry := cached{From: time.Now()}
@@ -98,8 +105,8 @@ func (c Command) lastUse(reply []byte, apiVersion string) time.Time {
 	}
 	end := time.Now().Add(tokenLife)
 	// The AWS CLI reports 14 minutes even for credentials that end sooner.
-	credentials, _ := time.Parse(time.RFC3339, c.Env.Get("AWS_CREDENTIAL_EXPIRATION"))
-	session, _ := time.Parse(time.RFC3339, c.Env.Get("AWS_SESSION_EXPIRATION"))
+	credentials, _ := parseExpiry(c.Env.Get("AWS_CREDENTIAL_EXPIRATION"))
+	session, _ := parseExpiry(c.Env.Get("AWS_SESSION_EXPIRATION"))
 	for _, other := range []time.Time{credential.ExpirationTimestamp.Time, credentials, session} {
 		if !other.IsZero() && other.Before(end) {
 			end = other

@@ -68,6 +68,8 @@ func (d *Document) convert(name, kguard string) (why string) {
 
 func notAWSCLI(program string) (why string) {
 	switch base := filepath.Base(program); {
+	case base == "aws" && issuer.MayBeWrapper(program):
+		return "its aws is a script, and may be a wrapper"
 	case slices.Contains(awsCLI, program):
 		return ""
 	case base == "aws":

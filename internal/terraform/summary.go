@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"cmp"
+	"os"
 	"slices"
 
 	"kguard/internal/cache"
@@ -39,7 +40,7 @@ func (r *Root) Summarise(config *module.Config) Summary {
 // CachedSummary reads the configuration only if it, or what the run was given, has changed.
 func (r *Root) CachedSummary() (Summary, error) {
 	inputs := r.options()
-	inputs.Env = slices.Concat(r.Env.Prefixed("TF_VAR_"), r.Env.Prefixed("PWD="), r.Env.Prefixed("KUBE_"))
+	inputs.Env = slices.Concat(r.Env.Prefixed("TF_VAR_"), r.Env.Prefixed("PWD="), r.Env.Prefixed("KUBE_"), []string{"HOME=" + os.Getenv("HOME")})
 	return cache.Derive("configurations", inputs, func() (Summary, []string, error) {
 		config, err := module.Load(inputs)
 		if err != nil {
