@@ -46,6 +46,9 @@ func (c Command) Identity() Identity {
 
 // AWS returns the SDK's configuration for the identity. It never asks for an MFA
 // code, and runs a credential_process only if mayRun is set.
+//
+// It is for questions to EKS, where STS confirms the account, so the SDK's own
+// order of credentials will do. A token needs the AWS CLI's: see source.
 func (id Identity) AWS(ctx context.Context, region string, mayRun bool, extra ...func(*config.LoadOptions) error) (aws.Config, error) {
 	options := append([]func(*config.LoadOptions) error{
 		config.WithRegion(region),
