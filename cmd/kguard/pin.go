@@ -18,6 +18,7 @@ A CLUSTER is a context name, an EKS name, an ARN or a URL. It is saved as an ARN
 or a URL in .kguard.yaml, which is meant to be committed.`,
 	}
 	explicit := kubeconfigFlag(cmd)
+	cmd.ValidArgsFunction = completeContexts(explicit)
 	add := cmd.Flags().Bool("add", false, "keep the clusters that are pinned or remembered")
 	drop := cmd.Flags().Bool("clear", false, "drop the pins and the memory")
 	cmd.Args = func(_ *cobra.Command, args []string) error {

@@ -26,6 +26,7 @@ removes one that is gone or refreshes one that was re-created. A suspect is
 removed only when you name one of its contexts. "kguard restore" undoes a removal.`,
 	}
 	explicit := kubeconfigFlag(cmd)
+	cmd.ValidArgsFunction = completeContexts(explicit)
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what would happen and write nothing")
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {

@@ -27,6 +27,7 @@ trash, which keeps a removal for 90 days.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	explicit := kubeconfigFlag(cmd)
+	cmd.ValidArgsFunction = completeTrash()
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return listTrash()

@@ -20,6 +20,7 @@ already. Where the root has several clusters, name one.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	explicit := kubeconfigFlag(cmd)
+	cmd.ValidArgsFunction = completeContexts(explicit)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		sources, err := sourcesHere("")
 		if err != nil {
