@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -85,7 +84,7 @@ func describe(name string, entry *clientcmdapi.Cluster, command issuer.Command) 
 	}
 	if len(c.CA) == 0 && entry.CertificateAuthority != "" {
 		// Without its CA the cluster is still known by its URL.
-		c.CA, _ = os.ReadFile(entry.CertificateAuthority)
+		c.CA, _ = readWithin(entry.CertificateAuthority, lockWait)
 	}
 	if named {
 		return c

@@ -41,6 +41,7 @@ func newDocument(path string, data []byte) (*Document, error) {
 
 	// The parser takes the two bytes of a CRLF after a comment for two line ends.
 	text := bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(bom)), []byte("\r\n"), []byte("\n"))
+	var seen extent // of every document, since all are written back
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var doc yaml.Node
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
@@ -48,6 +49,9 @@ func newDocument(path string, data []byte) (*Document, error) {
 		} else if err != nil {
 			// The parser's message can quote the file.
 			return nil, fmt.Errorf("%s: yaml document %d does not parse", path, len(d.docs)+1)
+		}
+		if err := seen.add(&doc, 0); err != nil {
+			return nil, fmt.Errorf("kubeconfig %s %w", path, err)
 		}
 		d.docs = append(d.docs, &doc)
 	}
@@ -78,6 +82,9 @@ func (d *Document) render() ([]byte, error) {
 	data, err := d.layout.encode(d.docs)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", d.path, err)
+	}
+	if len(data) > maxBytes {
+		return nil, fmt.Errorf("with this change %s %w, so it is left as it was", d.path, errTooLarge)
 	}
 	if got, err := parse(d.path, data); err != nil || !equality.Semantic.DeepEqual(got, d.config) {
 		return nil, fmt.Errorf("%s: cannot edit this file without changing what else it means, so it is left as it was", d.path)

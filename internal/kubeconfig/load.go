@@ -80,7 +80,7 @@ type Config struct {
 func Load(paths []string) (*Config, error) {
 	merged := clientcmdapi.NewConfig()
 	for _, path := range paths {
-		data, err := os.ReadFile(path)
+		data, err := readWithin(path, pipeWait)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
@@ -114,6 +114,9 @@ func addNew[T any](into, from map[string]*T, adopt func(*T)) {
 }
 
 func parse(path string, data []byte) (*clientcmdapi.Config, error) {
+	if err := checkLimits(data); err != nil {
+		return nil, fmt.Errorf("kubeconfig %s %w", path, err)
+	}
 	config, err := clientcmd.Load(data)
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig %s does not parse: %s", path, cause(err))

@@ -33,7 +33,7 @@ const (
 type snapshot struct {
 	path   string      // as given
 	target string      // behind any symlink
-	file   *os.File    // stays with the inode through a rename
+	file   *os.File    // stays with the inode through a rename; nil for a pipe or a device
 	info   fs.FileInfo // nil, as file is, if there was no file
 	data   []byte
 }
@@ -44,15 +44,18 @@ func readSnapshot(path string, wait time.Duration) (s snapshot, err error) {
 	if s.target, err = followLinks(path); err != nil {
 		return s, fmt.Errorf("%s: %w", path, err)
 	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		s.info = info
+		s.data, err = readWithin(path, pipeWait)
+		return s, err
+	}
 	if s.file, err = os.Open(path); errors.Is(err, fs.ErrNotExist) {
 		return s, nil
 	} else if err != nil {
 		return s, err
 	}
-	if s.info, err = s.file.Stat(); err == nil && s.info.Mode().IsRegular() {
+	if s.info, err = s.file.Stat(); err == nil {
 		s.data, err = s.readWhole(wait)
-	} else if err == nil {
-		s.data, err = io.ReadAll(s.file)
 	}
 	if err != nil {
 		s.close()
@@ -67,7 +70,7 @@ func (s snapshot) close() {
 }
 
 func (s snapshot) read() ([]byte, error) {
-	return io.ReadAll(io.NewSectionReader(s.file, 0, math.MaxInt64))
+	return readAll(s.path, io.NewSectionReader(s.file, 0, math.MaxInt64))
 }
 
 // readWhole returns what the inode holds once nobody is writing it.
