@@ -45,7 +45,7 @@ func (f *pinsFile) with(root, workspace string, clusters []string) ([]byte, erro
 	want := f.allPins()
 	want[[2]string{root, workspace}] = clusters
 	maps.DeleteFunc(want, func(_ [2]string, pins []string) bool { return len(pins) == 0 })
-	if got, err := parsePins(f.path, data); err != nil || len(data) > maxPinsBytes || !maps.EqualFunc(got.allPins(), want, slices.Equal) {
+	if got, err := parsePins(f.path, data); err != nil || len(data) > maxBytes || !maps.EqualFunc(got.allPins(), want, slices.Equal) {
 		return nil, fmt.Errorf("%s: cannot edit this file without changing what else it means, so it is left as it was", f.path)
 	}
 	return data, nil

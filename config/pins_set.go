@@ -73,7 +73,7 @@ func editPins(path, root, workspace string, clusters []string) (changed bool, er
 	if err != nil {
 		return false, err
 	}
-	f = cmp.Or(f, &pinsFile{path: path})
+	f = cmp.Or(f, &pinsFile{yamlFile: yamlFile{path: path}})
 	if slices.Equal(f.roots[root].pins[workspace], clusters) {
 		return false, nil
 	}

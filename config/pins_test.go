@@ -125,8 +125,8 @@ func TestBadPinsAreNamedAndNeverRewritten(t *testing.T) {
 		{header + "  x: &x {<<: *x}", `:3: anchor "x" contains itself`},
 		{header + "---\nversion: 1", ":3: a second yaml document"},
 		{bomb + "]", ":2: too many values"},
-		{strings.Repeat("[", maxPinsBytes), ":1: "},
-		{strings.Repeat("#", maxPinsBytes+1), ": larger than 1 MiB"},
+		{strings.Repeat("[", maxBytes), ":1: "},
+		{strings.Repeat("#", maxBytes+1), ": larger than 1 MiB"},
 	} {
 		dir := t.TempDir()
 		file := savePins(t, dir, c.text)

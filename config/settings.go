@@ -5,7 +5,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/netip"
 	"os"
@@ -164,19 +163,13 @@ func settingsFile() string {
 }
 
 func load(path string) (Settings, error) {
-	v := viper.New()
-	v.SetConfigFile(path)
-	v.SetConfigType("yaml")
-	if err := v.ReadInConfig(); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		if cause := errors.Unwrap(err); cause != nil {
-			err = cause
-		}
-		return Settings{}, fmt.Errorf("settings %s: %w", path, err)
+	saved, err := readSettings(path)
+	if err != nil {
+		return Settings{}, fmt.Errorf("settings %w", err)
 	}
-	for _, key := range slices.Sorted(slices.Values(v.AllKeys())) {
-		if !slices.ContainsFunc(settings, func(s setting) bool { return s.key == key }) {
-			return Settings{}, fmt.Errorf("settings %s: unknown key %q", path, key)
-		}
+	v := viper.New()
+	for key, value := range saved {
+		v.SetDefault(key, value)
 	}
 	v.SetEnvPrefix("KGUARD")
 	v.AutomaticEnv()
@@ -186,11 +179,8 @@ func load(path string) (Settings, error) {
 		s.ClustersFrom = path
 	}
 	for _, setting := range settings {
-		value := v.GetString(setting.key)
+		value := strings.TrimSpace(v.GetString(setting.key))
 		if value == "" {
-			value = strings.Join(v.GetStringSlice(setting.key), ",")
-		}
-		if value = strings.TrimSpace(value); value == "" {
 			continue
 		}
 		if err := setting.set(&s, value); err != nil {

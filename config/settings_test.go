@@ -42,11 +42,13 @@ func TestSettingsForms(t *testing.T) {
 func TestSettingsErrorsNameTheKey(t *testing.T) {
 	clearEnv(t)
 	for text, want := range map[string]string{
-		"mdoe: warn":       `unknown key "mdoe"`,
-		"mode: {a: b}":     `unknown key "mode.a"`,
-		"mode: loud":       `mode is "loud"`,
-		"dns_server: nope": `dns_server is "nope"`,
-		"mode: [":          "line 1",
+		"mdoe: warn":            `unknown key "mdoe"`,
+		"mode: {a: b}":          ":1: mode wants a value",
+		"mode: loud":            `mode is "loud"`,
+		"dns_server: nope":      `dns_server is "nope"`,
+		"mode: [":               "config.yaml:2: ",
+		"cluster: [[dev]]":      "cluster wants a value",
+		"mode: warn\nMode: off": `:2: key "mode" appears twice`,
 	} {
 		path := save(t, "config.yaml", text)
 		if _, err := load(path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
