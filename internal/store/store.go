@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -20,6 +21,10 @@ import (
 const (
 	formatVersion = 1
 	lockDeadline  = 2 * time.Second
+	// stuckDeadline is the wait for a lock that has been waited for in vain, and not taken since.
+	stuckDeadline = 50 * time.Millisecond
+	// tempLifetime is longer than any write.
+	tempLifetime = 10 * time.Minute
 )
 
 // Store is one user's records.
@@ -64,6 +69,9 @@ var errDamaged = errors.New("is damaged")
 // read returns the record at path, or the zero record if there is none.
 func read[T any](path string) (T, error) {
 	var none T
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return none, fmt.Errorf("record %s %w", path, errDamaged) // to read a pipe would never end
+	}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return none, nil
@@ -90,16 +98,28 @@ func write[T any](path string, record T) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
+	removeStaleTemps(filepath.Dir(path))
 	return renameio.WriteFile(path, append(data, '\n'), 0o600,
 		renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
+}
+
+// removeStaleTemps removes the unfinished records that a killed kguard left in dir.
+func removeStaleTemps(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if isTemp, _ := filepath.Match(".*.json[0-9]*", entry.Name()); !isTemp {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > tempLifetime {
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // the next write tries again
+		}
+	}
 }
 
 // update changes a record under a lock. A damaged record starts afresh; one
 // from a newer kguard is left alone.
 func update[T any](path string, change func(*T)) error {
-	ctx, cancel := context.WithTimeout(context.Background(), lockDeadline)
-	defer cancel()
-	unlock, err := lock(ctx, filepath.Join(filepath.Dir(path), ".lock"))
+	unlock, err := lockDir(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
@@ -112,12 +132,32 @@ func update[T any](path string, change func(*T)) error {
 	return write(path, record)
 }
 
+// lockDir locks the records in dir. A process that is stopped, as by Ctrl-Z, can hold
+// the lock for days, so whoever waits in vain leaves a mark that spares others the wait.
+func lockDir(dir string) (unlock func(), err error) {
+	path, mark := filepath.Join(dir, ".lock"), filepath.Join(dir, ".stuck")
+	wait := lockDeadline
+	if _, err := os.Lstat(mark); err == nil {
+		wait = stuckDeadline
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), wait)
+	defer cancel()
+	switch unlock, err = lock(ctx, path); {
+	case errors.Is(err, context.DeadlineExceeded):
+		_ = os.Mkdir(mark, 0o700) // without it, the next one waits as long
+		return nil, fmt.Errorf("another kguard holds %s; if it is stopped, resume or end it", path)
+	case err == nil:
+		_ = syscall.Rmdir(mark) // there seldom is one
+	}
+	return unlock, err
+}
+
 // lock takes a lock that the system releases if this process dies.
 func lock(ctx context.Context, path string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	l := flock.New(path)
+	l := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDONLY|syscall.O_NONBLOCK))
 	if _, err := l.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}

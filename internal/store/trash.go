@@ -76,6 +76,7 @@ func (s Store) ExpireTrash() {
 		}
 	}
 	expire(s.path("trash"), TrashLifetime)
+	removeStaleTemps(s.path("trash"))
 }
 
 // Spared returns the clusters that were restored, which the daemon leaves alone.
