@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kguard/internal/issuer"
+	"kguard/internal/process"
 	"kguard/internal/safe"
 	"kguard/internal/store"
 	"kguard/internal/verdict"
@@ -42,6 +43,8 @@ func (c *call) commandFailed(err error) int {
 		return c.deliver(errorText(err), exitError, stop)
 	case stop:
 		return c.deliver(errorText(err), failure.Code, true)
+	case failure.Shared:
+		fmt.Fprint(os.Stderr, errorText(err))
 	}
 	return failure.Code
 }
@@ -81,6 +84,23 @@ func (c *call) isHelm() bool { return c.caller.Provider != nil && c.caller.Provi
 // That provider takes a credential failure for "release gone" and drops the
 // release from state, so it must never see one before it has read the release.
 func (c *call) mayStop() bool { return c.isHelm() && len(c.passes) == 0 }
+
+// stopIfInterrupted has a signal stop the provider before it ends this process,
+// since to Helm a plugin that dies is a credential failure like any other.
+func (c *call) stopIfInterrupted() (release func()) {
+	signals, released := process.CatchSignals(), make(chan struct{})
+	go func() {
+		select {
+		case sig := <-signals:
+			c.caller.Provider.Stop()
+			signals.Release()
+			process.Raise(sig)
+		case <-released:
+			signals.Release()
+		}
+	}()
+	return func() { close(released) }
+}
 
 // deliver ends the call with no token, and gets text to where the user reads.
 func (c *call) deliver(text string, code int, stop bool) int {

@@ -42,6 +42,9 @@ func Run(ctx context.Context, opts Options) int {
 		// Without the record every request is a first one.
 		c.passes, _ = c.store.Passes(c.caller.Provider.ID())
 	}
+	if c.mayStop() {
+		defer c.stopIfInterrupted()()
+	}
 	if opts.Usage != nil {
 		return c.fail(opts.Usage, exitUsage)
 	}

@@ -4,7 +4,6 @@ package cache
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -14,8 +13,6 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // Dir is one kind of entry.
@@ -126,15 +123,6 @@ func (d Dir) Mark(key, who string) (first bool) {
 	}
 	_, err = f.Write(line)
 	return err == nil
-}
-
-// Lock waits, until ctx ends at the latest, for others who are making an entry.
-func (d Dir) Lock(ctx context.Context, key string) (unlock func()) {
-	l := flock.New(filepath.Join(d.path, key+".lock"), flock.SetFlag(os.O_CREATE|os.O_WRONLY|os.O_TRUNC|syscall.O_NOFOLLOW))
-	if d.prepare() {
-		_, _ = l.TryLockContext(ctx, 5*time.Millisecond) // without it, the work is merely done twice
-	}
-	return func() { _ = l.Close() }
 }
 
 func (d Dir) expire() {

@@ -3,6 +3,7 @@ package issuer
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -22,6 +23,9 @@ func (p credentialProcess) keys(ctx context.Context, s awsSetup) (aws.Credential
 		return aws.Credentials{}, fmt.Errorf("%s is not a command; check its quotes", name)
 	}
 	output, err := Command{Argv: argv}.Run()
+	if failure, ok := errors.AsType[*Failure](err); ok && failure.Interrupted {
+		return aws.Credentials{}, err
+	}
 	if err != nil {
 		// Not wrapped: a Failure is one that needs no message.
 		return aws.Credentials{}, fmt.Errorf("%s gave no keys (%s); run it yourself to see why", name, safe.Line(err.Error()))

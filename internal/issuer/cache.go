@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -59,6 +60,7 @@ func (c Command) IssueCached(ctx context.Context, apiVersion, client string) ([]
 		return reply, nil
 	}
 
+	failedBefore := dir.Read(key + failedSuffix)
 	wait, cancel := context.WithTimeout(ctx, signingWait)
 	defer cancel()
 	defer dir.Lock(wait, key)()
@@ -73,9 +75,19 @@ func (c Command) IssueCached(ctx context.Context, apiVersion, client string) ([]
 			return reply, nil
 		}
 	}
+	if now := dir.Read(key + failedSuffix); !bytes.Equal(now, failedBefore) {
+		var f failed
+		if json.Unmarshal(now, &f) == nil && unchanged() {
+			return nil, f.err()
+		}
+	}
 	reply, err := c.Issue(ctx, apiVersion)
-	if err != nil || !unchanged() {
-		return reply, err
+	if err != nil {
+		shareFailure(dir, key, err)
+		return nil, err
+	}
+	if !unchanged() {
+		return reply, nil
 	}
 	// Where this one cannot be kept, it still takes the place of one that had a 401.
 	entry := cached{From: time.Now()}
@@ -87,6 +99,35 @@ func (c Command) IssueCached(ctx context.Context, apiVersion, client string) ([]
 		dir.Mark(key, client)
 	}
 	return reply, nil
+}
+
+// failedSuffix names the entry for the last signing that failed. It counts only for
+// callers that were waiting then, who would otherwise each try, and prompt, in turn.
+const failedSuffix = ".failed"
+
+type failed struct {
+	// At tells it from an earlier failure of the same kind.
+	At      time.Time `json:"at"`
+	Command *Failure  `json:"command,omitempty"`
+	Message string    `json:"message"`
+}
+
+func shareFailure(dir cache.Dir, key string, err error) {
+	command, _ := errors.AsType[*Failure](err)
+	if command != nil && command.Interrupted {
+		return
+	}
+	if data, err := json.Marshal(failed{At: time.Now(), Command: command, Message: err.Error()}); err == nil {
+		dir.Write(key+failedSuffix, data)
+	}
+}
+
+func (f failed) err() error {
+	if f.Command == nil {
+		return errors.New(f.Message)
+	}
+	f.Command.Shared = true
+	return f.Command
 }
 
 func serve(data []byte) []byte {

@@ -15,6 +15,9 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"kguard/internal/process"
+	"kguard/internal/terraform/limit"
 )
 
 // Pulling is the variable that tells a plugin that it runs under kguard's own
@@ -22,9 +25,9 @@ import (
 // value is the API path of the state's Secret, or "-".
 const Pulling = "KGUARD_PULLING"
 
-// Pull reads the root's state with `state pull`, for at most limit.
-func (r *Root) Pull(ctx context.Context, binary string, limit time.Duration) (State, error) {
-	ctx, cancel := within(ctx, limit)
+// Pull reads the root's state with `state pull`, for at most timeout.
+func (r *Root) Pull(ctx context.Context, binary string, timeout time.Duration) (State, error) {
+	ctx, cancel := within(ctx, timeout)
 	defer cancel()
 
 	state, err := r.pull(ctx, binary)
@@ -32,7 +35,7 @@ func (r *Root) Pull(ctx context.Context, binary string, limit time.Duration) (St
 		return state, nil
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("no answer in %s (the setting pull_timeout)", limit)
+		err = fmt.Errorf("no answer in %s (the setting pull_timeout)", timeout)
 	} else if _, ran := errors.AsType[*exec.ExitError](err); ran {
 		err = fmt.Errorf("%w; run that there to see why", err)
 	}
@@ -42,7 +45,7 @@ func (r *Root) Pull(ctx context.Context, binary string, limit time.Duration) (St
 func (r *Root) pull(ctx context.Context, binary string) (State, error) {
 	// On S3 and others, pulling a workspace that does not exist creates it.
 	if r.Workspace != "default" && r.Backend != "local" {
-		list, err := r.command(ctx, binary, "workspace", "list").Output()
+		list, err := r.output(ctx, limit.File, binary, "workspace", "list")
 		if err != nil {
 			return State{}, err
 		}
@@ -50,7 +53,33 @@ func (r *Root) pull(ctx context.Context, binary string) (State, error) {
 			return State{}, nil
 		}
 	}
-	cmd := r.command(ctx, binary, "state", "pull")
+	var state State
+	err := r.stream(ctx, binary, []string{"state", "pull"}, func(printed io.Reader) (err error) {
+		out := bufio.NewReader(printed)
+		// Where there is no state yet, it prints nothing or an empty line.
+		if start, _ := out.Peek(3); len(start) == 3 || strings.TrimSpace(string(start)) != "" {
+			state, err = ParseState(out)
+		}
+		return err
+	})
+	return state, err
+}
+
+// output returns what a command prints, up to a size.
+func (r *Root) output(ctx context.Context, most limit.Size, binary string, args ...string) (out []byte, err error) {
+	err = r.stream(ctx, binary, args, func(printed io.Reader) (err error) {
+		out, err = io.ReadAll(limit.Reader(printed, most))
+		return err
+	})
+	return out, err
+}
+
+// stream gives a command's output to read. The command's own failure counts
+// first, unless it goes on printing after read has given up, and so is killed.
+func (r *Root) stream(ctx context.Context, binary string, args []string, read func(io.Reader) error) error {
+	ctx, kill := context.WithCancel(ctx)
+	defer kill()
+	cmd := r.command(ctx, binary, args...)
 	reader, writer := io.Pipe()
 	cmd.Stdout = writer
 	ran := make(chan error, 1)
@@ -58,26 +87,31 @@ func (r *Root) pull(ctx context.Context, binary string) (State, error) {
 		ran <- cmd.Run()
 		writer.Close()
 	}()
-	var state State
-	var parseErr error
-	out := bufio.NewReader(reader)
-	// Where there is no state yet, it prints nothing or an empty line.
-	if start, _ := out.Peek(3); len(start) == 3 || strings.TrimSpace(string(start)) != "" {
-		if state, parseErr = ParseState(out); parseErr != nil {
-			parseErr = fmt.Errorf("what it printed %w", parseErr)
-		}
+	err := read(reader)
+	if err != nil {
+		err = fmt.Errorf("what it printed %w", err)
 	}
-	_, _ = io.Copy(io.Discard, out) // a pipe gives no error
-	return state, cmp.Or(<-ran, parseErr)
+	if _, end := io.CopyN(io.Discard, reader, int64(limit.File)); end != nil {
+		return cmp.Or(<-ran, err)
+	}
+	kill()
+	reader.Close()
+	<-ran
+	return err
 }
 
 // within is the context for a command, which a signal would not reach in its own session.
-func within(ctx context.Context, limit time.Duration) (context.Context, func()) {
+// A signal ends the command, and then this process: the user has not asked to go on without it.
+func within(ctx context.Context, timeout time.Duration) (context.Context, func()) {
+	signals := process.CatchSignals()
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	return ctx, func() {
 		cancel()
 		stop()
+		if signals.Release(); len(signals) > 0 {
+			process.Raise(<-signals)
+		}
 	}
 }
 
