@@ -10,6 +10,13 @@ import (
 // "certificate_authority.0.data", as state version 3 does.
 type attributes map[string]string
 
+func (a attributes) size() (n int) {
+	for key, value := range a {
+		n += len(key) + len(value)
+	}
+	return n
+}
+
 // attributePaths holds each attribute that is read, and each path that leads to one.
 var attributePaths = sync.OnceValue(func() map[string]bool {
 	keys := slices.Concat([]string{"name", "arn"}, objectAttributes)
@@ -50,8 +57,6 @@ func (s *State) add(r stateResource, i instance) {
 	}
 }
 
-func (s *State) list(r stateResource) {
-	if isObject(r) || r.mode != "data" && (r.kind == "aws_eks_node_group" || r.kind == "aws_eks_fargate_profile") {
-		s.Listed = append(s.Listed, r.address(instance{}))
-	}
+func isListed(r stateResource) bool {
+	return isObject(r) || r.mode != "data" && (r.kind == "aws_eks_node_group" || r.kind == "aws_eks_fargate_profile")
 }

@@ -8,8 +8,9 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
+
+	"kguard/internal/terraform/limit"
 )
 
 // backendRecord is what init recorded of the backend. It can hold secrets.
@@ -29,7 +30,7 @@ func (r *Root) readBackend() (backendRecord, error) {
 		Backend backendRecord `json:"backend"`
 	}
 	path := filepath.Join(r.dataDir, "terraform.tfstate")
-	data, err := os.ReadFile(path)
+	data, err := limit.ReadFile(path, limit.File)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
 		return backendRecord{}, nil
 	}

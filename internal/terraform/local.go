@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
 	"time"
 
 	"kguard/internal/stamp"
+	"kguard/internal/terraform/limit"
 )
 
 const (
@@ -44,7 +45,7 @@ func ReadStateFile(ctx context.Context, path string, known State) (State, error)
 		if final && info.Size() == 0 {
 			return State{}, nil
 		}
-		if final || errors.Is(err, ErrEncrypted) || time.Now().After(deadline) {
+		if final || errors.Is(err, ErrEncrypted) || limit.Passed(err) || time.Now().After(deadline) {
 			return State{}, fmt.Errorf("state %s %w", path, err)
 		}
 	}
@@ -53,19 +54,15 @@ func ReadStateFile(ctx context.Context, path string, known State) (State, error)
 // readStateOnce also returns the file as it stood after the read, or nil if it
 // could not be opened.
 func readStateOnce(path string) (State, fs.FileInfo, error) {
-	before, err := os.Stat(path)
-	if err != nil {
-		return State{}, nil, err
-	}
-	if !before.Mode().IsRegular() {
-		return State{}, nil, fmt.Errorf("%s is not a file", path)
-	}
-	f, err := os.Open(path)
+	f, before, err := limit.Open(path)
 	if err != nil {
 		return State{}, nil, err
 	}
 	defer f.Close()
-	state, parseErr := ParseState(f)
+	if limit.Size(before.Size()) > limit.State {
+		return State{}, before, limit.Past("%s", limit.State)
+	}
+	state, parseErr := ParseState(io.LimitReader(f, before.Size()))
 	after, err := f.Stat()
 	if err != nil {
 		return State{}, nil, err

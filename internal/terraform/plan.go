@@ -20,6 +20,9 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"kguard/internal/terraform/limit"
+	"kguard/internal/terraform/module"
 )
 
 // showDeadline allows for the start of every provider, whose schemas `show` needs.
@@ -53,9 +56,11 @@ func (r *Root) ReadPlan(ctx context.Context, path string, binary func(tofu bool)
 	if _, err := os.Stat(path); err != nil && r.Home != r.Dir {
 		path = r.path(path) // Terragrunt saves it where it runs
 	}
-	data, err := os.ReadFile(path)
+	data, err := readPlanFile(path)
 	if errors.Is(err, syscall.EISDIR) {
 		return nil, fmt.Errorf("%s %w", path, errNoPlan)
+	} else if limit.Passed(err) {
+		return nil, fmt.Errorf("%s %w", path, err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -69,13 +74,28 @@ func (r *Root) ReadPlan(ctx context.Context, path string, binary func(tofu bool)
 	case !slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "tfplan" }):
 		err = errNoPlan
 	default:
-		lock, _ := fs.ReadFile(archive, lockFile)
-		plan, err = r.show(ctx, binary(isTofuLock(lock)), path)
+		if err = limit.Archive(archive); err == nil {
+			lock, _ := fs.ReadFile(archive, lockFile)
+			plan, err = r.show(ctx, binary(isTofuLock(lock)), path)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", path, err)
 	}
 	return plan, nil
+}
+
+// readPlanFile also takes a pipe, since the user names the plan.
+func readPlanFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && limit.Size(info.Size()) > limit.Plan {
+		return nil, limit.Past("%s", limit.Plan)
+	}
+	return io.ReadAll(limit.Reader(f, limit.Plan))
 }
 
 func (r *Root) show(ctx context.Context, binary, path string) (*Plan, error) {
@@ -85,8 +105,10 @@ func (r *Root) show(ctx context.Context, binary, path string) (*Plan, error) {
 	}
 	ctx, cancel := within(ctx, showDeadline)
 	defer cancel()
-	out, err := r.command(ctx, binary, "show", "-json", path).Output()
-	if err != nil {
+	out, err := r.output(ctx, limit.Plan, binary, "show", "-json", path)
+	if limit.Passed(err) {
+		return nil, limit.Past("%s as JSON", limit.Plan)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot be read with %s show -json (%w); run that to see why, and give check what it prints", filepath.Base(binary), err)
 	}
 	return ParsePlan(out)
@@ -144,8 +166,12 @@ func (m priorModule) addresses() (all []string) {
 
 // ParsePlan reads a plan's JSON. Its errors follow the file's name in a sentence.
 func ParsePlan(data []byte) (*Plan, error) {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // what is damaged is no plan
+	if module.JSONTooDeep(data) {
+		return nil, limit.Past("%d levels of nesting", limit.Depth)
+	}
 	var raw planJSON
-	err := json.NewDecoder(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop))).Decode(&raw)
+	err := json.NewDecoder(bytes.NewReader(data)).Decode(&raw)
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("is not a plan: its JSON is cut short")
@@ -159,7 +185,7 @@ func ParsePlan(data []byte) (*Plan, error) {
 	plan := &Plan{Variables: map[string]cty.Value{}, Failed: raw.Errored, Prior: raw.Prior.Values.Root.addresses()}
 	for name, v := range raw.Variables {
 		var value ctyjson.SimpleJSONValue
-		if value.UnmarshalJSON(v.Value) != nil {
+		if len(v.Value) > int(limit.Variable) || value.UnmarshalJSON(v.Value) != nil {
 			value.Value = cty.DynamicVal
 		}
 		plan.Variables[name] = value.Value

@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"kguard/internal/process"
+	"kguard/internal/terraform/limit"
 	"kguard/internal/terraform/module"
 )
 
@@ -73,7 +74,10 @@ func OpenRoot(dir string, env process.Env) (*Root, error) {
 	r := &Root{Dir: dir, Home: unitOf(dir), Env: env}
 	r.dataDir = r.path(cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
 	// Like Terraform, take a selection that cannot be read for the default.
-	selected, _ := os.ReadFile(filepath.Join(r.dataDir, "environment"))
+	selected, err := limit.ReadFile(filepath.Join(r.dataDir, "environment"), limit.Name)
+	if limit.Passed(err) {
+		return nil, err
+	}
 	r.Workspace = cmp.Or(env.Get("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
 
 	backend, err := r.readBackend()
@@ -102,11 +106,12 @@ func (r *Root) CheckInitialised() error {
 	if _, err := os.Stat(r.StateFile); err == nil {
 		return nil
 	}
-	if backend := module.Backend(r.Dir, r.IsTofu()); backend != "" {
+	backend, err := module.Backend(r.Dir, r.IsTofu())
+	if backend != "" {
 		r.Backend = backend
 		return fmt.Errorf("the %s backend of %s is not initialised; run terraform init", backend, r.Dir)
 	}
-	return nil
+	return err
 }
 
 // CheckConfigured fails if there is no configuration where Terraform would run.
@@ -122,7 +127,7 @@ func (r *Root) IsTofu() bool {
 	if r.Run != nil && strings.Contains(r.Run.Name(), "tofu") {
 		return true
 	}
-	lock, err := os.ReadFile(r.path(lockFile))
+	lock, err := limit.ReadFile(r.path(lockFile), limit.File)
 	if err != nil && r.Run == nil {
 		// Before init, only its files can tell.
 		return hasEntry(r.Dir, func(name string) bool { return isConfigFile(name) && strings.Contains(name, ".tofu") })

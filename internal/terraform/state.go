@@ -2,11 +2,10 @@ package terraform
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"kguard/internal/cluster"
+	"kguard/internal/terraform/limit"
 )
 
 // State is all that kguard keeps of a state: which clusters it holds, and
@@ -50,21 +50,27 @@ var ErrEncrypted = errors.New("is encrypted")
 // ParseState reads a state as a stream, and holds one instance at a time. Its
 // errors follow the state's name in a sentence, and never quote the state.
 func ParseState(r io.Reader) (State, error) {
-	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	p := stateParser{dec: jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
+	p := stateParser{clipper: newClipper(transform.NewReader(limit.Reader(r, limit.State), unicode.BOMOverride(transform.Nop)))}
 	err := p.object(p.topMember)
 	if err == nil {
-		if _, end := p.dec.ReadToken(); !errors.Is(end, io.EOF) {
+		if _, end := p.dec.ReadToken(); limit.Passed(end) {
+			err = end
+		} else if !errors.Is(end, io.EOF) {
 			err = errShape
 		}
 	}
+	passed, isPast := errors.AsType[limit.Error](err)
 	switch {
+	case isPast:
+		return State{}, passed
+	case err != nil && p.dec.StackDepth() >= limit.StateDepth:
+		return State{}, limit.Past("%d levels of nesting", limit.StateDepth)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return State{}, errors.New("is cut short")
 	case errors.Is(err, ErrEncrypted):
 		return State{}, ErrEncrypted
 	case err != nil:
-		return State{}, fmt.Errorf("does not parse near byte %d", p.dec.InputOffset())
+		return State{}, fmt.Errorf("does not parse near byte %d", p.dec.InputOffset()+p.dropped)
 	case p.version != 3 && p.version != 4:
 		return State{}, errors.New("is not a Terraform state of version 3 or 4")
 	}
@@ -74,9 +80,54 @@ func ParseState(r io.Reader) (State, error) {
 var errShape = errors.New("not the shape of a state")
 
 type stateParser struct {
-	dec     *jsontext.Decoder
+	*clipper
 	version int
 	state   State
+	// held is about how much memory the state and the resource being read take.
+	held limit.Size
+}
+
+// hold counts one more thing of that size as kept.
+func (p *stateParser) hold(size int) error {
+	const overhead = 64
+	switch p.held += limit.Size(size + overhead); {
+	case p.held > limit.StateKept:
+		return limit.Past("%s for the names and attributes that it reads", limit.StateKept)
+	case len(p.state.Managed)+len(p.state.Read) > limit.Endpoints:
+		return limit.Past("%d cluster endpoints", limit.Endpoints)
+	case len(p.state.Objects) > limit.Providers*objectsPerProvider:
+		return limit.Past("%d provider configurations", limit.Providers)
+	}
+	return nil
+}
+
+// whole reads a value that is of no use if it was clipped.
+func whole[T string | jsontext.Value](p *stateParser, into *T) error {
+	clipped := p.strings
+	err := json.UnmarshalDecode(p.dec, into)
+	if p.strings != clipped {
+		return errLongText
+	}
+	return err
+}
+
+// keep adds a resource to the state. held is what was held before it was read.
+func (p *stateParser) keep(r stateResource, instances []instance, held limit.Size) error {
+	s := &p.state
+	p.held = held
+	for _, i := range instances {
+		before := len(s.Managed) + len(s.Read) + len(s.Objects)
+		if s.add(r, i); len(s.Managed)+len(s.Read)+len(s.Objects) > before {
+			if err := p.hold(len(r.provider) + len(r.address(i)) + i.attributes.size()); err != nil {
+				return err
+			}
+		}
+	}
+	if !isListed(r) {
+		return nil
+	}
+	s.Listed = append(s.Listed, r.address(instance{}))
+	return p.hold(len(s.Listed[len(s.Listed)-1]))
 }
 
 // stateResource is a resource as state describes it.
@@ -111,7 +162,7 @@ func (p *stateParser) topMember(name string) error {
 	case "serial":
 		return json.UnmarshalDecode(p.dec, &p.state.Serial)
 	case "lineage":
-		return json.UnmarshalDecode(p.dec, &p.state.Lineage)
+		return whole(p, &p.state.Lineage)
 	case "encrypted_data":
 		return ErrEncrypted
 	case "resources":
@@ -125,19 +176,19 @@ func (p *stateParser) topMember(name string) error {
 func (p *stateParser) resource() error {
 	var r stateResource
 	var instances []instance
-	exists := false
+	exists, held := false, p.held
 	err := p.object(func(name string) error {
 		switch name {
 		case "module":
-			return json.UnmarshalDecode(p.dec, &r.module)
+			return whole(p, &r.module)
 		case "mode":
-			return json.UnmarshalDecode(p.dec, &r.mode)
+			return whole(p, &r.mode)
 		case "type":
-			return json.UnmarshalDecode(p.dec, &r.kind)
+			return whole(p, &r.kind)
 		case "name":
-			return json.UnmarshalDecode(p.dec, &r.name)
+			return whole(p, &r.name)
 		case "provider":
-			return json.UnmarshalDecode(p.dec, &r.provider)
+			return whole(p, &r.provider)
 		case "instances":
 			// The type comes first, unless a tool such as jq has sorted the keys.
 			return p.array(func() error {
@@ -151,13 +202,10 @@ func (p *stateParser) resource() error {
 		}
 		return p.dec.SkipValue()
 	})
-	for _, i := range instances {
-		p.state.add(r, i)
+	if err != nil || !exists {
+		return err
 	}
-	if exists {
-		p.state.list(r)
-	}
-	return err
+	return p.keep(r, instances, held)
 }
 
 func (p *stateParser) instance() (instance, error) {
@@ -165,44 +213,61 @@ func (p *stateParser) instance() (instance, error) {
 	err := p.object(func(name string) error {
 		switch name {
 		case "index_key":
-			return json.UnmarshalDecode(p.dec, &i.key)
+			return whole(p, &i.key)
 		case "attributes", "attributes_flat":
 			return p.flatten(i.attributes, "")
 		}
 		return p.dec.SkipValue()
 	})
-	return i, err
+	const emptyMap = 256
+	return i, cmp.Or(err, p.hold(emptyMap+len(i.key)+i.attributes.size()))
 }
 
 // legacyModule reads a module of state version 3, from before Terraform 0.12.
 func (p *stateParser) legacyModule() error {
-	var module struct {
-		Path      []string `json:"path"`
-		Resources map[string]struct {
-			Type     string `json:"type"`
-			Provider string `json:"provider"`
-			Primary  struct {
-				Attributes attributes `json:"attributes"`
-			} `json:"primary"`
-		} `json:"resources"`
-	}
-	if err := json.UnmarshalDecode(p.dec, &module); err != nil {
+	var path string
+	return p.object(func(name string) error {
+		switch name {
+		case "path":
+			return p.array(func() error {
+				var step string
+				err := whole(p, &step)
+				if path += ".module." + step; len(path) > int(limit.Name) {
+					return limit.Past("%s for a module's address", limit.Name)
+				}
+				return err
+			})
+		case "resources":
+			_, module, _ := strings.Cut(strings.TrimPrefix(path, ".module."), ".") // the first step is the root
+			return p.object(func(key string) error { return p.legacyResource(module, key) })
+		}
+		return p.dec.SkipValue()
+	})
+}
+
+func (p *stateParser) legacyResource(module, key string) error {
+	r, held := stateResource{module: module, mode: "managed"}, p.held
+	var primary instance
+	err := p.object(func(name string) (err error) {
+		switch name {
+		case "type":
+			return whole(p, &r.kind)
+		case "provider":
+			return whole(p, &r.provider)
+		case "primary":
+			primary, err = p.instance()
+			return err
+		}
+		return p.dec.SkipValue()
+	})
+	if err != nil {
 		return err
 	}
-	for _, key := range slices.Sorted(maps.Keys(module.Resources)) {
-		legacy := module.Resources[key]
-		r := stateResource{mode: "managed", kind: legacy.Type, provider: legacy.Provider}
-		if rest, ok := strings.CutPrefix(key, "data."); ok {
-			r.mode, key = "data", rest
-		}
-		r.name = strings.TrimPrefix(key, r.kind+".")
-		if len(module.Path) > 1 {
-			r.module = "module." + strings.Join(module.Path[1:], ".module.")
-		}
-		p.state.add(r, instance{attributes: legacy.Primary.Attributes})
-		p.state.list(r)
+	if rest, ok := strings.CutPrefix(key, "data."); ok {
+		r.mode, key = "data", rest
 	}
-	return nil
+	r.name = strings.TrimPrefix(key, r.kind+".")
+	return p.keep(r, []instance{primary}, held)
 }
 
 // flatten reads the value at path, and keeps those of its leaves that are read.
@@ -210,6 +275,7 @@ func (p *stateParser) flatten(into attributes, path string) error {
 	if path != "" && !leadsToAttribute(path) {
 		return p.dec.SkipValue()
 	}
+	clipped := p.strings
 	child := func(name string) error { return p.flatten(into, strings.TrimPrefix(path+"."+name, ".")) }
 	switch p.dec.PeekKind() {
 	case '{':
@@ -222,6 +288,9 @@ func (p *stateParser) flatten(into attributes, path string) error {
 		})
 	}
 	token, err := p.dec.ReadToken()
+	if p.strings != clipped {
+		return errLongText
+	}
 	if err == nil && token.Kind() != 'n' {
 		into[path] = token.String()
 	}

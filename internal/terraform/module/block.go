@@ -128,12 +128,12 @@ func literal(e hcl.Expression) string { return text(constant(e)) }
 
 // constant evaluates an expression that may refer to nothing.
 func constant(e hcl.Expression) cty.Value {
+	b := newBudget()
 	if native, ok := e.(hclsyntax.Expression); ok {
-		b := newBudget()
 		return b.run(compile(native, &b).tree, nil)
 	}
 	v, diags := e.Value(nil)
-	if diags.HasErrors() {
+	if b.expression = workPerExpression; diags.HasErrors() || !b.charge(v) {
 		return cty.DynamicVal
 	}
 	return v

@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"kguard/internal/terraform/limit"
 )
 
 // Comments returns the text, without #, // or /* */, of the comments right above
@@ -18,7 +20,7 @@ func (c *Config) Comments(header hcl.Range) []string {
 	}
 	tokens, ok := c.lexed[header.Filename]
 	if !ok {
-		src, _ := readRegular(header.Filename) // a file that is gone has no comments
+		src, _ := limit.ReadFile(header.Filename, limit.File) // a file that is gone has no comments
 		tokens, _ = hclsyntax.LexConfig(src, header.Filename, hcl.InitialPos)
 		c.lexed[header.Filename] = tokens
 	}
@@ -72,7 +74,7 @@ func commentText(comment string) string {
 
 // jsonComments relies on a header in JSON being the brace that opens the block.
 func jsonComments(header hcl.Range) []string {
-	src, _ := readRegular(header.Filename)
+	src, _ := limit.ReadFile(header.Filename, limit.File)
 	var body struct {
 		Comment json.RawMessage `json:"//"`
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"kguard/internal/terraform/limit"
 )
 
 // Options say which root to read, and what its run was given.
@@ -32,13 +34,14 @@ type VarOption struct {
 // Config is a root with its modules. It evaluates on demand and remembers the
 // answers, so neither it nor what it returns is safe for concurrent use.
 type Config struct {
-	options Options
-	files   map[string]bool
-	budget  budget
-	root    *instance
-	inputs  inputs
-	cwd     cty.Value
-	imports map[string]*importTargets // by address without keys
+	options   Options
+	files     map[string]bool
+	budget    budget
+	allowance allowance
+	root      *instance
+	inputs    inputs
+	cwd       cty.Value
+	imports   map[string]*importTargets // by address without keys
 
 	graph  *graph // made on first use
 	tracer *tracer
@@ -62,11 +65,15 @@ func Load(o Options) (*Config, error) {
 
 // Backend returns the type of the root's backend, "cloud" for a cloud block, or
 // "" if it has neither. It reads no module, and passes over files that do not parse.
-func Backend(dir string, tofu bool) string {
+func Backend(dir string, tofu bool) (string, error) {
 	paths, _ := sourceFiles(dir, tofu)
 	backend := ""
+	var read allowance
 	for _, path := range paths {
-		blocks, _, _ := parseSource(path)
+		blocks, _, err := read.parseSource(path)
+		if limit.Passed(err) {
+			return "", err
+		}
 		for _, settings := range blocks.OfType("terraform") {
 			content, _, _ := settings.Body.PartialContent(settingsSchema)
 			for _, b := range content.Blocks {
@@ -79,7 +86,7 @@ func Backend(dir string, tofu bool) string {
 			}
 		}
 	}
-	return backend
+	return backend, nil
 }
 
 // Files lists every file and directory whose change could alter an answer. Some

@@ -159,7 +159,11 @@ func TestWhichFilesCount(t *testing.T) {
 	for tofu, want := range map[bool]string{false: "tf 2 s3", true: "tofu 2 cloud"} {
 		c := load(t, content, Options{Tofu: tofu})
 		r, dir := c.Resources(every)[0], c.options.Dir
-		expect(t, "read", show(r.Value("v"))+" "+show(r.Value("w"))+" "+Backend(dir, tofu), want)
+		backend, err := Backend(dir, tofu)
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, "read", show(r.Value("v"))+" "+show(r.Value("w"))+" "+backend, want)
 		if want := []string{dir, filepath.Join(dir, "a_override.tf.json"), r.Range.Filename}; !slices.Equal(c.Files(), want) {
 			t.Errorf("files: got %q, want %q", c.Files(), want)
 		}

@@ -104,8 +104,7 @@ func parseAddress(e hcl.Expression) []step {
 	case *hclsyntax.ObjectConsKeyExpr:
 		return parseAddress(e.Wrapped)
 	default: // a string: JSON, or the quoted form of old configurations
-		parsed, diags := hclsyntax.ParseExpression([]byte(literal(e)), e.Range().Filename, e.Range().Start)
-		if !diags.HasErrors() && len(parsed.Variables()) > 0 {
+		if parsed, ok := parseExpression(literal(e), e.Range()); ok && len(parsed.Variables()) > 0 {
 			return parseAddress(parsed)
 		}
 	}

@@ -2,6 +2,7 @@ package module
 
 import (
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -28,7 +29,6 @@ var functions = map[string]function.Function{
 	"flatten":         stdlib.FlattenFunc,
 	"floor":           stdlib.FloorFunc,
 	"formatdate":      stdlib.FormatDateFunc,
-	"jsondecode":      stdlib.JSONDecodeFunc,
 	"jsonencode":      stdlib.JSONEncodeFunc,
 	"keys":            stdlib.KeysFunc,
 	"log":             stdlib.LogFunc,
@@ -74,6 +74,7 @@ var functions = map[string]function.Function{
 	"formatlist": bounded(stdlib.FormatListFunc, formatCost),
 	"indent":     bounded(stdlib.IndentFunc, product),
 	"join":       bounded(stdlib.JoinFunc, product),
+	"jsondecode": bounded(stdlib.JSONDecodeFunc, decodeCost),
 	"setproduct": bounded(stdlib.SetProductFunc, func(a []cty.Value) float64 { return 50 * product(a) }),
 	"replace":    bounded(fixed(replace, cty.String, cty.String, cty.String), product),
 
@@ -186,6 +187,13 @@ func product(args []cty.Value) float64 {
 		n *= extent(arg)
 	}
 	return n
+}
+
+func decodeCost(args []cty.Value) float64 {
+	if JSONTooDeep([]byte(text(args[0]))) {
+		return math.Inf(1)
+	}
+	return 0
 }
 
 func formatCost(args []cty.Value) float64 {

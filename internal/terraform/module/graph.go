@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -169,8 +168,7 @@ func (g *graph) addArgument(from vertex, n *node, name string, e hcl.Expression)
 	case "depends_on", "replace_triggered_by":
 		items, _ := hcl.ExprList(e)
 		for _, item := range items {
-			if quoted := literal(item); quoted != "" {
-				parsed, _ := hclsyntax.ParseExpression([]byte(quoted), "", hcl.InitialPos)
+			if parsed, ok := parseExpression(literal(item), item.Range()); ok {
 				g.addExpression(from, n, parsed)
 			}
 		}

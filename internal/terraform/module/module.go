@@ -37,7 +37,7 @@ func (c *Config) parseModule(dir string) (*module, error) {
 	}
 	for _, path := range paths {
 		c.files[path] = true
-		blocks, size, err := parseSource(path)
+		blocks, size, err := c.allowance.parseSource(path)
 		if err != nil {
 			return nil, err
 		}

@@ -2,13 +2,15 @@ package module
 
 import (
 	"archive/zip"
-	"bytes"
 	"errors"
-	"io"
+	"fmt"
+	"io/fs"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/msgpack"
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"kguard/internal/terraform/limit"
 )
 
 // The parts of a saved plan's protobuf message that lead to its variables.
@@ -20,52 +22,54 @@ const (
 	valueMsgpackField  = 1
 
 	planVersion = 3
-	maxPlanSize = 256 << 20
 )
 
 // planInputs takes the root's variables from a saved plan. One that the plan
 // leaves out has its default, unless it is ephemeral and so never saved.
-func (c *Config) planInputs(path string) inputs {
+func (c *Config) planInputs(path string) (inputs, error) {
 	c.files[path] = true
 	values, err := planVariables(path)
-	if err != nil {
-		return inputs{hidden: true}
+	if limit.Passed(err) {
+		return inputs{}, fmt.Errorf("%s %w", path, err)
+	} else if err != nil {
+		return inputs{hidden: true}, nil
 	}
 	for _, b := range c.root.declared {
 		if b.kind == "variable" && b.text("ephemeral") == "true" {
 			values[b.labels[0]] = cty.DynamicVal
 		}
 	}
-	return inputs{values: values}
+	return inputs{values: values}, nil
 }
 
 func planVariables(path string) (map[string]cty.Value, error) {
-	src, err := readRegular(path)
+	f, info, err := limit.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	archive, err := zip.NewReader(bytes.NewReader(src), int64(len(src)))
+	defer f.Close()
+	archive, err := zip.NewReader(f, info.Size())
 	if err != nil {
 		return nil, err
 	}
-	file, err := archive.Open("tfplan")
-	if err != nil {
+	if err := limit.Archive(archive); err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	plan, err := io.ReadAll(io.LimitReader(file, maxPlanSize))
+	plan, err := fs.ReadFile(archive, "tfplan")
 	if err != nil {
 		return nil, err
 	}
 	version, _ := protowire.ConsumeVarint(field(plan, planVersionField))
-	if version != planVersion || len(plan) == maxPlanSize {
+	if version != planVersion {
 		return nil, errors.New("unsupported plan")
 	}
 	values := map[string]cty.Value{}
 	for _, entry := range fields(plan, planVariablesField) {
-		v, err := msgpack.Unmarshal(field(field(entry, entryValueField), valueMsgpackField), cty.DynamicPseudoType)
-		if err != nil {
-			return nil, err
+		v := cty.DynamicVal
+		if packed := field(field(entry, entryValueField), valueMsgpackField); len(packed) <= int(limit.Variable) {
+			if v, err = msgpack.Unmarshal(packed, cty.DynamicPseudoType); err != nil {
+				return nil, err
+			}
 		}
 		values[string(field(entry, entryKeyField))] = v
 	}

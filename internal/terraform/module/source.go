@@ -73,14 +73,6 @@ func isOverride(path string) bool {
 	return stem == "override" || strings.HasSuffix(stem, "_override")
 }
 
-// readRegular refuses a pipe, which would block or take another reader's input.
-func readRegular(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	return os.ReadFile(path)
-}
-
 func parse(src []byte, path string) (*hcl.File, hcl.Diagnostics) {
 	if strings.HasSuffix(path, ".json") {
 		return hcljson.Parse(src, path)
@@ -89,8 +81,8 @@ func parse(src []byte, path string) (*hcl.File, hcl.Diagnostics) {
 }
 
 // parseSource returns a file's top-level blocks and its size.
-func parseSource(path string) (hcl.Blocks, int, error) {
-	src, err := readRegular(path)
+func (a *allowance) parseSource(path string) (hcl.Blocks, int, error) {
+	src, err := a.read(path)
 	if err != nil {
 		return nil, 0, err
 	}

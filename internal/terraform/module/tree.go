@@ -7,10 +7,9 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
-)
 
-// maxCalls stops modules that each call the next twice.
-const maxCalls = 50_000
+	"kguard/internal/terraform/limit"
+)
 
 // A node is a module at one place in the tree of calls.
 type node struct {
@@ -27,6 +26,7 @@ type loader struct {
 	open      map[*module]bool
 	installed map[string]string // a call's key to its directory
 	calls     int
+	blocks    int
 }
 
 func (l *loader) load(dir, key string) (*node, error) {
@@ -42,6 +42,7 @@ func (l *loader) load(dir, key string) (*node, error) {
 	if l.open[m] {
 		return nil, fmt.Errorf("%s: the module calls itself", path)
 	}
+	l.blocks += len(m.declared) + len(m.locals)
 	l.open[m] = true
 	defer delete(l.open, m)
 
@@ -61,8 +62,8 @@ func (l *loader) load(dir, key string) (*node, error) {
 }
 
 func (l *loader) loadCall(call *block, from, key string) (*node, error) {
-	if l.calls++; l.calls > maxCalls {
-		return nil, fmt.Errorf("%s: more than %d module calls", place(call.header), maxCalls)
+	if err := l.admit(key); err != nil {
+		return nil, fmt.Errorf("%s: this call %w", place(call.header), err)
 	}
 	source, local := call.moduleSource()
 	dir := filepath.Join(from, source)
@@ -78,6 +79,21 @@ func (l *loader) loadCall(call *block, from, key string) (*node, error) {
 		}
 	}
 	return nil, fmt.Errorf("%s: module %q is not installed: run terraform init", place(call.header), key)
+}
+
+// admit counts a call, since modules that each call the next twice multiply.
+func (l *loader) admit(key string) error {
+	switch l.calls++; {
+	case l.calls > limit.Calls:
+		return limit.Past("%d module calls", limit.Calls)
+	case l.blocks > limit.Blocks:
+		return limit.Past("%d blocks in all module calls", limit.Blocks)
+	case len(l.open) > limit.ModuleDepth:
+		return limit.Past("%d levels of modules", limit.ModuleDepth)
+	case len(key) > int(limit.Name):
+		return limit.Past("%s for a module's address", limit.Name)
+	}
+	return nil
 }
 
 func (b *block) moduleSource() (source string, local bool) {
@@ -96,7 +112,7 @@ func (l *loader) readManifest() error {
 	}
 	path := l.config.abs(filepath.Join(dataDir, "modules", "modules.json"))
 	l.config.files[path] = true
-	src, err := readRegular(path)
+	src, err := limit.ReadFile(path, limit.File)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

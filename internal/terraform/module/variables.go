@@ -27,7 +27,7 @@ func (c *Config) readInputs() (inputs, error) {
 		return inputs{hidden: true}, nil
 	}
 	if o.SavedPlan != "" {
-		return c.planInputs(c.abs(o.SavedPlan)), nil
+		return c.planInputs(c.abs(o.SavedPlan))
 	}
 	var given []VarOption
 	for _, entry := range o.Env {
@@ -75,7 +75,7 @@ func (c *Config) readVarFile(in *inputs, path string) error {
 		in.hidden = true
 		return nil
 	}
-	src, err := os.ReadFile(path)
+	src, err := c.allowance.read(path)
 	if err != nil {
 		return err
 	}
@@ -99,8 +99,8 @@ func parseInput(decl *block, raw string) cty.Value {
 	if ty, _, _ := variableType(decl); decl.attrs["type"] == nil || ty.IsPrimitiveType() {
 		return cty.StringVal(raw)
 	}
-	expr, diags := hclsyntax.ParseExpression([]byte(raw), "", hcl.InitialPos)
-	if diags.HasErrors() {
+	expr, ok := parseExpression(raw, hcl.Range{Start: hcl.InitialPos})
+	if !ok {
 		return cty.DynamicVal
 	}
 	return constant(expr)
@@ -110,6 +110,10 @@ func variableType(decl *block) (ty cty.Type, defaults *typeexpr.Defaults, ok boo
 	a := decl.attrs["type"]
 	if a == nil {
 		return cty.DynamicPseudoType, nil, true
+	}
+	// In JSON a type is a string, which HCL parses when it is asked for a call.
+	if _, native := a.Expr.(hclsyntax.Expression); !native && tooDeep([]byte(literal(a.Expr)), hclsyntax.LexExpression) {
+		return cty.DynamicPseudoType, nil, false
 	}
 	switch hcl.ExprAsKeyword(a.Expr) {
 	case "list":
