@@ -29,10 +29,15 @@ func note(format string, args ...any) {
 func say(format string, args ...any) { fmt.Println(safe.Text(fmt.Sprintf(format, args...))) }
 
 func printJSON[T any](value T) error {
-	encoder := json.NewEncoder(os.Stdout)
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := fmt.Print(safe.JSON(encoded.String()))
+	return err
 }
 
 // format is the value of -o.

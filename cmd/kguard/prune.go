@@ -97,7 +97,7 @@ func printFindings(findings []prune.Finding) (due []prune.Finding) {
 	}
 	printTable(os.Stdout, rows)
 	if suspect != "" {
-		note("a suspect may be alive: connect and log in to find out or, if you know that it is gone, name its context, such as %s", safe.Command(suspect))
+		note("a suspect may be alive: connect and log in to find out or, if you know that it is gone, name its context, such as %s", safe.Operand(suspect))
 	}
 	return due
 }
@@ -131,7 +131,7 @@ func applyFindings(p prune.Pruner, due []prune.Finding) (failed error) {
 		}
 	}
 	if undo != "" {
-		note("to undo a removal: %s", safe.Command("kguard", "restore", undo))
+		note("to undo a removal: kguard restore %s", safe.Operand(undo))
 	}
 	return failed
 }

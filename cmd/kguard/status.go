@@ -73,7 +73,7 @@ func printShort(c *status.Current) {
 	if !c.Guarded {
 		marks = append(marks, "unguarded")
 	}
-	say("%s", strings.Join(append([]string{c.Context}, marks...), " "))
+	say("%s", strings.Join(append([]string{safe.Prompt(c.Context)}, marks...), " "))
 }
 
 func printSummary(r status.Report) {
@@ -130,7 +130,7 @@ func currentRows(title string, c *status.Current) [][]cell {
 	case status.Undecided:
 		answer = cell{"undecided: the run's first request will be judged", yellow}
 	case status.Unverified:
-		answer = cell{"unverified: it passes as this root's first use; to confirm it: " + safe.Command("kguard", "pin", "--add", c.Context), yellow}
+		answer = cell{"unverified: it passes as this root's first use; to confirm it: kguard pin --add " + safe.Operand(c.Context), yellow}
 	case status.Undefined:
 		answer = cell{"KUBE_CONFIG_PATH and KUBE_CTX give providers no context", yellow}
 	case status.Refused:

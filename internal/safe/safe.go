@@ -3,10 +3,13 @@
 package safe
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -40,22 +43,61 @@ func Command(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
+// Operand returns a name as the last words of a command, where it cannot be taken for a flag.
+func Operand(name string) string {
+	if strings.HasPrefix(name, "-") {
+		return Command("--", name)
+	}
+	return Command(name)
+}
+
+// In fish a backslash also escapes between single quotes, so it goes outside them too.
+var quoting = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`) })
+
 func quote(word string) string {
 	switch {
 	case plainWord().MatchString(word):
 		return word
 	case utf8.ValidString(word) && Text(word) == word:
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		return "'" + quoting().Replace(word) + "'"
 	}
-	// Only $'…' can spell a control character without holding one. Quotes are
-	// spelled too, so that a shell without $'…' still sees a single word.
 	var b strings.Builder
 	for _, c := range []byte(word) {
-		if c < ' ' || c > '~' || c == '\'' || c == '\\' {
-			b.WriteString(`\` + strconv.FormatInt(0o1000+int64(c), 8)[1:])
-		} else {
+		if c < utf8.RuneSelf && (unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)) || c == '/' || c == '.') {
 			b.WriteByte(c)
+		} else {
+			fmt.Fprintf(&b, `\%03o`, c)
 		}
 	}
-	return "$'" + b.String() + "'"
+	if strings.HasSuffix(word, "\n") {
+		return "$'" + b.String() + "'" // which dash lacks, but a substitution would drop the line break
+	}
+	return `"$(printf '` + b.String() + `')"`
+}
+
+// Prompt returns a name as one word that no shell expands in a prompt, with an
+// underscore for each character that it might.
+func Prompt(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) || strings.ContainsRune("@+=:,./-", r) {
+			return r
+		}
+		return '_'
+	}, name)
+}
+
+// JSON returns encoded JSON with the same meaning, in which the characters that
+// do not print are escapes. An encoder leaves DEL, C1 and bidi controls as they are.
+func JSON(encoded string) string {
+	var b strings.Builder
+	for _, r := range encoded {
+		if r == '\n' || strconv.IsGraphic(r) {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
 }

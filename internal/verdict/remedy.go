@@ -66,7 +66,7 @@ func (j *judging) switches(c cluster.Cluster, kubeconfigs []string) []Remedy {
 		})
 		var words []string
 		switch {
-		case j.root == nil && existing >= 0:
+		case j.root == nil && existing >= 0 && !strings.HasPrefix(contexts[existing].Name, "-"):
 			words = []string{"kubectl", "config", "use-context", contexts[existing].Name}
 		case j.root == nil, existing < 0 && !c.Addable():
 			continue
