@@ -90,6 +90,10 @@ func scriptParams() testscript.Params {
 			"user":              command(1, (*world).user),
 			"from-now":          command(2, (*world).fromNow),
 			"spoil":             command(2, (*world).spoil),
+			"nowhere":           command(2, (*world).nowhere),
+			"printable":         command(1, (*world).printable),
+			"unescape":          command(2, (*world).unescape),
+			"rename-context":    command(2, (*world).renameContext),
 			"overwrite":         command(3, (*world).overwrite),
 		},
 	}
