@@ -73,6 +73,7 @@ type generator struct {
 	t        *rapid.T
 	comments int
 	anchors  map[string][]string // by the kind of node
+	signers  bool                // most users run aws eks get-token
 }
 
 func (g *generator) one(in int) bool { return rapid.IntRange(1, in).Draw(g.t, "one") == in }
@@ -148,11 +149,17 @@ func (g *generator) mapping(kind string, depth int, fields func(depth int) []str
 }
 
 func (g *generator) exec(depth int) []string {
-	fields := []string{
-		execBeta,
-		"command: " + g.shared("command", func() string { return g.pick("aws", "./bin/login", "../a b", "/bin/x", `"yes"`, "'0755'", "'1:20'") }),
+	signer := g.signers && !g.one(4)
+	fields := []string{execBeta, "command: aws"}
+	if !signer {
+		fields[1] = "command: " + g.shared("command", func() string { return g.pick("aws", "./bin/login", "../a b", "/bin/x", `"yes"`, "'0755'", "'1:20'") })
 	}
-	if !g.one(4) {
+	if signer {
+		fields = append(fields, "args: "+g.shared("args", func() string {
+			args := strings.Fields(g.pick("", "--region r", "--profile=p") + " eks get-token --cluster-name " + g.pick("dev", "'007'", `"no"`))
+			return g.collection(g.deeper(depth), "[]", "- ", args)
+		}))
+	} else if !g.one(4) {
 		fields = append(fields, "args: "+g.shared("args", func() string {
 			if g.one(6) {
 				return g.pick("null", "~", "")
@@ -221,7 +228,7 @@ func (g *generator) kubeconfig() string {
 }
 
 func TestGuardThenUnguardMeansTheSame(t *testing.T) {
-	seedRapid(t)
+	seedRapid(t, 300)
 	notes := regexp.MustCompile(`# note\d+\.`)
 	rapid.Check(t, func(t *rapid.T) {
 		text := (&generator{t: t, anchors: map[string][]string{}}).kubeconfig()
@@ -268,12 +275,13 @@ func TestGuardThenUnguardMeansTheSame(t *testing.T) {
 }
 
 // seedRapid makes runs repeat, unless the command line asks for a seed or a number of checks.
-func seedRapid(t *testing.T) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
+func seedRapid(t *testing.T, checks int) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": fmt.Sprint(checks), "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			if err := f.Value.Set(value); err != nil {
 				t.Fatal(err)
 			}
+			t.Cleanup(func() { noError(t, f.Value.Set(f.DefValue)) })
 		}
 	}
 }

@@ -323,7 +323,7 @@ func (g *generator) withClusters() string {
 }
 
 func TestRemoveThenRestoreMeansTheSame(t *testing.T) {
-	seedRapid(t)
+	seedRapid(t, 300)
 	setLateWriterWait(t, 0)
 	notes := regexp.MustCompile(`# note\d+\.`)
 	paths := []string{filepath.Join(t.TempDir(), "config")}
