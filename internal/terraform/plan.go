@@ -11,7 +11,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -218,12 +220,14 @@ func placeOf(values json.RawMessage) (p place) {
 	return p
 }
 
+var jsonStrings = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(\\.|[^"\\])*"`) })
+
 func unknownIn(marks json.RawMessage) (names []string) {
 	var byAttribute map[string]json.RawMessage
 	_ = json.Unmarshal(marks, &byAttribute) // a deletion has false here
 	for name, mark := range byAttribute {
-		// A mark is true, or lists and objects with true among their leaves.
-		if bytes.Contains(mark, []byte("true")) {
+		// A mark is true, or lists and objects with true among their leaves. Its only strings are keys.
+		if bytes.Contains(jsonStrings().ReplaceAll(mark, nil), []byte("true")) {
 			names = append(names, name)
 		}
 	}
