@@ -115,6 +115,10 @@ func parseServer(server string) *url.URL {
 	}
 	u, err := url.Parse(server)
 	if err != nil {
+		// A password that needs escaping is the usual cause, and must not be shown.
+		if scheme, rest, _ := strings.Cut(server, "://"); strings.Contains(rest, "@") {
+			server = scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
+		}
 		return &url.URL{Opaque: server}
 	}
 	return u

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -83,6 +84,10 @@ func (e *Evidence) ProviderKubeconfigs(c terraform.Settings) (paths []string, ce
 	for _, path := range named.Values {
 		if path = kubeconfig.ExpandHome(path); !filepath.IsAbs(path) {
 			path = filepath.Join(root.Dir, path)
+		}
+		// The code chooses this path, and could name a pipe or the terminal.
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && path != os.DevNull {
+			return nil, false
 		}
 		paths = append(paths, path)
 	}
