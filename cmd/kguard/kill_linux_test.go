@@ -1,10 +1,15 @@
 package main
 
 import (
+	"cmp"
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"unsafe"
@@ -12,7 +17,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func needPtrace(*testing.T) {}
+func needPtrace(t *testing.T, f fault) {
+	if f.errno != 0 && runtime.GOARCH != "amd64" {
+		t.Skip("failing a system call is written for the registers of amd64")
+	}
+}
 
 // tracedMain is `traced COMMAND...`. It becomes that command, which stops for its tracer only
 // at calls that may be steps. To stop at every call would take several times as long.
@@ -35,10 +44,10 @@ func tracedMain() {
 	exitOn(unix.Exec(os.Args[1], os.Args[1:], os.Environ()))
 }
 
-// killAt runs cmd under ptrace, and sends it SIGKILL as it is about to take its nth step:
+// strike runs cmd under ptrace, and brings on the fault as it is about to take its nth step:
 // a system call that changes a file under its directory, or any name. It returns that call's name,
-// or "" if cmd succeeded with fewer steps.
-func killAt(t *testing.T, cmd *exec.Cmd, n int) (step string) {
+// or "" if cmd ended with fewer steps.
+func (f fault) strike(t *testing.T, cmd *exec.Cmd, n int) (step string, end outcome) {
 	t.Helper()
 	check := func(err error) {
 		t.Helper()
@@ -49,6 +58,7 @@ func killAt(t *testing.T, cmd *exec.Cmd, n int) (step string) {
 	dir, env := cmd.Dir, cmd.Env
 	cmd = exec.Command("traced", append([]string{cmd.Path}, cmd.Args[1:]...)...)
 	cmd.Dir, cmd.Env = dir, env
+	printed := capture(t, cmd)
 	// Only the thread that started a process may trace it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -60,7 +70,7 @@ func killAt(t *testing.T, cmd *exec.Cmd, n int) (step string) {
 	var status unix.WaitStatus
 	_, err := unix.Wait4(pid, &status, unix.WALL, nil)
 	check(err)
-	check(unix.PtraceSetOptions(pid, unix.PTRACE_O_TRACECLONE|unix.PTRACE_O_TRACESECCOMP|unix.PTRACE_O_EXITKILL))
+	check(unix.PtraceSetOptions(pid, unix.PTRACE_O_TRACECLONE|unix.PTRACE_O_TRACEVFORK|unix.PTRACE_O_TRACESECCOMP|unix.PTRACE_O_EXITKILL))
 	check(unix.PtraceCont(pid, 0))
 
 	for {
@@ -69,25 +79,35 @@ func killAt(t *testing.T, cmd *exec.Cmd, n int) (step string) {
 		var deliver unix.Signal
 		switch signal := status.StopSignal(); {
 		case !status.Stopped() && thread == pid:
-			if step == "" && status.ExitStatus() != 0 {
-				t.Fatalf("%s failed by itself, with status %d", cmd, status.ExitStatus())
-			}
-			return step
-		case !status.Stopped() || step != "":
+			return step, printed(status.ExitStatus())
+		case !status.Stopped() || step != "" && f.errno == 0:
 			continue
 		case status.TrapCause() == unix.PTRACE_EVENT_SECCOMP:
-			if name := stepOf(thread, dir); name != "" {
-				if n--; n == 0 {
-					step = name
-					check(unix.Kill(pid, unix.SIGKILL))
-					continue
-				}
+			name := stepOf(thread, dir)
+			if name == "" || f.only != nil && !slices.Contains(f.only, name) {
+				break
 			}
+			if n--; n > 0 {
+				break
+			}
+			if step = cmp.Or(step, name); f.errno == 0 {
+				check(unix.Kill(pid, unix.SIGKILL))
+				continue
+			}
+			check(failCall(thread, f.errno))
 		case signal != unix.SIGTRAP && signal != unix.SIGSTOP: // these two announce a new thread or program
 			deliver = signal
 		}
 		_ = unix.PtraceCont(thread, int(deliver)) // fails if the process is exiting
 	}
+}
+
+// failCall has the call that a stopped thread is entering skipped, and return errno.
+func failCall(thread int, errno unix.Errno) error {
+	const rax, origRax = 10 * 8, 15 * 8 // in struct user_regs_struct
+	_, skipped := unix.PtracePokeUser(thread, origRax, binary.NativeEndian.AppendUint64(nil, math.MaxUint64))
+	_, failed := unix.PtracePokeUser(thread, rax, binary.NativeEndian.AppendUint64(nil, -uint64(errno)))
+	return errors.Join(skipped, failed)
 }
 
 // The calls with which Go changes a name, and those with which it changes an open file.

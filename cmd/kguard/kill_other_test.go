@@ -7,8 +7,10 @@ import (
 	"testing"
 )
 
-func needPtrace(t *testing.T) { t.Skip("stopping a process at a system call needs Linux's ptrace") }
+func needPtrace(t *testing.T, _ fault) {
+	t.Skip("stopping a process at a system call needs Linux's ptrace")
+}
 
-func killAt(*testing.T, *exec.Cmd, int) string { return "" }
+func (fault) strike(*testing.T, *exec.Cmd, int) (string, outcome) { return "", outcome{} }
 
 func tracedMain() {}

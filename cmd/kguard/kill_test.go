@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -20,11 +22,13 @@ import (
 	"kguard/e2e/standin"
 )
 
-// A home is a user's directory with its own DNS and AWS, for tests that kill kguard.
+// A home is a user's directory with its own DNS and AWS, for tests of faults.
 type home struct {
 	dir         string
 	env         []string
 	kubeconfigs []string
+	dns         *standin.DNS
+	aws         *standin.AWS
 }
 
 // newHome has a KUBECONFIG list of files with these contents.
@@ -37,7 +41,7 @@ func newHome(t *testing.T, kubeconfigs ...string) home {
 	aws := standin.NewAWS()
 	t.Cleanup(aws.Close)
 	must(t, writeProfiles(dir, aws))
-	h := home{dir: dir}
+	h := home{dir: dir, dns: dns, aws: aws}
 	for i, text := range kubeconfigs {
 		h.kubeconfigs = append(h.kubeconfigs, filepath.Join(dir, fmt.Sprintf("kubeconfig-%d", i+1)))
 		must(t, os.WriteFile(h.kubeconfigs[i], []byte(text), 0o600))
@@ -68,40 +72,91 @@ func (h home) run(t *testing.T, args ...string) {
 	}
 }
 
-// killers is how many homes share the steps. Most of a run is spent waiting.
-const killers = 4
+// An outcome is how a run ended. Its code is -1 after a signal.
+type outcome struct {
+	code           int
+	stdout, stderr string
+}
 
-// killAtEachStep runs kguard again and again, each time in a home as prepare made it, and kills it
-// one step later than before. check sees what each death left, and what a whole run leaves.
-func killAtEachStep(t *testing.T, prepare func(*testing.T) home, args []string, check func(*testing.T, home)) {
-	needPtrace(t)
+// capture sends cmd's output to files, which no process that outlives it can hold up.
+func capture(t *testing.T, cmd *exec.Cmd) func(code int) outcome {
+	dir := t.TempDir()
+	stdout, err := os.Create(filepath.Join(dir, "stdout"))
+	must(t, err)
+	stderr, err := os.Create(filepath.Join(dir, "stderr"))
+	must(t, err)
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	return func(code int) outcome {
+		must(t, errors.Join(stdout.Close(), stderr.Close()))
+		return outcome{code, contents(stdout.Name()), contents(stderr.Name())}
+	}
+}
+
+// contents is empty for a file that is missing.
+func contents(path string) string {
+	data, _ := os.ReadFile(path)
+	return string(data)
+}
+
+// A fault is SIGKILL at one step, or else an error from that step on.
+type fault struct {
+	errno syscall.Errno
+	// only are the steps that it meets, if not all.
+	only []string
+}
+
+var (
+	sigkill  = fault{}
+	fullDisk = fault{syscall.ENOSPC, []string{"create", "mkdir", "link", "write", "fsync"}}
+	readOnly = fault{errno: syscall.EROFS}
+)
+
+// A stepCheck sees what a run has left, and how it ended.
+type stepCheck func(*testing.T, outcome)
+
+// strikers is how many homes share the steps. Most of a run is spent waiting.
+const strikers = 2
+
+// atEachStep runs kguard again and again, each time in a home as prepare made it, and strikes one
+// step later than before. The check follows each of those runs, and a last one that is left alone.
+func (f fault) atEachStep(t *testing.T, prepare func(*testing.T) (home, stepCheck), args []string) {
+	needPtrace(t, f)
 	var mu sync.Mutex
 	seen := map[string]int{}
 	var all sync.WaitGroup
-	for first := 1; first <= killers; first++ {
+	for first := 1; first <= strikers; first++ {
 		all.Go(func() {
 			t.Run(fmt.Sprint("from-", first), func(t *testing.T) {
-				h, saved := prepare(t), t.TempDir()
-				copyFiles(t, h.dir, saved)
-				for n := first; ; n += killers {
-					step := killAt(t, h.command(args...), n)
-					t.Run(fmt.Sprint(n, "-", cmp.Or(step, "none")), func(t *testing.T) { check(t, h) })
+				h, check := prepare(t)
+				reset := h.save(t)
+				for n := first; ; n += strikers {
+					step, end := f.strike(t, h.command(args...), n)
+					t.Run(fmt.Sprint(n, "-", cmp.Or(step, "none")), func(t *testing.T) { check(t, end) })
 					if step == "" {
 						return
 					}
 					mu.Lock()
 					seen[step]++
 					mu.Unlock()
-					must(t, os.RemoveAll(h.dir))
-					copyFiles(t, saved, h.dir)
+					reset()
 				}
 			})
 		})
 	}
 	all.Wait()
-	t.Logf("killed at %v", seen)
-	if seen["write"] == 0 || seen["rename"] == 0 {
-		t.Error("kguard was not seen to replace a file")
+	t.Logf("struck at %v", seen)
+	if seen["create"] == 0 || seen["write"] == 0 {
+		t.Error("kguard was not seen to write a file")
+	}
+}
+
+// save returns a way back to the home as it is now.
+func (h home) save(t *testing.T) (reset func()) {
+	saved := t.TempDir()
+	copyFiles(t, h.dir, saved)
+	return func() {
+		must(t, os.RemoveAll(h.dir))
+		copyFiles(t, saved, h.dir)
 	}
 }
 
@@ -213,13 +268,15 @@ users:
 `
 )
 
-func TestKilledPrune(t *testing.T) {
+func TestPruneUnderFaults(t *testing.T) {
 	t.Parallel()
-	prepare := func(t *testing.T) home { return newHome(t, firstFile, secondFile) }
-	untouched := prepare(t)
+	untouched := newHome(t, firstFile, secondFile)
 	before, names := untouched.entries(t), untouched.names(t)
 	var recovered sync.Map // by outline
-	killAtEachStep(t, prepare, []string{"prune", "--yes"}, func(t *testing.T, h home) {
+	check := func(t *testing.T, h home, end outcome) {
+		if end.code > 0 && !strings.Contains(end.stderr, syscall.ENOSPC.Error()) {
+			t.Errorf("no cause was given: %+v", end)
+		}
 		left, trash := h.names(t), h.trash(t)
 		for _, name := range names {
 			if !slices.Contains(left, name) && !bytes.Contains(trash, []byte(name)) {
@@ -243,5 +300,13 @@ func TestKilledPrune(t *testing.T) {
 		if after := h.entries(t); !slices.Equal(after, before) {
 			t.Errorf("restore gave back %v, want %v", h.names(t), names)
 		}
-	})
+	}
+	for name, f := range map[string]fault{"killed": sigkill, "full disk": fullDisk} {
+		t.Run(name, func(t *testing.T) {
+			f.atEachStep(t, func(t *testing.T) (home, stepCheck) {
+				h := newHome(t, firstFile, secondFile)
+				return h, func(t *testing.T, end outcome) { check(t, h, end) }
+			}, []string{"prune", "--yes"})
+		})
+	}
 }
