@@ -1,5 +1,6 @@
 PREFIX  ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+COMMIT  ?= $(shell git describe --always --dirty --abbrev=40 --exclude '*' 2>/dev/null)
 
 # Only the race detector needs cgo. All else shares one set of flags, and so one
 # compilation of the dependencies.
@@ -29,21 +30,26 @@ PEER         := $(PEER_DIR)/aws-iam-authenticator
 .PHONY: build install dist demo test fuzz e2e e2e-packages bench lint tools lint-tool dist-tool
 
 build:
-	$(STATIC) go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/kguard ./cmd/kguard
+	$(STATIC) go build -ldflags '-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)' -o bin/kguard ./cmd/kguard
+
+# zsh and sh leave the tilde of PREFIX=~/.local as it is.
+BINDIR = $(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~%=%),$(PREFIX))/bin
 
 # Under sudo, Go is often off the PATH, so `make && sudo make install` installs what was built.
 install: $(if $(shell command -v go),build)
-	install -d '$(DESTDIR)$(PREFIX)/bin'
-	install -m 0755 bin/kguard '$(DESTDIR)$(PREFIX)/bin/kguard'
+	install -d '$(DESTDIR)$(BINDIR)'
+	install -m 0755 bin/kguard '$(DESTDIR)$(BINDIR)/kguard'
 
 # The tag v1.2.3 gives 1.2.3. Any other commit gives a snapshot, such as 1.2.3+4.gabc1234,
 # which dpkg and rpm sort after the tag before it.
-DIST_VERSION ?= $(shell { git describe --tags --match 'v[0-9]*' 2>/dev/null || \
-	echo "v0.0.0-$$(git rev-list --count HEAD)-g$$(git rev-parse --short HEAD)"; } | sed -E 's/^v//; s/-([0-9]+)-g/+\1.g/')
+DIST_VERSION ?= $(shell { git describe --tags --dirty --match 'v[0-9]*' 2>/dev/null || \
+	echo "v0.0.0-$$(git rev-list --count HEAD)-g$$(git describe --always --dirty --exclude '*')"; } | \
+	sed -E 's/^v//; s/-([0-9]+)-g/+\1.g/; s/(\+.*)-dirty$$/\1.dirty/; s/-dirty$$/+dirty/')
 
 # --snapshot even on a tag: only then does GoReleaser need no remote, and publish nothing.
 dist: build dist-tool
-	DIST_VERSION='$(DIST_VERSION)' '$(RELEASER)' release --snapshot --clean --timeout 1h --config packaging/goreleaser.yaml
+	DIST_VERSION='$(DIST_VERSION)' COMMIT='$(COMMIT)' \
+		'$(RELEASER)' release --snapshot --clean --timeout 1h --config packaging/goreleaser.yaml
 
 demo: build
 	@$(STATIC) go run ./e2e/demo bin/kguard

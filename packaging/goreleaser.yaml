@@ -1,4 +1,4 @@
-# The recipe of `make dist`, which builds bin/kguard and sets DIST_VERSION first.
+# The recipe of `make dist`, which builds bin/kguard and sets DIST_VERSION and COMMIT first.
 version: 2
 project_name: kguard
 
@@ -16,7 +16,7 @@ builds:
     env: [CGO_ENABLED=0]
     goos: [linux, darwin]
     goarch: [amd64, arm64]
-    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    ldflags: ["-s -w -X main.version={{ .Version }} -X main.commit={{ .Env.COMMIT }}"]
 
 archives:
   - formats: [tar.gz]
@@ -35,6 +35,8 @@ nfpms:
       Stop Terraform from touching the wrong Kubernetes cluster
       kguard stands in front of a kubeconfig's token commands, and refuses a token
       for any cluster that the Terraform run does not intend.
+    rpm:
+      buildhost: localhost
     scripts:
       postremove: packaging/postremove.sh
     contents:

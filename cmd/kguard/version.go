@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version is set by the linker. Without it, Go's own record of the build speaks.
-var version string
+// These are set by the linker. Without them, Go's own record of the build speaks.
+var version, commit string
 
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
@@ -17,24 +17,24 @@ func newVersionCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
 			build, _ := debug.ReadBuildInfo()
-			say("kguard %s", describeBuild(version, cmp.Or(build, &debug.BuildInfo{})))
+			say("kguard %s", describeBuild(version, commit, cmp.Or(build, &debug.BuildInfo{})))
 		},
 	}
 }
 
-func describeBuild(linked string, build *debug.BuildInfo) string {
-	name := cmp.Or(linked, build.Main.Version)
+func describeBuild(version, commit string, build *debug.BuildInfo) string {
+	name := cmp.Or(version, build.Main.Version)
 	if name == "" || name == "(devel)" {
 		name = "devel"
 	}
-	commit, modified := "unknown", ""
+	revision, dirty := "unknown", ""
 	for _, setting := range build.Settings {
 		switch {
 		case setting.Key == "vcs.revision":
-			commit = setting.Value
+			revision = setting.Value
 		case setting.Key == "vcs.modified" && setting.Value == "true":
-			modified = ", modified"
+			dirty = "-dirty"
 		}
 	}
-	return name + " (commit " + commit + modified + ")"
+	return name + " (commit " + cmp.Or(commit, revision+dirty) + ")"
 }

@@ -88,7 +88,8 @@ func (p program) sections(parent, commands []string) (string, error) {
 	return b.String(), nil
 }
 
-// paragraphs leaves the filling to man. An indented line keeps a line of its own.
+// paragraphs leaves the filling to man. An indented line keeps a line of its own,
+// and the Markdown headings of cobra's own help lose their marks.
 func paragraphs(text string) string {
 	var b strings.Builder
 	for paragraph := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n\n") {
@@ -97,7 +98,7 @@ func paragraphs(text string) string {
 			if example := strings.TrimLeft(line, " \t"); example != line {
 				b.WriteString(".br\n.B " + roff(example) + "\n.br\n")
 			} else {
-				b.WriteString(roff(line) + "\n")
+				b.WriteString(roff(strings.TrimPrefix(line, "#### ")) + "\n")
 			}
 		}
 	}
