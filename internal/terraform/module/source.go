@@ -88,7 +88,8 @@ func (a *allowance) parseSource(path string) (hcl.Blocks, int, error) {
 	}
 	file, diags := parse(src, path)
 	if diags.HasErrors() {
-		return nil, 0, firstError(diags, path, true)
+		// Of JSON, HCL quotes a value that lacks its quotes.
+		return nil, 0, firstError(diags, path, !strings.HasSuffix(path, ".json"))
 	}
 	content, _, diags := file.Body.PartialContent(fileSchema)
 	if diags.HasErrors() {

@@ -2,6 +2,7 @@ package module
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -82,6 +83,9 @@ func (c *Config) readVarFile(in *inputs, path string) error {
 	file, diags := parse(src, path)
 	if diags.HasErrors() {
 		return firstError(diags, path, false)
+	}
+	if body, native := file.Body.(*hclsyntax.Body); native && len(body.Blocks) > 0 {
+		return fmt.Errorf("%s: Unexpected block", place(body.Blocks[0].TypeRange)) // HCL would quote its first word
 	}
 	attrs, diags := file.Body.JustAttributes()
 	if diags.HasErrors() {
