@@ -77,12 +77,18 @@ func split(argv []string) []string {
 	var words []string
 	for _, arg := range argv {
 		inner, err := shellquote.Split(strings.TrimPrefix(arg, "--exec="))
-		if err != nil || !slices.Contains(inner, "get-token") && !slices.Contains(inner, "token") {
+		if err != nil || !slices.ContainsFunc(inner, isSigner) || !slices.Contains(inner, "get-token") && !slices.Contains(inner, "token") {
 			inner = []string{arg}
 		}
 		words = append(words, inner...)
 	}
 	return words
+}
+
+// isSigner tells a command line from a value, such as a profile called "my token".
+func isSigner(word string) bool {
+	program := filepath.Base(word)
+	return program == "aws" || program == "aws-iam-authenticator" || program == "tsh" || strings.Contains(program, "kguard")
 }
 
 // option returns the last value given to an option. One that a shell has yet
