@@ -70,6 +70,9 @@ func newMix(r *rand.Rand) mix {
 		Run: "now", Applying: one(2), Started: mixStart, NeedsPin: one(5), HasObjects: one(2),
 		Pins: some(6, true), Managed: some(5, false), Read: some(3, false),
 	}
+	for i := range m.root.Pins {
+		m.root.Pins[i].Source = "pins"
+	}
 	m.root.Provable = m.root.HasObjects && !one(4)
 	if one(10) {
 		m.root.Managed = list(prod, mixTarget)
@@ -174,7 +177,7 @@ func (m mix) addOnsStanding() (intended bool, exclusion string) {
 func (m mix) otherFault() string {
 	rule, clusters := m.intent()
 	several := slices.ContainsFunc(clusters, func(c cluster.Cluster) bool {
-		return c.ARN != "" && clusters[0].ARN != "" && c.ARN != clusters[0].ARN && c.Source != clusters[0].Source
+		return c.ARN != "" && clusters[0].ARN != "" && c.ARN != clusters[0].ARN && (c.Source != clusters[0].Source || c.Source == "pins")
 	})
 	switch {
 	case m.notFound && !m.req.Proxied && !m.caller(func(p Provider) bool { return p.Proxied }):
