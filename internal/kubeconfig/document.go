@@ -22,6 +22,7 @@ type Document struct {
 	dir    string       // what relative paths in the file are relative to
 	docs   []*yaml.Node // clientcmd reads only the first
 	layout layout
+	places map[*yaml.Node]map[string]int // where each name was last seen in a list
 	loaded *clientcmdapi.Config
 	config *clientcmdapi.Config
 	err    error // the first failure in an operation
@@ -37,7 +38,7 @@ func newDocument(path string, data []byte) (*Document, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	d := &Document{path: path, dir: dir, loaded: loaded, config: loaded.DeepCopy()}
+	d := &Document{path: path, dir: dir, loaded: loaded, config: loaded.DeepCopy(), places: map[*yaml.Node]map[string]int{}}
 
 	// The parser takes the two bytes of a CRLF after a comment for two line ends.
 	text := bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(bom)), []byte("\r\n"), []byte("\n"))

@@ -45,7 +45,7 @@ func defines(config *clientcmdapi.Config, kind Kind, name string) bool {
 // but for those below its last line, which are as likely to be about what follows.
 func (d *Document) take(kind Kind, name string) Entry {
 	list := d.child(d.root(), kind.list(), yaml.SequenceNode)
-	i := indexOfName(list, name)
+	i := d.indexOfName(list, name)
 	if i < 0 {
 		d.fail(fmt.Errorf("cannot find %s %q as it is written; put its name in quotes", kind, name))
 		return Entry{}

@@ -17,6 +17,7 @@ import (
 func FuzzEditor(f *testing.F) {
 	for _, text := range []string{
 		"", "# alone", handKept, fromAWS, bom + strings.ReplaceAll(handKept, "\n", "\r\n"),
+		strings.ReplaceAll(handKept, "\n", "\r"), `{"users":[{"name":"a\/b","user":null}]}`,
 		`{"users":[{"name":"a","user":{"exec":{"command":"aws","args":null}}}],"clusters":null}`,
 		"x: &x {command: aws, args: &l [a]}\nusers:\n- name: a\n  user: &u\n    exec: {<<: *x}\n- {name: b, user: *u}\n---\nmore: 1\n",
 	} {

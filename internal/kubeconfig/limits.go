@@ -13,8 +13,8 @@ import (
 
 // An EKS cluster takes about 2.5 kB and 50 values, and nests 6 deep.
 const (
-	maxBytes  = 16 << 20  // also with every alias written out
-	maxValues = 1_000_000 // likewise
+	maxBytes  = 16 << 20 // also with every alias written out
+	maxValues = 500_000  // likewise
 	maxDepth  = 100
 	// pipeWait allows for a command that decrypts a kubeconfig, as in --kubeconfig <(...).
 	pipeWait = 30 * time.Second
@@ -60,7 +60,7 @@ func readWithin(path string, wait time.Duration) ([]byte, error) {
 func checkLimits(data []byte) error {
 	// The tree alone can take a hundred times the size of its text, so values are first counted by what parts them.
 	marks := 0
-	for _, mark := range []string{"\n", ",", "[", "{", "- "} {
+	for _, mark := range []string{"\n", ",", "[", "{", "- ", ": "} {
 		marks += bytes.Count(data, []byte(mark))
 	}
 	if marks > maxValues {

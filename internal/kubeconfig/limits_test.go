@@ -19,8 +19,8 @@ func TestLimitsAreNamedAndTheFileStays(t *testing.T) {
 	for _, tc := range []struct{ text, want string }{
 		{strings.Repeat("#", maxBytes+1), "larger than the limit of 16 MiB"},
 		{"x: [&a " + strings.Repeat("x", 1<<14) + strings.Repeat(", *a", 1<<10) + "]", "16 MiB once its aliases"},
-		{"x: [" + strings.Repeat("a,", maxValues) + "]", "limit of 1000000 values"},
-		{bomb, "limit of 1000000 values"},
+		{"x: [" + strings.Repeat("a,", maxValues) + "]", "limit of 500000 values"},
+		{bomb, "limit of 500000 values"},
 		{nested(maxDepth), "limit of 100 levels"},
 		{nested(20_000), "limit of 100 levels"},
 		{"x: &x [*x]", "limit of 100 levels"},

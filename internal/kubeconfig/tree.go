@@ -28,7 +28,7 @@ func (d *Document) child(m *yaml.Node, key string, kind yaml.Kind) *yaml.Node {
 // entry returns the item with this name in the list under key. It appends one if there is none.
 func (d *Document) entry(m *yaml.Node, key, name string) *yaml.Node {
 	list := d.child(m, key, yaml.SequenceNode)
-	if i := indexOfName(list, name); i >= 0 {
+	if i := d.indexOfName(list, name); i >= 0 {
 		return d.ownAs(list.Content[i], yaml.MappingNode)
 	}
 	item := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{d.node("name"), d.node(name)}}
@@ -38,7 +38,7 @@ func (d *Document) entry(m *yaml.Node, key, name string) *yaml.Node {
 
 // removeEntry removes the item with this name from the list under key.
 func (d *Document) removeEntry(m *yaml.Node, key, name string) {
-	if i := indexOfName(d.child(m, key, yaml.SequenceNode), name); i >= 0 {
+	if i := d.indexOfName(d.child(m, key, yaml.SequenceNode), name); i >= 0 {
 		d.splice(m, key, i, i+1)
 	}
 }
@@ -110,14 +110,28 @@ func indexOfKey(pairs []*yaml.Node, key string) int {
 	return -1
 }
 
-func indexOfName(list *yaml.Node, name string) int {
-	return slices.IndexFunc(list.Content, func(item *yaml.Node) bool {
-		n := lookup(item, "name")
-		if n == nil || n.ShortTag() == "!!null" {
-			return name == ""
-		}
-		return n.Value == name
-	})
+// indexOfName returns the index of the item with this name, or -1. It remembers where the items
+// were, since to search the list for each user would take minutes in a large file.
+func (d *Document) indexOfName(list *yaml.Node, name string) int {
+	if i, ok := d.places[list][name]; ok && i < len(list.Content) && nameOf(list.Content[i]) == name {
+		return i
+	}
+	places := make(map[string]int, len(list.Content))
+	for i, item := range slices.Backward(list.Content) {
+		places[nameOf(item)] = i
+	}
+	d.places[list] = places
+	if i, ok := places[name]; ok {
+		return i
+	}
+	return -1
+}
+
+func nameOf(item *yaml.Node) string {
+	if n := lookup(item, "name"); n != nil && n.ShortTag() != "!!null" {
+		return n.Value
+	}
+	return ""
 }
 
 func walk(n *yaml.Node, visit func(*yaml.Node)) {
