@@ -20,10 +20,15 @@ func FuzzPins(f *testing.F) {
 		header + "  .: # why\n    w:\n      - https://a # this\n\n  b: {v: " + devARN + "}\n",
 		header + "  a: &a {w: &l [https://a, https://b]}\n  .:\n    <<: *a\n    v: *l\n",
 		bom + "version: 1\r\nroots:\r\n  ./:\r\n    w: ~\r\n",
+		"# old\rversion: 1\rroots:\r  .:\r    w: [https://a]\r",
+		"\xff\xfe#\x00 \x00a\x00\r\x00\n\x00",
+		"--- # marked\n{version: 1, roots: {.: {w: , v: https://a}}} # flow\n...\n",
+		header + "  ? .\n  : w:\n    - >-\n      https://a\n  'a #b': !!map {}\n",
 		`{"version": 1, "roots": {".": {"w": ["https:\/\/a"]}}}`,
 	} {
 		f.Add([]byte(text), "w", true)
 		f.Add([]byte(text), "no", false)
+		f.Add([]byte(text), "<<", true)
 	}
 	f.Fuzz(func(t *testing.T, data []byte, workspace string, pin bool) {
 		const path = "/repo/" + pinsName

@@ -17,6 +17,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -62,7 +64,12 @@ func readRegular(path string) ([]byte, error) {
 func (f *yamlFile) parse(data []byte) error {
 	f.data = data
 	// The parser takes the two bytes of a CRLF after a comment for two line ends.
-	f.text = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(bom)), []byte("\r\n"), []byte("\n"))
+	// In UTF-16 they are no pair, so the text is made UTF-8 first.
+	text, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return f.errorAt(1, "%v", err)
+	}
+	f.text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	if json.Valid(f.text) {
 		// JSON may escape a slash, which the parser does not know.
 		f.text = []byte(strings.NewReplacer(`\\`, `\\`, `\/`, `/`).Replace(string(f.text)))

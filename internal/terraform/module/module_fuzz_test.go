@@ -60,6 +60,7 @@ func FuzzSavedPlan(f *testing.F) {
 	f.Add("dev", pack(cty.ObjectVal(map[string]cty.Value{"a": cty.ListVal([]cty.Value{cty.Zero}), "b": cty.SetVal([]cty.Value{cty.True})})))
 	f.Add("", pack(cty.MapVal(map[string]cty.Value{"a": cty.UnknownVal(cty.String).RefineNotNull()})))
 	f.Add("é", pack(cty.True))
+	f.Add("", pack(cty.ListVal([]cty.Value{cty.NumberFloatVal(0.5)})))
 	put := func(message []byte, number protowire.Number, content []byte) []byte {
 		return protowire.AppendBytes(protowire.AppendTag(message, number, protowire.BytesType), content)
 	}
