@@ -71,12 +71,16 @@ func (c *clipper) dropString() error {
 			return err
 		}
 		chunk, _ := c.in.Peek(c.in.Buffered())
-		n := 0
-		for ; n < len(chunk) && (escaped || chunk[n] != '"'); n++ {
-			escaped = !escaped && chunk[n] == '\\'
+		text, _, atQuote := bytes.Cut(chunk, []byte(`"`))
+		// Only the backslashes at its end bear on what follows.
+		rest := bytes.TrimRight(text, `\`)
+		escaped = (escaped && len(rest) == 0) != ((len(text)-len(rest))%2 == 1)
+		n, ends := len(text), atQuote && !escaped
+		if atQuote && escaped {
+			n, escaped = n+1, false
 		}
 		_, _ = c.in.Discard(n) // they are in the buffer
-		if c.dropped += int64(n); n < len(chunk) {
+		if c.dropped += int64(n); ends {
 			return nil
 		}
 	}

@@ -1,6 +1,9 @@
 package terraform
 
 import (
+	"strings"
+
+	"kguard/internal/cluster"
 	"kguard/internal/process"
 	"kguard/internal/terraform/module"
 )
@@ -91,6 +94,9 @@ func (c Connection) Settings() Settings {
 		Host: c.setting("host", "KUBE_HOST"), Context: c.setting("config_context", "KUBE_CTX"),
 		ContextCluster: c.setting("config_context_cluster", "KUBE_CTX_CLUSTER"),
 		Kubeconfigs:    c.setting("config_path", ""), Proxied: c.setting("proxy_url", "KUBE_PROXY_URL").Set,
+	}
+	if host := s.Host.Value(); strings.Contains(host, "@") {
+		s.Host.Values = []string{cluster.Cluster{Server: host}.URL().String()} // settings are cached and shown
 	}
 	if !s.Kubeconfigs.Set {
 		s.Kubeconfigs = c.setting("config_paths", "")

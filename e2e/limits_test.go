@@ -1,0 +1,227 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"archive/zip"
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"kguard/e2e/lab"
+)
+
+// The caps on a process's memory, in bytes.
+const (
+	streamCap = 256 << 20
+	planCap   = 1 << 30
+)
+
+// capped also gives the command a parent of its own, since a client is told each refusal once.
+func capped(memory int, command ...string) []string {
+	return slices.Concat([]string{"sh", "-c", `unset GOGC; "$@"; exit`, "sh", "prlimit", fmt.Sprint("--data=", memory)}, command)
+}
+
+// request asks for a token for the cluster, as bound to the root.
+func request(s *lab.Scenario, root string, c *lab.Cluster, memory int) *lab.Result {
+	return s.Run(capped(memory,
+		"env", "KGUARD_TF_DIR="+s.Path(root), "KUBERNETES_EXEC_INFO="+c.ExecInfo(),
+		"kguard", "token", "--cluster-name", c.Name, "--region", "us-west-2",
+	)...)
+}
+
+// stateOf is the start of a state, its one resource, which manages the cluster, and its end.
+func stateOf(c *lab.Cluster) (start, resource, end string) {
+	return `{"version":4,"serial":1,"lineage":"large","resources":[`,
+		fmt.Sprintf(`{"mode":"managed","type":"aws_eks_cluster","name":"this","instances":[{"attributes":{"name":%q,"endpoint":%q}}]}`,
+			c.Name, endpointOf(c)), `]}`
+}
+
+func endpointOf(c *lab.Cluster) string {
+	_, rest, _ := strings.Cut(c.ExecInfo(), "https://")
+	host, _, _ := strings.Cut(rest, `"`)
+	return "https://" + host
+}
+
+// writeLarge writes before, filler until there is that much of it, and after. The file lasts as long as the test.
+func writeLarge(t testing.TB, path, before, filler string, size int, after string) {
+	t.Helper()
+	f, err := os.Create(path)
+	noError(t, err)
+	t.Cleanup(func() { noError(t, os.RemoveAll(path)) })
+	out := bufio.NewWriter(f)
+	_, _ = io.WriteString(out, before) // Flush reports any failure
+	for chunk := strings.Repeat(filler, 1+(1<<20)/len(filler)); size > 0; size -= len(chunk) {
+		_, _ = io.WriteString(out, chunk)
+	}
+	_, _ = io.WriteString(out, after)
+	noError(t, out.Flush())
+	noError(t, f.Close())
+}
+
+func noError(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+const (
+	gigabyte  = 1_000_000_000
+	s3Backend = `{"version":3,"backend":{"type":"s3","config":{"bucket":"states","key":"root"}}}`
+)
+
+var policyResource = `{"mode":"managed","type":"aws_iam_policy","name":"this","instances":[{"attributes":{"name":"a","policy":"` +
+	strings.Repeat(`{\"Action\":[\"s3:GetObject\"],\"Effect\":\"Allow\",\"Resource\":\"arn:aws:s3:::bucket/*\"},`, 10) + `"}}]},`
+
+// The cluster comes last, so only a reader that gets to the end finds it.
+func TestLimitsPassAGigabyteOfState(t *testing.T) {
+	s := theLab.Scenario(t)
+	start, cluster, end := stateOf(s.Dev)
+	s.Write("local/main.tf", "")
+	writeLarge(t, s.Path("local/terraform.tfstate"), start, policyResource, gigabyte, cluster+end)
+	request(s, "local", s.Dev, streamCap).Succeeds().Says(anyToken)
+	request(s, "local", s.Prod, streamCap).Refused("wrong-cluster")
+	noError(t, os.Remove(s.Path("local/terraform.tfstate")))
+
+	// One attribute of a resource that is read, and this time pulled.
+	s.Write("pulled/main.tf", "")
+	s.Write("pulled/.terraform/terraform.tfstate", s3Backend)
+	secret := `{"mode":"managed","type":"kubernetes_secret_v1","name":"this","instances":[{"attributes":{"data":"`
+	writeLarge(t, s.Path("pulled/remote"), start+secret, `some \"text\" \\ \u00e9\n`, gigabyte, `"}}]},`+cluster+end)
+	s.Setenv("KGUARD_TERRAFORM_BINARY", s.Script("pull", "exec cat remote"))
+	s.Setenv("KGUARD_PULL_TIMEOUT", "2m") // the lab's cores are shared
+	request(s, "pulled", s.Dev, streamCap).Succeeds().Says(anyToken)
+}
+
+func TestLimitsEndAnEndlessPull(t *testing.T) {
+	s := theLab.Scenario(t)
+	s.Write("root/main.tf", "")
+	s.Write("root/.terraform/terraform.tfstate", s3Backend)
+	s.Setenv("KGUARD_PULL_TIMEOUT", "2m")
+	start, cluster, _ := stateOf(s.Dev)
+	for script, cause := range map[string]string{
+		"yes":                            "does not parse",
+		"yes ' '":                        "is past kguard's limit of 1 MiB",
+		`printf '{"a":'; yes [`:          "is past kguard's limit of 10000 levels",
+		`printf '{"a":"'; cat /dev/zero`: "does not parse",
+		`printf '{"a":"'; yes aaaaaaaa | head -c 2000000 | tr -d '\n'; cat /dev/zero`: "is past kguard's limit of 2 GiB",
+		"printf '" + start + "'; yes '" + cluster + ",'":                              "is past kguard's limit of 2000 cluster endpoints",
+		"printf '" + start + `'; yes '{"type":"helm_release","instances":[{}]},'`:     "is past kguard's limit of 64 MiB",
+	} {
+		s.Setenv("KGUARD_TERRAFORM_BINARY", s.Script("pull", script))
+		request(s, "root", s.Dev, streamCap).Refused("unknown-target").Says(s.Path("root")).Says("what it printed " + cause)
+	}
+}
+
+func TestLimitsRefuseFiles(t *testing.T) {
+	s := theLab.Scenario(t)
+	const depth = 500_000
+	nested := strings.Repeat("[", depth) + strings.Repeat("]", depth)
+	roots := 0
+	refuses := func(name, limit string, write func(path string)) {
+		t.Helper()
+		roots++
+		root := fmt.Sprint("root", roots)
+		s.Write(root+"/main.tf", "")
+		s.Write(root+"/"+name, "")
+		write(root + "/" + name)
+		request(s, root, s.Dev, planCap).Refused("unknown-target").Says(name + " is past kguard's limit of " + limit)
+		noError(t, os.RemoveAll(s.Path(root)))
+	}
+	text := func(content string) func(string) { return func(name string) { s.Write(name, content) } }
+	sparse := func(name string) { noError(t, os.Truncate(s.Path(name), 100<<30)) }
+
+	refuses("terraform.tfstate", "10000 levels", text(`{"outputs":`+nested+`}`))
+	refuses("a.tf", "1000 levels", text("locals { a = "+nested+" }"))
+	refuses("a.tf.json", "1000 levels", text(`{"locals":{"a":`+nested+`}}`))
+	refuses("a.auto.tfvars", "1000 levels", text("a = "+nested))
+	refuses("a.auto.tfvars.json", "1000 levels", text(`{"a":`+nested+`}`))
+	refuses("a.tf", "2000000 words", text(strings.Repeat("\n", 16<<20)))
+	refuses("terraform.tfstate", "2 GiB", sparse)
+	refuses(".terraform/environment", "4 KiB", sparse)
+	for _, name := range []string{"a.tf", "terraform.tfvars", ".terraform/terraform.tfstate"} {
+		refuses(name, "16 MiB", sparse)
+	}
+
+	// Each module calls the next twice.
+	const calls = `module "a" { source = "../m%[1]d" }` + "\n" + `module "b" { source = "../m%[1]d" }`
+	for i := range 40 {
+		s.Write(fmt.Sprintf("m%d/main.tf", i), fmt.Sprintf(calls, i+1))
+	}
+	s.Write("m40/main.tf", "")
+	request(s, "m0", s.Dev, streamCap).Refused("unknown-target").Says("main.tf:").Says("limit of 50000 module calls")
+	request(s, "m30", s.Dev, streamCap).Succeeds().Says(anyToken)
+}
+
+func TestLimitsRefusePlans(t *testing.T) {
+	s := theLab.Scenario(t)
+	s.Write("main.tf", "")
+	check := func(plan string) *lab.Result { return s.Run(capped(planCap, "kguard", "check", plan)...) }
+	const start = `{"format_version":"1.2","planned_values":{},"variables":{"a":{"value":`
+	nested := func(depth int) string { return start + strings.Repeat("[", depth) + strings.Repeat("]", depth) + "}}}" }
+	s.Write("usual.json", nested(100))
+	check("usual.json").Succeeds()
+	s.Write("deep.json", nested(1_000_000))
+	check("deep.json").Fails().Says("deep.json is past kguard's limit of 1000 levels")
+	check("/dev/zero").Fails().Says("/dev/zero is past kguard's limit of 256 MiB")
+
+	s.Setenv("KGUARD_TERRAFORM_BINARY", s.Script("show", "touch shown; exec cat /dev/zero"))
+	writeZeros(t, s.Path("bomb"), 300)
+	check("bomb").Fails().Says("bomb is past kguard's limit of 256 MiB for a part")
+	s.Run("test", "-e", "shown").Fails()
+	writeZeros(t, s.Path("saved"), 1)
+	check("saved").Fails().Says("saved is past kguard's limit of 256 MiB as JSON")
+}
+
+// writeZeros writes a saved plan that unpacks to so many mebibytes.
+func writeZeros(t *testing.T, path string, mebibytes int) {
+	t.Helper()
+	f, err := os.Create(path)
+	noError(t, err)
+	archive := zip.NewWriter(f)
+	plan, err := archive.Create("tfplan")
+	noError(t, err)
+	zeros := make([]byte, 1<<20)
+	for range mebibytes {
+		_, err = plan.Write(zeros)
+		noError(t, err)
+	}
+	noError(t, archive.Close())
+	noError(t, f.Close())
+}
+
+// Each input is ten times that of the benchmark for its usual size.
+func BenchmarkLimitsTenfold(b *testing.B) {
+	s := theLab.Bench(b)
+	s.Guard()
+	s.Use(s.Dev)
+	s.Root("state").Manages(s.Dev).GrowState(10 * largeState)
+	b.Cleanup(func() { noError(b, os.RemoveAll(s.Path("state"))) })
+	writeTeams(s, "code", 500)
+	s.Write("plan/main.tf", "")
+	change := `{"address":"aws_iam_policy.this","type":"aws_iam_policy","change":{"actions":["update"],"after":` + strings.TrimSuffix(policyResource, ",") + `}},`
+	writeLarge(b, s.Path("plan/plan.json"), `{"format_version":"1.2","resource_changes":[`, change, 100_000_000, `{}]}`)
+	for _, m := range []struct {
+		dir, says string
+		command   []string
+		ms, peak  float64
+	}{
+		{"state", "dev ok", []string{"kguard", "status", "--short"}, 5000, 60},
+		{"code", "dev", []string{"kguard", "status"}, 5000, 500},
+		{"plan", "no findings", []string{"kguard", "check", "plan.json"}, 5000, 800},
+	} {
+		var times, peaks lab.Samples
+		for range max(b.N, 3) {
+			call := s.Time(m.dir, m.says, m.command...)
+			times.AddTime(call.Took)
+			peaks = append(peaks, call.PeakMB)
+		}
+		s.ReportUnder(m.ms, times, m.dir+"-ms")
+		s.ReportUnder(m.peak, peaks, m.dir+"-peak-MB")
+	}
+}
