@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -53,7 +54,8 @@ func FuzzPins(f *testing.F) {
 			}
 		}
 
-		if workspace == "" || !utf8.ValidString(workspace) {
+		// Terraform has no such workspace.
+		if workspace == "" || !utf8.ValidString(workspace) || strings.ContainsFunc(workspace, func(r rune) bool { return !unicode.IsPrint(r) }) {
 			return
 		}
 		var pins []string
