@@ -91,7 +91,7 @@ func TestSignals(t *testing.T) {
 		h.write(t, pullLog, "")
 		h.write(t, "bucket/default", "")
 		cmd := exec.Command("terraform", "apply", "--", "terraform-provider-helm")
-		cmd.Dir, cmd.Env = h.dir, append(h.env, "BACKEND=hang")
+		cmd.Dir, cmd.Env = h.dir, slices.Concat(h.env, []string{"BACKEND=hang"})
 		cmd.SysProcAttr = &syscall.SysProcAttr{} // it makes a session itself
 		r := start(t, cmd)
 		until(t, "the pull has begun", func() bool { return contents(h.path(pullLog)) != "" })

@@ -214,7 +214,7 @@ func TestWritesUnderFaults(t *testing.T) {
 			var recovered sync.Map
 			for name, f := range map[string]fault{"killed": sigkill, "full disk": fullDisk} {
 				t.Run(name, func(t *testing.T) {
-					f.atEachStep(t, func(t *testing.T) (home, stepCheck) { return w.prepare(t, f, &recovered) }, w.args)
+					f.atEachStep(t, 1, func(t *testing.T) (home, stepCheck) { return w.prepare(t, f, &recovered) }, w.args)
 				})
 			}
 			// Modes would not hold root back.

@@ -114,22 +114,20 @@ var (
 // A stepCheck sees what a run has left, and how it ended.
 type stepCheck func(*testing.T, outcome)
 
-// strikers is how many homes share the steps. Most of a run is spent waiting.
-const strikers = 2
-
 // atEachStep runs kguard again and again, each time in a home as prepare made it, and strikes one
 // step later than before. The check follows each of those runs, and a last one that is left alone.
-func (f fault) atEachStep(t *testing.T, prepare func(*testing.T) (home, stepCheck), args []string) {
+// Most of a run is spent waiting, so several homes can share the steps.
+func (f fault) atEachStep(t *testing.T, homes int, prepare func(*testing.T) (home, stepCheck), args []string) {
 	needPtrace(t, f)
 	var mu sync.Mutex
 	seen := map[string]int{}
 	var all sync.WaitGroup
-	for first := 1; first <= strikers; first++ {
+	for first := 1; first <= homes; first++ {
 		all.Go(func() {
 			t.Run(fmt.Sprint("from-", first), func(t *testing.T) {
 				h, check := prepare(t)
 				reset := h.save(t)
-				for n := first; ; n += strikers {
+				for n := first; ; n += homes {
 					step, end := f.strike(t, h.command(args...), n)
 					t.Run(fmt.Sprint(n, "-", cmp.Or(step, "none")), func(t *testing.T) { check(t, end) })
 					if step == "" {
@@ -303,7 +301,7 @@ func TestPruneUnderFaults(t *testing.T) {
 	}
 	for name, f := range map[string]fault{"killed": sigkill, "full disk": fullDisk} {
 		t.Run(name, func(t *testing.T) {
-			f.atEachStep(t, func(t *testing.T) (home, stepCheck) {
+			f.atEachStep(t, 4, func(t *testing.T) (home, stepCheck) {
 				h := newHome(t, firstFile, secondFile)
 				return h, func(t *testing.T, end outcome) { check(t, h, end) }
 			}, []string{"prune", "--yes"})
