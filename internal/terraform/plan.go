@@ -59,11 +59,12 @@ func (r *Root) ReadPlan(ctx context.Context, path string, binary func(tofu bool)
 		path = r.path(path) // Terragrunt saves it where it runs
 	}
 	data, err := readPlanFile(path)
-	if errors.Is(err, syscall.EISDIR) {
+	switch {
+	case errors.Is(err, syscall.EISDIR):
 		return nil, fmt.Errorf("%s %w", path, errNoPlan)
-	} else if limit.Passed(err) {
+	case limit.Passed(err):
 		return nil, fmt.Errorf("%s %w", path, err)
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	var plan *Plan
