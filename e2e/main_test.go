@@ -1,7 +1,7 @@
 //go:build e2e
 
 // Package e2e holds the scenarios that run kguard among real tools. Run them
-// with: go test -tags e2e -count=1 -timeout 20m ./e2e
+// with make e2e and make e2e-packages.
 package e2e
 
 import (
