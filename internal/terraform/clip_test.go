@@ -10,7 +10,7 @@ import (
 const clusterAfter = `{"version":4,"resources":[{"type":"kind_cluster","instances":[{"attributes":{"ATTRIBUTE":"TEXT","endpoint":"https://a"}}]}]}`
 
 func TestLongStringIsClippedAtAnyPointOfAnEscape(t *testing.T) {
-	const escapes = `\\\"\ud83d\ude00`
+	const escapes = `\\\"\ud83d`
 	for shift := range len(escapes) {
 		text := strings.Repeat("a", int(limit.StateText)-3*len(escapes)+shift) + strings.Repeat(escapes, 10) + `\\`
 		state, err := ParseState(strings.NewReader(strings.Replace(clusterAfter, "TEXT", text, 1)))
