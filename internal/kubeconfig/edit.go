@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"kguard/internal/process"
 )
 
 const (
@@ -46,12 +48,12 @@ func Preview(path string, change func(*Document) error) error {
 type editor struct {
 	path    string
 	wait    time.Duration
-	signals heldSignals
+	signals process.Signals
 }
 
 func edit(path string, change func(*Document) error, wait time.Duration) (changed bool, err error) {
-	e := editor{path, wait, holdSignals()}
-	defer func() { err = errors.Join(err, e.signals.resume()) }()
+	e := editor{path, wait, process.CatchSignals()}
+	defer func() { err = errors.Join(err, resume(e.signals)) }()
 	return e.edit(change)
 }
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
+
+	"kguard/internal/process"
 )
 
 const lockPoll = 20 * time.Millisecond
@@ -32,22 +32,10 @@ func (e editor) locked(do func() error) error {
 	}
 }
 
-// heldSignals holds back the signals that end a program, because nothing ever clears a stale lock.
-type heldSignals chan os.Signal
-
-func holdSignals() heldSignals {
-	held := make(heldSignals, 1)
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(sig) {
-			signal.Notify(held, sig)
-		}
-	}
-	return held
-}
-
-// resume sends a signal that was held back again. A program with its own handler sees it twice.
-func (held heldSignals) resume() error {
-	signal.Stop(held)
+// resume sends again a signal that was held back, because nothing ever clears a stale lock.
+// A program with its own handler sees it twice.
+func resume(held process.Signals) error {
+	held.Release()
 	if len(held) == 0 {
 		return nil
 	}
