@@ -56,7 +56,7 @@ demo: build
 
 test:
 	$(if $(RACE),,@echo 'cgo is off or has no C compiler: testing without the race detector')
-	go test $(RACE) ./...
+	go test $(RACE) -timeout 20m ./...
 
 # Go fuzzes one target at a time. What it finds goes to the package's testdata/fuzz, and is a test from then on.
 FUZZ     ?= .

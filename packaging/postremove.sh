@@ -17,4 +17,6 @@ still calls it, and kubectl will fail. To get back without kguard:
                             four args eks, get-token, --output, json
 
 For an EKS entry, the "aws eks update-kubeconfig" that made it will also do.
+~/.local/state/kguard/covered.json lists every kubeconfig that was guarded. A
+Terraform provider's own exec block that names kguard needs the same edit.
 END

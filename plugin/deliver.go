@@ -54,7 +54,10 @@ func (c *call) warn(r *verdict.Refusal, err error) {
 	var text string
 	switch {
 	case err != nil:
-		text = errorText(err)
+		// Those who try kguard out read explain to learn what enforce will do.
+		if text = errorText(err); c.record(verdict.Refusal{Reason: verdict.UnknownTarget, Summary: err.Error()}, true) {
+			return
+		}
 	case r == nil || c.record(*r, true):
 		return
 	default:

@@ -5,6 +5,7 @@ package plugin
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -50,7 +51,7 @@ func Run(ctx context.Context, opts Options) int {
 	}
 	settings, err := config.Load()
 	if err != nil {
-		return c.fail(err, exitError)
+		return c.fail(fmt.Errorf("%w (KGUARD_MODE=off gets past this)", err), exitError)
 	}
 	command := issuer.Read(opts.Command, os.Environ())
 	if len(opts.Command) == 0 {

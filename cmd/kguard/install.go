@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -135,7 +136,10 @@ func printChanges(path string, changes []kubeconfig.Change) (changed int) {
 		case kubeconfig.Skipped:
 			action.colour, detail = yellow, c.Why
 		case kubeconfig.Unchanged:
-			action.colour, detail = plain, "already guarded"
+			// With a reason, the command stays but something else of kguard's has gone.
+			if action.colour, detail = plain, cmp.Or(c.Why, "already guarded"); c.Why != "" {
+				changed++
+			}
 		default:
 			changed++
 			if c.Why != "" {

@@ -41,7 +41,7 @@ which contexts are guarded and alive. It never prompts and runs no other program
 		case *output == "json":
 			return printJSON(report)
 		case *short:
-			printShort(cmp.Or(report.ProviderCurrent, report.Current))
+			printShort(report.Foremost())
 		default:
 			printSummary(report)
 			printContexts(report.Contexts)
@@ -95,6 +95,14 @@ func printSummary(r status.Report) {
 	rows = append(rows, currentRows("context", r.Current)...)
 	if r.ProviderCurrent != nil {
 		rows = append(rows, currentRows("providers", r.ProviderCurrent)...)
+	}
+	for _, p := range r.Providers {
+		own := currentRows("provider", &p.Current)
+		own[0][1].text = fmt.Sprintf("%s uses context %s of %s", p.Provider, p.Context, p.Kubeconfig)
+		if !p.Guarded {
+			own = append(own, []cell{{}, {"it is not guarded; see " + safe.Command("kguard", "install", "--kubeconfig", p.Kubeconfig), yellow}})
+		}
+		rows = append(rows, own...)
 	}
 	printTable(os.Stdout, append(rows, daemonRows(r.Daemon)...))
 }

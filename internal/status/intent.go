@@ -36,6 +36,8 @@ func describe(ev *evidence.Evidence, intent verdict.Intent, unknown error) (*Roo
 		out.Source = "the cluster that proves to hold the objects in the root's state"
 	case len(intent.Expected) > 0:
 		out.Source = "named by the root's data sources or provider blocks"
+	case r.NeedsPin:
+		out.Source = "none: this root gives no evidence, and first_use demands a pin"
 	default:
 		out.Source = "first use: this root gives no evidence, so its first run's clusters are remembered"
 	}

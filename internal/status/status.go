@@ -3,17 +3,14 @@
 package status
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"os"
 	"sync"
 	"time"
 
 	"kguard/config"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
-	"kguard/internal/kubeconfig"
 	"kguard/internal/verdict"
 )
 
@@ -33,9 +30,11 @@ type Report struct {
 	Current *Current `json:"current"`
 	// ProviderCurrent is the context that KUBE_CONFIG_PATH and KUBE_CTX give
 	// Terraform's providers, if that may be another.
-	ProviderCurrent *Current  `json:"provider_current,omitempty"`
-	Contexts        []Context `json:"contexts"`
-	Daemon          Daemon    `json:"daemon"`
+	ProviderCurrent *Current `json:"provider_current,omitempty"`
+	// Providers are the other contexts that the root's provider blocks choose.
+	Providers []ProviderContext `json:"providers,omitempty"`
+	Contexts  []Context         `json:"contexts"`
+	Daemon    Daemon            `json:"daemon"`
 }
 
 // Root is the root that the report is about.
@@ -107,42 +106,5 @@ func (r *Report) judge(ev *evidence.Evidence, kubeconfigs evidence.Kubeconfigs) 
 		return err
 	}
 	r.Root, r.Intent = describe(ev, intent, err)
-	if r.Current, err = r.current(ev, kubeconfigs.Main, kubeconfigs.Main.Current); err != nil {
-		return err
-	}
-	if chosen := os.Getenv("KUBE_CTX"); chosen != "" || kubeconfigs.Provider != nil {
-		files := cmp.Or(kubeconfigs.Provider, kubeconfigs.Main)
-		name := cmp.Or(chosen, files.Current)
-		if r.ProviderCurrent, err = r.current(ev, files, name); r.ProviderCurrent == nil {
-			r.ProviderCurrent = &Current{Context: cmp.Or(name, "none"), Answer: Undefined}
-		}
-	}
-	return err
-}
-
-func (r *Report) current(ev *evidence.Evidence, files *kubeconfig.Index, name string) (*Current, error) {
-	c, ok := files.Context(name)
-	if !ok {
-		return nil, nil
-	}
-	v, err := ev.JudgeContext(c)
-	if err != nil {
-		return nil, err
-	}
-	current := &Current{Context: c.Name, Guarded: unguarded(c, r.Mode) == "", Refusal: v.Refusal}
-	switch {
-	case v.Refusal != nil && current.Guarded:
-		current.Answer = Refused
-	case v.Refusal != nil:
-		current.Answer = Unsafe
-	case v.Intent.Rule == verdict.None:
-		current.Answer = Unchecked
-	case v.Undecided:
-		current.Answer = Undecided
-	case v.Unverified(c.Cluster):
-		current.Answer = Unverified
-	default:
-		current.Answer = Safe
-	}
-	return current, nil
+	return r.judgeContexts(ev, kubeconfigs)
 }
