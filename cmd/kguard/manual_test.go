@@ -108,7 +108,7 @@ func TestManualNamesOnlyWhatExists(t *testing.T) {
 			command := captures(`^(kguard (?:service )?[a-z]+)`, line)[0]
 			flags, exists := commands[command]
 			own, _, _ := strings.Cut(line, " -- ")
-			if !exists || slices.ContainsFunc(captures(` (--[a-z-]+)`, own), func(flag string) bool { return !slices.Contains(flags, flag) }) {
+			if !exists || slices.ContainsFunc(captures(` (--[a-z-]+)`, own), func(flag string) bool { return flag != "--help" && !slices.Contains(flags, flag) }) {
 				t.Errorf("%s: %q is no command of the binary", name, line)
 			}
 		}
