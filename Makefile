@@ -54,9 +54,13 @@ dist: build dist-tool
 demo: build
 	@$(STATIC) go run ./e2e/demo bin/kguard
 
+# These repeat one thread's work hundreds of times. The race detector would triple their time, and find nothing.
+SERIAL := UnderFaults|GuardNativeThenUnguardMeansTheSame|GuardThenUnguardMeansTheSame|RemoveThenRestoreMeansTheSame|SwitchRefreshAndAddChangeNothingElse
+
 test:
 	$(if $(RACE),,@echo 'cgo is off or has no C compiler: testing without the race detector')
-	go test $(RACE) -timeout 20m ./...
+	go test $(RACE) -timeout 20m -skip '$(SERIAL)' ./...
+	$(STATIC) go test -run '$(SERIAL)' ./...
 
 # Go fuzzes one target at a time. What it finds goes to the package's testdata/fuzz, and is a test from then on.
 FUZZ     ?= .
