@@ -52,14 +52,17 @@ func (c Command) Run() ([]byte, error) {
 	}
 	done := make(chan error, 1)
 	go func() { done <- cmd.Wait() }()
+	repeat := false
 	for interrupted := false; ; interrupted = true {
 		select {
 		case sig := <-signals:
 			// The terminal has sent Ctrl-C to the command too, and a second would cut its
 			// cleaning up short. The sender cannot be told, so a repeat is always passed on.
-			if sig != os.Interrupt || interrupted || !process.InForeground() {
+			if sig != os.Interrupt || repeat || !process.InForeground() {
 				_ = cmd.Process.Signal(sig) // it may have ended already
 			}
+			// Signals of two kinds can arrive in either order, so only a Ctrl-C makes the next a repeat.
+			repeat = repeat || sig == os.Interrupt
 		case err := <-done:
 			if ctx.Err() != nil {
 				return nil, fmt.Errorf("%s printed more than %d MiB, which is no credential", c.Argv[0], maxReply>>20)
