@@ -33,7 +33,7 @@ func (e *Evidence) readDeclared() (verdict.Declared, error) {
 	return d, err
 }
 
-func (e *Evidence) summary() (terraform.Summary, error) {
+func (e *Evidence) readSummary() (terraform.Summary, error) {
 	root, err := e.located()
 	if root == nil {
 		return terraform.Summary{}, err

@@ -44,6 +44,7 @@ type Evidence struct {
 	located       func() (*terraform.Root, error)
 	reading       func() (reading, error)
 	configuration func() (*module.Config, error)
+	summary       func() (terraform.Summary, error)
 	declared      func() (verdict.Declared, error)
 }
 
@@ -54,6 +55,7 @@ func New(ctx context.Context, sources Sources) *Evidence {
 	e.located = sync.OnceValues(e.locate)
 	e.reading = sync.OnceValues(e.readRoot)
 	e.configuration = sync.OnceValues(e.loadConfiguration)
+	e.summary = sync.OnceValues(e.readSummary)
 	e.declared = sync.OnceValues(e.readDeclared)
 	return e
 }

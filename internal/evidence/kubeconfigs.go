@@ -16,7 +16,6 @@ type Kubeconfigs struct {
 	Provider *kubeconfig.Index
 
 	contexts []verdict.Context
-	index    func(paths []string) (*kubeconfig.Index, error)
 }
 
 // Kubeconfigs reads the files that the environment names and those that install
@@ -24,19 +23,18 @@ type Kubeconfigs struct {
 func (e *Evidence) Kubeconfigs() (Kubeconfigs, error) { return e.kubeconfigs() }
 
 func (e *Evidence) loadKubeconfigs() (Kubeconfigs, error) {
-	all := Kubeconfigs{index: e.index}
+	var all Kubeconfigs
 	var mainErr, providerErr error
 	main, provider := kubeconfig.Paths(e.Kubeconfig), kubeconfig.ProviderPaths()
-	all.Main, mainErr = all.load(main, e.Kubeconfig)
-	sameFiles := slices.EqualFunc(main, provider, func(a, b string) bool { return kubeconfig.Includes([]string{a}, b) })
-	if len(provider) > 0 && !sameFiles {
-		all.Provider, providerErr = all.load(provider, provider[0])
+	all.Main, mainErr = e.load(&all, main, e.Kubeconfig)
+	if len(provider) > 0 && !kubeconfig.SameFiles(main, provider) {
+		all.Provider, providerErr = e.load(&all, provider, provider[0])
 	}
 	// A file that this client may not even use is no reason to deny it a token.
 	covered, _ := e.Store.Covered()
 	for _, path := range covered {
 		if !kubeconfig.Includes(slices.Concat(main, provider), path) {
-			_, _ = all.load([]string{path}, path)
+			_, _ = e.load(&all, []string{path}, path)
 		}
 	}
 	return all, cmp.Or(mainErr, providerErr)
@@ -49,8 +47,8 @@ func (e *Evidence) index(paths []string) (*kubeconfig.Index, error) {
 	return kubeconfig.LoadIndex(paths)
 }
 
-func (k *Kubeconfigs) load(paths []string, shownAs string) (*kubeconfig.Index, error) {
-	config, err := k.index(paths)
+func (e *Evidence) load(k *Kubeconfigs, paths []string, shownAs string) (*kubeconfig.Index, error) {
+	config, err := e.index(paths)
 	if err != nil {
 		return nil, err
 	}

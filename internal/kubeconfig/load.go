@@ -58,6 +58,11 @@ func Includes(paths []string, path string) bool {
 	})
 }
 
+// SameFiles reports whether two lists have the same files in the same order, under any names.
+func SameFiles(a, b []string) bool {
+	return slices.EqualFunc(a, b, func(x, y string) bool { return Includes([]string{x}, y) })
+}
+
 // splitList returns the files of a list in KUBECONFIG's form, each once.
 func splitList(list string) []string {
 	var paths []string

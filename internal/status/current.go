@@ -3,7 +3,6 @@ package status
 import (
 	"cmp"
 	"os"
-	"slices"
 	"strings"
 
 	"kguard/internal/evidence"
@@ -34,7 +33,7 @@ func (r *Report) judgeContexts(ev *evidence.Evidence, kubeconfigs evidence.Kubec
 	}
 	main := kubeconfig.Paths(ev.Kubeconfig)
 	for _, c := range ev.ChosenContexts() {
-		if c.Context.Current && slices.EqualFunc(main, c.Paths, func(a, b string) bool { return kubeconfig.Includes([]string{a}, b) }) {
+		if c.Context.Current && kubeconfig.SameFiles(main, c.Paths) {
 			continue // it is kubectl's
 		}
 		current, err := r.judgeContext(ev, c.Context)
