@@ -38,7 +38,6 @@ linters:
           deny:
             - {pkg: kguard/plugin, desc: it is above internal}
             - {pkg: kguard/daemon, desc: it is above internal}
-            - {pkg: github.com/spf13/cobra, desc: flags belong to cmd}
         plugin:
           files: ["**/plugin/*.go"]
           deny:
@@ -49,7 +48,7 @@ linters:
           deny:
             - {pkg: kguard/plugin, desc: the daemon issues no tokens}
         sources:
-          files: ["**/internal/issuer/**", "**/internal/kubeconfig/**", "**/internal/probe/**", "**/internal/terraform/**"]
+          files: ["**/internal/token/**", "**/internal/kubeconfig/**", "**/internal/probe/**", "**/internal/terraform/**"]
           deny:
             - {pkg: kguard/internal/verdict, desc: sources know nothing of the rules}
             - {pkg: kguard/internal/store, desc: sources keep no records}
@@ -57,13 +56,13 @@ linters:
         rules:
           files: ["**/internal/verdict/**", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cluster, kguard/internal/safe]
+          allow: [kguard/internal/cluster, kguard/internal/refusal, kguard/internal/escape]
           deny:
             - {pkg: kguard/, desc: the rules ask through Evidence}
             - {pkg: os, desc: the rules do no I/O}
             - {pkg: net, desc: the rules do no I/O}
         bottom:
-          files: ["**/config/*.go", "**/internal/cluster/**", "**/internal/process/**", "**/internal/safe/**", "**/internal/stamp/**", "!$test"]
+          files: ["**/config/*.go", "**/internal/cluster/**", "**/internal/process/**", "**/internal/escape/**", "**/internal/safefile/**", "!$test"]
           deny:
             - {pkg: kguard/, desc: it imports nothing of ours}
     nolintlint:

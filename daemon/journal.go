@@ -41,7 +41,9 @@ func (j *journal) update(change func(*store.Daemon)) {
 
 // did reports a change to a kubeconfig.
 func (j *journal) did(action, subject string, details ...slog.Attr) {
-	j.update(func(d *store.Daemon) { d.Last = &store.Deed{Time: time.Now().UTC(), Action: action, Subject: subject} })
+	j.update(func(d *store.Daemon) {
+		d.Last = &store.Change{Time: time.Now().UTC(), Action: action, Subject: subject}
+	})
 	slog.New(j.log.Handler().WithAttrs(details)).Info(action)
 }
 

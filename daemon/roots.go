@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"kguard/config"
+	"kguard/internal/caller"
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
-	"kguard/internal/stamp"
+	"kguard/internal/safefile"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
 )
@@ -56,11 +57,11 @@ func (r *roots) run(ctx context.Context) time.Duration {
 	if len(records) == 0 {
 		return 0
 	}
-	runs := slices.DeleteFunc(terraform.Runs(), func(run *terraform.Run) bool {
-		return !slices.ContainsFunc(records, func(record store.Root) bool { return record.Dir == run.Dir })
+	runs := slices.DeleteFunc(caller.Runs(), func(run *caller.Run) bool {
+		return !slices.ContainsFunc(records, func(record store.RootRecord) bool { return record.Dir == run.Dir })
 	})
 	for _, record := range records {
-		running := slices.ContainsFunc(runs, func(run *terraform.Run) bool { return run.Dir == record.Dir })
+		running := slices.ContainsFunc(runs, func(run *caller.Run) bool { return run.Dir == record.Dir })
 		if r.noteState(ctx, &record) || running {
 			r.unsettled[record.Key] = true
 		}
@@ -75,7 +76,7 @@ func (r *roots) run(ctx context.Context) time.Duration {
 }
 
 // follow has the job woken when any of these runs ends.
-func (r *roots) follow(ctx context.Context, runs []*terraform.Run) {
+func (r *roots) follow(ctx context.Context, runs []*caller.Run) {
 	before := r.followed
 	r.followed = map[string]bool{}
 	for _, run := range runs {
@@ -92,8 +93,8 @@ func (r *roots) follow(ctx context.Context, runs []*terraform.Run) {
 
 // noteState reads a local state that has changed, and reports whether it had.
 // Without this, a cluster made and destroyed with no request for a token would go unseen.
-func (r *roots) noteState(ctx context.Context, record *store.Root) bool {
-	version := stamp.Of(record.StateFile)
+func (r *roots) noteState(ctx context.Context, record *store.RootRecord) bool {
+	version := safefile.Stamp(record.StateFile)
 	if version == r.stamps[record.Key] {
 		return false
 	}
@@ -102,7 +103,7 @@ func (r *roots) noteState(ctx context.Context, record *store.Root) bool {
 	state, err := terraform.ReadStateFile(ctx, record.StateFile, record.State)
 	if err == nil && state.Lineage != "" && !state.Equal(record.State) {
 		record.Note(state)
-		if err := r.store.ChangeRoot(record.Key, func(stored *store.Root) { stored.Note(state) }); err != nil {
+		if err := r.store.ChangeRoot(record.Key, func(stored *store.RootRecord) { stored.Note(state) }); err != nil {
 			r.journal.log.Warn("cannot record", "error", err)
 		}
 		return true
@@ -111,11 +112,11 @@ func (r *roots) noteState(ctx context.Context, record *store.Root) bool {
 }
 
 // warn says once, for each run, that a current context would be refused.
-func (r *roots) warn(ctx context.Context, runs []*terraform.Run) {
+func (r *roots) warn(ctx context.Context, runs []*caller.Run) {
 	before := r.judged
 	r.judged = map[meeting]*store.Warning{}
 	for m, warning := range before {
-		if slices.ContainsFunc(runs, func(run *terraform.Run) bool { return run.ID() == m.run }) {
+		if slices.ContainsFunc(runs, func(run *caller.Run) bool { return run.ID() == m.run }) {
 			r.judged[m] = warning
 		}
 	}
@@ -144,7 +145,7 @@ func (r *roots) warn(ctx context.Context, runs []*terraform.Run) {
 }
 
 // currentContexts returns the contexts that a run's providers and its kubectl would follow.
-func currentContexts(run *terraform.Run) []kubeconfig.Context {
+func currentContexts(run *caller.Run) []kubeconfig.Context {
 	// A run with a hint of its own has an intent that the daemon does not share.
 	if !run.UsesProviders() || run.Env.Get("KGUARD_CLUSTER") != "" || run.Env.Get("KGUARD_TF_DIR") != "" {
 		return nil
@@ -160,11 +161,11 @@ func currentContexts(run *terraform.Run) []kubeconfig.Context {
 	return contexts
 }
 
-func (r *roots) judge(ctx context.Context, run *terraform.Run, current kubeconfig.Context) *store.Warning {
+func (r *roots) judge(ctx context.Context, run *caller.Run, current kubeconfig.Context) *store.Warning {
 	if r.settings.Mode == config.Off {
 		return nil
 	}
-	ev := evidence.New(ctx, evidence.Sources{Settings: r.settings, Store: r.store, Caller: terraform.Caller{Run: run}, Passive: true})
+	ev := evidence.New(ctx, evidence.Sources{Settings: r.settings, Store: r.store, Caller: caller.Caller{Run: run}, Passive: true})
 	v, err := ev.JudgeContext(current)
 	if err != nil || v.Refusal == nil || ctx.Err() != nil {
 		return nil

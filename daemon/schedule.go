@@ -7,7 +7,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/prune"
-	"kguard/internal/stamp"
+	"kguard/internal/safefile"
 )
 
 // schedule says when the clusters of one list of kubeconfigs are checked: all of
@@ -61,7 +61,7 @@ func (s *schedule) ask(clusters []cluster.Cluster) {
 func (s *schedule) begin() (round, bool) {
 	version := ""
 	for _, path := range s.paths {
-		version += stamp.Of(path) + " " + stamp.Of(path+".lock") + " "
+		version += safefile.Stamp(path) + " " + safefile.Stamp(path+".lock") + " "
 	}
 	changed := version != s.version
 	s.version = version

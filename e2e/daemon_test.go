@@ -75,7 +75,7 @@ func TestDaemonWarnsOfAnApplyThatMakesNoPluginCall(t *testing.T) {
 	})
 }
 
-func warnsWithNoPluginCall(t *testing.T, s *lab.Scenario, root *lab.Root) {
+func warnsWithNoPluginCall(t *testing.T, s *lab.Scenario, root *lab.Stack) {
 	s.Guard()
 	root.Run("kguard", "pin", "dev").Succeeds()
 	daemon := s.Daemon()

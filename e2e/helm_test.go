@@ -11,7 +11,7 @@ import (
 // The Helm provider takes any failure to get credentials for "the release is gone".
 
 // installedRelease returns a guarded root that manages dev and has a release there.
-func installedRelease(s *lab.Scenario) *lab.Root {
+func installedRelease(s *lab.Scenario) *lab.Stack {
 	root := s.Root("infra", release).Manages(s.Dev)
 	s.Guard()
 	s.Use(s.Dev)

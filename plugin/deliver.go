@@ -11,11 +11,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kguard/internal/issuer"
+	"kguard/internal/escape"
 	"kguard/internal/process"
-	"kguard/internal/safe"
+	"kguard/internal/refusal"
 	"kguard/internal/store"
-	"kguard/internal/verdict"
+	"kguard/internal/token"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 	exitUsage = 2
 )
 
-func (c *call) refuse(r verdict.Refusal) int {
+func (c *call) refuse(r refusal.Refusal) int {
 	if c.record(r, false) && c.caller.Provider == nil {
 		return r.Reason.ExitCode()
 	}
@@ -37,7 +37,7 @@ func (c *call) commandFailed(err error) int {
 	// With nowhere to record passes, this may be a renewal in mid-install, which
 	// Helm retries. A refusal is different: it would have come at the start.
 	stop := c.mayStop() && c.store.CanRecordPasses(c.caller.Provider.ID())
-	failure, ok := errors.AsType[*issuer.Failure](err)
+	failure, ok := errors.AsType[*token.Failure](err)
 	switch {
 	case !ok:
 		return c.deliver(errorText(err), exitError, stop)
@@ -50,12 +50,12 @@ func (c *call) commandFailed(err error) int {
 }
 
 // warn says what enforce mode would have done.
-func (c *call) warn(r *verdict.Refusal, err error) {
+func (c *call) warn(r *refusal.Refusal, err error) {
 	var text string
 	switch {
 	case err != nil:
 		// Those who try kguard out read explain to learn what enforce will do.
-		if text = errorText(err); c.record(verdict.Refusal{Reason: verdict.UnknownTarget, Summary: err.Error()}, true) {
+		if text = errorText(err); c.record(refusal.Refusal{Reason: refusal.UnknownTarget, Summary: err.Error()}, true) {
 			return
 		}
 	case r == nil || c.record(*r, true):
@@ -71,7 +71,7 @@ func (c *call) warn(r *verdict.Refusal, err error) {
 }
 
 // record keeps a refusal for explain, and reports whether the client has just had it.
-func (c *call) record(r verdict.Refusal, issued bool) (repeat bool) {
+func (c *call) record(r refusal.Refusal, issued bool) (repeat bool) {
 	client := c.caller.Client
 	repeat, _ = c.store.AddRefusal(store.Refusal{
 		Refusal: r, Time: time.Now().UTC(), Issued: issued, Client: client.Name(), ClientID: client.ID(),
@@ -79,7 +79,7 @@ func (c *call) record(r verdict.Refusal, issued bool) (repeat bool) {
 	return repeat
 }
 
-func errorText(err error) string { return "kguard: " + safe.Line(err.Error()) + "\n" }
+func errorText(err error) string { return "kguard: " + escape.Line(err.Error()) + "\n" }
 
 func (c *call) isHelm() bool { return c.caller.Provider != nil && c.caller.Provider.Type == "helm" }
 

@@ -11,11 +11,12 @@ import (
 	"sync"
 
 	"kguard/config"
+	"kguard/internal/caller"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
-	"kguard/internal/issuer"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
+	"kguard/internal/token"
 	"kguard/internal/verdict"
 )
 
@@ -37,7 +38,7 @@ type Options struct {
 func Run(ctx context.Context, opts Options) int {
 	c := &call{
 		store:  store.Open(),
-		caller: terraform.FindCaller(os.Getppid(), os.Getenv(execInfo) != ""),
+		caller: caller.Find(os.Getppid(), os.Getenv(execInfo) != ""),
 	}
 	if c.caller.Provider != nil {
 		// Without the record every request is a first one.
@@ -53,9 +54,9 @@ func Run(ctx context.Context, opts Options) int {
 	if err != nil {
 		return c.fail(fmt.Errorf("%w (KGUARD_MODE=off gets past this)", err), exitError)
 	}
-	command := issuer.Read(opts.Command, os.Environ())
+	command := token.Read(opts.Command, os.Environ())
 	if len(opts.Command) == 0 {
-		command = issuer.Native(opts.ClusterName, opts.Region, opts.Profile, opts.RoleARN, os.Environ())
+		command = token.Native(opts.ClusterName, opts.Region, opts.Profile, opts.RoleARN, os.Environ())
 	}
 	c.reply = sync.OnceValues(func() ([]byte, error) {
 		if !settings.TokenCache {
@@ -89,7 +90,7 @@ func Run(ctx context.Context, opts Options) int {
 // call is one run of the plugin.
 type call struct {
 	store   store.Store
-	caller  terraform.Caller
+	caller  caller.Caller
 	request request
 	// passes are the targets that the calling provider has had tokens for.
 	passes []cluster.Cluster
@@ -141,12 +142,12 @@ func checkPull(ctx context.Context, ev evidence.Request, target cluster.Cluster,
 	return err
 }
 
-func (c *call) credential() (issuer.Credential, error) {
+func (c *call) credential() (token.Credential, error) {
 	reply, err := c.reply()
 	if c.issueFailed = err != nil; err != nil {
-		return issuer.Credential{}, err
+		return token.Credential{}, err
 	}
-	return issuer.ParseReply(reply, c.request.apiVersion)
+	return token.ParseReply(reply, c.request.apiVersion)
 }
 
 func (c *call) answer() int {

@@ -11,8 +11,8 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
-	"kguard/internal/issuer"
 	"kguard/internal/probe"
+	"kguard/internal/token"
 	"kguard/internal/verdict"
 )
 
@@ -31,7 +31,7 @@ type request struct {
 }
 
 // readRequest reads the client's request. server is the target if it names none.
-func readRequest(server string, command issuer.Command) (request, error) {
+func readRequest(server string, command token.Command) (request, error) {
 	// v1 and v1beta1 have the same shape.
 	var asked clientauthentication.ExecCredential
 	if info := os.Getenv(execInfo); info != "" {

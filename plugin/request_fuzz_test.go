@@ -9,7 +9,7 @@ import (
 	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/rest"
 
-	"kguard/internal/issuer"
+	"kguard/internal/token"
 )
 
 // FuzzExecInfo wants the target to be the host to which client-go would send the token, and never --server in its place.
@@ -23,7 +23,7 @@ func FuzzExecInfo(f *testing.F) {
 			return
 		}
 		t.Setenv(execInfo, info)
-		got, err := readRequest("https://fallback.example", issuer.Command{})
+		got, err := readRequest("https://fallback.example", token.Command{})
 		if err != nil {
 			return
 		}

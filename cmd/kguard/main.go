@@ -1,96 +1,13 @@
 // Command kguard stops Terraform from touching the wrong Kubernetes cluster.
-// This package holds flags and printing only, one file per command.
 package main
 
 import (
-	"errors"
-	"fmt"
 	"os"
 
-	"github.com/spf13/cobra"
-
-	"kguard/internal/safe"
+	"kguard/internal/cli"
 )
 
-const (
-	exitError = 1
-	exitUsage = 2
-)
+// These are set by the linker.
+var version, commit string
 
-// exitStatus ends a command that has already said all it has to say.
-type exitStatus int
-
-func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
-
-func main() { os.Exit(run(os.Args[1:])) }
-
-func run(args []string) int {
-	root := newRootCommand()
-	root.SetArgs(args)
-	// cobra reports every fault of usage before it calls this.
-	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
-
-	cmd, err := root.ExecuteC()
-	if status, ok := errors.AsType[exitStatus](err); ok {
-		return int(status)
-	}
-	switch {
-	case err == nil:
-		return 0
-	case !started:
-		fmt.Fprintf(os.Stderr, "kguard: %s; see %s --help\n", safe.Line(err.Error()), cmd.CommandPath())
-		return exitUsage
-	}
-	printError(err)
-	return exitError
-}
-
-func newRootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "kguard",
-		Short: "Stop Terraform from touching the wrong Kubernetes cluster",
-		Long: `kguard stands in front of a kubeconfig's token commands. It works out which
-cluster a Terraform run intends, and refuses a token for any other.
-
-Start with "kguard install", then run "kguard status" in a Terraform root.`,
-		SilenceErrors:      true,
-		SilenceUsage:       true,
-		DisableSuggestions: true,
-	}
-	root.AddCommand(
-		newTokenCommand(),
-		newInstallCommand(),
-		newUninstallCommand(),
-		newStatusCommand(),
-		newExplainCommand(),
-		newUseCommand(),
-		newPinCommand(),
-		newPruneCommand(),
-		newRestoreCommand(),
-		newCheckCommand(),
-		newDaemonCommand(),
-		newServiceCommand(),
-		newVersionCommand(),
-	)
-	rejectUnknownTopics(root)
-	return root
-}
-
-// rejectUnknownTopics makes a mistyped word after "help", or after a command
-// that only groups others, bad usage. cobra would print help and succeed.
-func rejectUnknownTopics(root *cobra.Command) {
-	root.InitDefaultHelpCmd()
-	root.InitDefaultCompletionCmd()
-	for _, cmd := range root.Commands() {
-		if cmd.Name() == "help" {
-			cmd.Args = func(_ *cobra.Command, args []string) error {
-				_, _, err := root.Find(args)
-				return err
-			}
-		} else if !cmd.Runnable() {
-			cmd.Args = cobra.NoArgs
-			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-		}
-	}
-}
+func main() { os.Exit(cli.Run(cli.Build{Version: version, Commit: commit}, os.Args[1:])) }

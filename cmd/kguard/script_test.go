@@ -21,7 +21,7 @@ const (
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"kguard":                        func() { os.Exit(run(os.Args[1:])) },
+		"kguard":                        main,
 		"aws":                           issuerMain,
 		"aws-iam-authenticator":         issuerMain,
 		"gke-gcloud-auth-plugin":        issuerMain,

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"kguard/internal/issuer"
+	"kguard/internal/token"
 )
 
 // The commands with which scripts follow tokens and their cache.
@@ -85,7 +85,7 @@ func (w *world) both(args []string) {
 
 // `signer NAME ARN` checks that stdout has a real token for that cluster, from that identity.
 func (w *world) signer(args []string) {
-	credential, err := issuer.ParseReply([]byte(w.ts.ReadFile("stdout")), "")
+	credential, err := token.ParseReply([]byte(w.ts.ReadFile("stdout")), "")
 	w.ts.Check(err)
 	who, err := w.aws.VerifyToken(credential.Token, args[0])
 	w.ts.Check(err)

@@ -11,11 +11,11 @@ import (
 )
 
 // WithBackend adds a backend block to the root, and initialises it.
-func (r *Root) WithBackend(code string) *Root {
+func (r *Stack) WithBackend(code string) *Stack {
 	r.s.t.Helper()
 	r.Write("backend.tf", code)
 	// A real init, but away from the root's providers, whose hashes it would add to the lock file.
-	scratch := &Root{s: r.s, name: filepath.Join("init", r.name), binary: r.binary}
+	scratch := &Stack{s: r.s, name: filepath.Join("init", r.name), binary: r.binary}
 	scratch.Write("backend.tf", code)
 	scratch.Terraform("init").Succeeds()
 	const record = ".terraform/terraform.tfstate"
@@ -25,7 +25,7 @@ func (r *Root) WithBackend(code string) *Root {
 
 // OnS3 moves the root's states to the scenario's bucket. The default
 // workspace's key is the root's name and .tfstate.
-func (r *Root) OnS3() *Root {
+func (r *Stack) OnS3() *Stack {
 	r.s.t.Helper()
 	r.key = r.name + ".tfstate"
 	r.WithBackend(r.s.Bucket().backend(r.key))
@@ -47,7 +47,7 @@ func (r *Root) OnS3() *Root {
 
 // HasInState asserts that these are all the managed resources of the selected
 // workspace, and that its lock was released.
-func (r *Root) HasInState(addresses ...string) {
+func (r *Stack) HasInState(addresses ...string) {
 	r.s.t.Helper()
 	data, locked := r.state()
 	if locked {
@@ -70,14 +70,14 @@ func (r *Root) HasInState(addresses ...string) {
 }
 
 // SelectWorkspace does what terraform workspace select does, whether or not the workspace exists.
-func (r *Root) SelectWorkspace(name string) *Root {
+func (r *Stack) SelectWorkspace(name string) *Stack {
 	r.s.t.Helper()
 	r.workspace = name
 	r.Write(".terraform/environment", name)
 	return r
 }
 
-func (r *Root) state() (data []byte, locked bool) {
+func (r *Stack) state() (data []byte, locked bool) {
 	r.s.t.Helper()
 	key, dir := r.key, "."
 	if r.workspace != "" {

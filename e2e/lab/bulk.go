@@ -147,7 +147,7 @@ const serviceRule = `
 
 // GrowState puts ordinary AWS resources in front of those in the root's local
 // state, until that has this many bytes.
-func (r *Root) GrowState(size int) *Root {
+func (r *Stack) GrowState(size int) *Stack {
 	r.s.t.Helper()
 	const list = `"resources": [`
 	before, after, found := strings.Cut(r.localState(), list)
@@ -165,13 +165,13 @@ func (r *Root) GrowState(size int) *Root {
 
 // RenewState rewrites the local state in place under a new lineage, so that
 // nothing that was learned from it holds.
-func (r *Root) RenewState() {
+func (r *Stack) RenewState() {
 	r.s.t.Helper()
 	state := r.localState()
 	r.Write("terraform.tfstate", strings.Replace(state, lineage.FindString(state), newLineage(), 1))
 }
 
-func (r *Root) localState() string {
+func (r *Stack) localState() string {
 	r.s.t.Helper()
 	state, err := os.ReadFile(r.path("terraform.tfstate"))
 	r.s.must(err)

@@ -4,7 +4,7 @@ import "strings"
 
 // OnTerminal runs a command line in the root on a terminal, and returns what that
 // would show, with its colours and with ~ for the home directory.
-func (r *Root) OnTerminal(line string) string {
+func (r *Stack) OnTerminal(line string) string {
 	r.s.t.Helper()
 	p := r.s.start(r.path(""), []string{"TERM=xterm", "script", "--quiet", "--command", "stty cols 130; " + line, "/dev/null"})
 	p.Wait().Succeeds()

@@ -23,9 +23,9 @@ inputs = { name = %q }
 
 // Unit makes a Terragrunt unit with S3 state. Its code lies elsewhere, so
 // Terraform runs in the unit's cache, and has the input as var.name.
-func (s *Scenario) Unit(dir, input string, code ...string) *Root {
+func (s *Scenario) Unit(dir, input string, code ...string) *Stack {
 	s.t.Helper()
-	r := &Root{s: s, name: dir, binary: "terragrunt", key: dir + ".tfstate"}
+	r := &Stack{s: s, name: dir, binary: "terragrunt", key: dir + ".tfstate"}
 	source := filepath.Join("modules", dir)
 	s.Write(filepath.Join(source, "variables.tf"), variables+"variable \"name\" {}\n")
 	s.Write(filepath.Join(source, "main.tf"), strings.Join(code, "\n"))

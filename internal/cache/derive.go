@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"kguard/internal/stamp"
+	"kguard/internal/safefile"
 )
 
 // derived is a value, and the stamp of each file that it was worked out from.
@@ -22,7 +22,7 @@ func Derive[K, T any](kind string, inputs K, compute func() (value T, files []st
 	key := Key(struct {
 		Program string
 		Inputs  K
-	}{stamp.Program(), inputs})
+	}{safefile.ProgramStamp(), inputs})
 
 	var entry derived[T]
 	if json.Unmarshal(dir.Read(key), &entry) == nil && unchanged(entry.Stamps) {
@@ -36,7 +36,7 @@ func Derive[K, T any](kind string, inputs K, compute func() (value T, files []st
 	entry = derived[T]{Stamps: map[string]string{}, Value: value}
 	for _, file := range files {
 		var ok bool
-		if entry.Stamps[file], ok = stamp.Since(file, began); !ok {
+		if entry.Stamps[file], ok = safefile.StampSince(file, began); !ok {
 			return value, nil
 		}
 	}
@@ -48,7 +48,7 @@ func Derive[K, T any](kind string, inputs K, compute func() (value T, files []st
 
 func unchanged(stamps map[string]string) bool {
 	for file, was := range stamps {
-		if stamp.Of(file) != was {
+		if safefile.Stamp(file) != was {
 			return false
 		}
 	}

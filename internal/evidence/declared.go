@@ -9,14 +9,14 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/terraform"
-	"kguard/internal/terraform/module"
+	"kguard/internal/terraform/eval"
 	"kguard/internal/verdict"
 )
 
 // Declared implements verdict.IntentEvidence.
 func (e *Evidence) Declared() (verdict.Declared, error) { return e.declared() }
 
-func (e *Evidence) loadConfiguration() (*module.Config, error) {
+func (e *Evidence) loadConfiguration() (*eval.Config, error) {
 	root, err := e.located()
 	if root == nil {
 		return nil, err

@@ -7,10 +7,11 @@ import (
 	"sync"
 
 	"kguard/config"
+	"kguard/internal/caller"
 	"kguard/internal/probe"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
-	"kguard/internal/terraform/module"
+	"kguard/internal/terraform/eval"
 	"kguard/internal/verdict"
 )
 
@@ -19,7 +20,7 @@ type Sources struct {
 	Settings config.Settings
 	Store    store.Store
 	// Caller is who asked for a token, if anyone did.
-	Caller terraform.Caller
+	Caller caller.Caller
 	// Dir stands in for a caller: it is where a run would be started.
 	Dir string
 	// Kubeconfig replaces the files that kubectl reads by default.
@@ -43,7 +44,7 @@ type Evidence struct {
 	kubeconfigs   func() (Kubeconfigs, error)
 	located       func() (*terraform.Root, error)
 	reading       func() (reading, error)
-	configuration func() (*module.Config, error)
+	configuration func() (*eval.Config, error)
 	summary       func() (terraform.Summary, error)
 	declared      func() (verdict.Declared, error)
 }
@@ -61,4 +62,4 @@ func New(ctx context.Context, sources Sources) *Evidence {
 }
 
 // Configuration returns the root's configuration, or nil if there is no root.
-func (e *Evidence) Configuration() (*module.Config, error) { return e.configuration() }
+func (e *Evidence) Configuration() (*eval.Config, error) { return e.configuration() }

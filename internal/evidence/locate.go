@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"kguard/internal/escape"
 	"kguard/internal/process"
-	"kguard/internal/safe"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )
@@ -32,7 +32,7 @@ func (e *Evidence) locate() (*terraform.Root, error) {
 	case e.Caller.Err != nil:
 		return nil, &verdict.UnknownError{Err: e.Caller.Err}
 	case run != nil:
-		return unknownIfFailed(run.Root())
+		return unknownIfFailed(terraform.RootOf(run))
 	case e.Dir != "" && terraform.IsRoot(e.Dir):
 		dir, err := realPath(".", e.Dir)
 		if err != nil {
@@ -73,12 +73,12 @@ func (e *Evidence) shellDir() string {
 func (e *Evidence) shell(root *terraform.Root) string {
 	var prefix string
 	if here, _ := realPath(e.shellDir(), "."); here != root.Home {
-		prefix = "KGUARD_TF_DIR=" + safe.Command(root.Home) + " "
+		prefix = "KGUARD_TF_DIR=" + escape.Command(root.Home) + " "
 	}
 	for _, name := range []string{"TF_WORKSPACE", "TF_DATA_DIR"} {
 		// The run may have been given them on its command line.
 		if value := root.Env.Get(name); value != "" && root.Run != nil {
-			prefix += name + "=" + safe.Command(value) + " "
+			prefix += name + "=" + escape.Command(value) + " "
 		}
 	}
 	return prefix

@@ -7,22 +7,22 @@ import (
 	"time"
 
 	"kguard/internal/cluster"
-	"kguard/internal/issuer"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/probe"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
+	"kguard/internal/token"
 	"kguard/internal/verdict"
 )
 
 // Access is how the client of a request reaches its target.
 type Access struct {
-	Issuer   issuer.Command
+	Issuer   token.Command
 	ProxyURL string
 	Insecure bool
 	// Credential gets the credential that the client is asking for. It is nil
 	// where none may be issued.
-	Credential func() (issuer.Credential, error)
+	Credential func() (token.Credential, error)
 }
 
 // Request adds to the evidence what can be asked about one request's target.
@@ -106,7 +106,7 @@ func (e *Evidence) Answers(c kubeconfig.Context) bool {
 // ManagedElsewhere implements verdict.Evidence.
 func (r Request) ManagedElsewhere(target cluster.Cluster) bool {
 	root, _ := r.located()
-	return slices.ContainsFunc(r.Store.Roots(), func(other store.Root) bool {
+	return slices.ContainsFunc(r.Store.Roots(), func(other store.RootRecord) bool {
 		if other.Key == root.Key() {
 			return false
 		}

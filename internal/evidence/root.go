@@ -16,14 +16,14 @@ import (
 
 // reading is a root with its state read.
 type reading struct {
-	root  *verdict.Root
+	root  *verdict.RootFacts
 	state terraform.State
 	// asOf is set when state is not the present one but a record of it.
 	asOf time.Time
 }
 
 // Root implements verdict.IntentEvidence.
-func (e *Evidence) Root() (*verdict.Root, error) {
+func (e *Evidence) Root() (*verdict.RootFacts, error) {
 	r, err := e.reading()
 	return r.root, err
 }
@@ -42,7 +42,7 @@ func (e *Evidence) readRoot() (reading, error) {
 	if located == nil {
 		return reading{}, err
 	}
-	root := &verdict.Root{
+	root := &verdict.RootFacts{
 		Dir: located.Home, Workspace: located.Workspace, Shell: e.shell(located),
 		Run: e.runID(), NeedsPin: e.Settings.RefuseFirstUse,
 	}
@@ -94,7 +94,7 @@ func (e *Evidence) pins(root *terraform.Root) ([]cluster.Cluster, error) {
 	return pins, err
 }
 
-func (e *Evidence) readState(root *terraform.Root, record store.Root) (terraform.State, error) {
+func (e *Evidence) readState(root *terraform.Root, record store.RootRecord) (terraform.State, error) {
 	if err := root.CheckInitialised(); err != nil {
 		return terraform.State{}, err
 	}
@@ -122,7 +122,7 @@ func (e *Evidence) readState(root *terraform.Root, record store.Root) (terraform
 }
 
 // binary returns the program that reads the root's state.
-func (e *Evidence) binary(root *terraform.Root, record store.Root, encrypted bool) string {
+func (e *Evidence) binary(root *terraform.Root, record store.RootRecord, encrypted bool) string {
 	if own := runBinary(root); own != "" {
 		return own
 	}
@@ -147,7 +147,7 @@ func runBinary(root *terraform.Root) string {
 }
 
 // noteState records what the state now holds, for when it cannot be read.
-func (e *Evidence) noteState(root *terraform.Root, record store.Root, state terraform.State) {
+func (e *Evidence) noteState(root *terraform.Root, record store.RootRecord, state terraform.State) {
 	binary := runBinary(root)
 	unchanged := record.State.Equal(state) && record.Dir == root.Dir && (binary == "" || binary == record.Binary)
 	// Only of a state that is pulled does status show when it was read.
@@ -158,7 +158,7 @@ func (e *Evidence) noteState(root *terraform.Root, record store.Root, state terr
 	if e.Passive || e.ReadOnly || unchanged && time.Since(record.ReadAt) < fresh {
 		return
 	}
-	e.updateRecord(root, func(r *store.Root) {
+	e.updateRecord(root, func(r *store.RootRecord) {
 		r.Note(state)
 		if binary != "" {
 			r.Binary = binary
@@ -172,9 +172,9 @@ func (e *Evidence) Keep(v verdict.Verdict) {
 		return
 	}
 	root, _ := e.located()
-	e.updateRecord(root, func(r *store.Root) {
+	e.updateRecord(root, func(r *store.RootRecord) {
 		now := v.Remember.Cluster
-		r.Remembered = slices.DeleteFunc(r.Remembered, func(m verdict.Memory) bool {
+		r.Remembered = slices.DeleteFunc(r.Remembered, func(m cluster.Memory) bool {
 			return cluster.Has(v.Forget, m.Cluster) || cluster.Same(m.Cluster, now) || now.ARN != "" && now.ARN == m.Cluster.ARN
 		})
 		r.Remembered = append(r.Remembered, *v.Remember)
@@ -182,6 +182,6 @@ func (e *Evidence) Keep(v verdict.Verdict) {
 }
 
 // updateRecord drops its error: a record never blocks a token that the evidence allows.
-func (e *Evidence) updateRecord(root *terraform.Root, change func(*store.Root)) {
+func (e *Evidence) updateRecord(root *terraform.Root, change func(*store.RootRecord)) {
 	_ = e.Store.UpdateRoot(root, change)
 }

@@ -11,7 +11,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/internal/cluster"
-	"kguard/internal/issuer"
+	"kguard/internal/token"
 )
 
 // Context is a context with its cluster and user looked up.
@@ -23,7 +23,7 @@ type Context struct {
 
 	Cluster  cluster.Cluster
 	ProxyURL string
-	Issuer   issuer.Command
+	Issuer   token.Command
 
 	Guard Guard
 }
@@ -63,7 +63,7 @@ func (c *Config) Context(name string) (Context, bool) {
 	}
 	user := c.merged.AuthInfos[entry.AuthInfo]
 	if user != nil && user.Exec != nil {
-		context.Issuer = issuer.Read(Unwrapped(user.Exec), execEnv(user.Exec))
+		context.Issuer = token.Read(Unwrapped(user.Exec), execEnv(user.Exec))
 	}
 	if server, ok := c.merged.Clusters[entry.Cluster]; ok {
 		context.Cluster = describe(entry.Cluster, server, context.Issuer)
@@ -76,7 +76,7 @@ func (c *Config) Context(name string) (Context, bool) {
 
 // describe reads what a cluster entry says. The AWS CLI and eksctl put the EKS
 // name in the entry's name, which is surer than what its user signs for.
-func describe(name string, entry *clientcmdapi.Cluster, command issuer.Command) cluster.Cluster {
+func describe(name string, entry *clientcmdapi.Cluster, command token.Command) cluster.Cluster {
 	c, named := cluster.FromARN(name)
 	c.Server, c.TLSName, c.CA = entry.Server, entry.TLSServerName, entry.CertificateAuthorityData
 	if c.Server != "" {

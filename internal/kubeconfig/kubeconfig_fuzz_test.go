@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"kguard/internal/issuer"
+	"kguard/internal/token"
 )
 
 // FuzzEditor wants kguard to read what client-go reads. An edit may be refused, but
@@ -80,7 +80,7 @@ func FuzzNativeArguments(f *testing.F) {
 			t.Fatalf("%+v came back as %+v and %+v", s, again, back)
 		}
 		for program, args := range map[string][]string{"aws": args, "kguard": native} {
-			c := issuer.Read(append([]string{program}, args...), nil)
+			c := token.Read(append([]string{program}, args...), nil)
 			if got := (signing{c.Cluster, c.Region, c.Profile, c.Role}); got != s {
 				t.Fatalf("%+v, but the plugin reads %+v in %q", s, got, args)
 			}

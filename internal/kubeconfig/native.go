@@ -7,7 +7,7 @@ import (
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"kguard/internal/issuer"
+	"kguard/internal/token"
 )
 
 // awsCLI holds the AWS CLI's name, and where its installers put it. An aws elsewhere may do more than sign.
@@ -53,7 +53,7 @@ func (d *Document) convert(name, kguard string) (why string) {
 	if why != "" {
 		return why
 	}
-	if why := issuer.Read(e.Args[at:], execEnv(e)).Obstacle(); why != "" {
+	if why := token.Read(e.Args[at:], execEnv(e)).Obstacle(); why != "" {
 		return why
 	}
 
@@ -68,7 +68,7 @@ func (d *Document) convert(name, kguard string) (why string) {
 
 func notAWSCLI(program string) (why string) {
 	switch base := filepath.Base(program); {
-	case base == "aws" && issuer.MayBeWrapper(program):
+	case base == "aws" && token.MayBeWrapper(program):
 		return "its aws is a script, and may be a wrapper"
 	case slices.Contains(awsCLI, program):
 		return ""

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"kguard/internal/cluster"
-	"kguard/internal/issuer"
+	"kguard/internal/token"
 )
 
 // ErrChanged means that a cluster entry is no longer the one that was judged, or is gone.
@@ -120,7 +120,7 @@ func (r *removal) plan(open *Document) ([]step, error) {
 
 // has reports whether the cluster entry called name has c's server and CA.
 func (f file) has(name string, c cluster.Cluster) bool {
-	now := describe(name, f.resolvedCluster(name), issuer.Command{})
+	now := describe(name, f.resolvedCluster(name), token.Command{})
 	return now.URL().String() == c.URL().String() && bytes.Equal(now.CA, c.CA)
 }
 

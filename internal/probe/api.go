@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"kguard/internal/cluster"
-	"kguard/internal/issuer"
+	"kguard/internal/token"
 )
 
 const (
@@ -34,7 +34,7 @@ type API struct {
 }
 
 // API returns a reader of c that presents credential.
-func (n Network) API(c cluster.Cluster, proxyURL string, insecure bool, credential issuer.Credential) (*API, error) {
+func (n Network) API(c cluster.Cluster, proxyURL string, insecure bool, credential token.Credential) (*API, error) {
 	config := &rest.Config{
 		Host: c.URL().String(), BearerToken: credential.Token, Dial: n.dial, Timeout: apiDeadline, UserAgent: "kguard",
 		TLSClientConfig: rest.TLSClientConfig{

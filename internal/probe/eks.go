@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"kguard/internal/cluster"
-	"kguard/internal/issuer"
+	"kguard/internal/token"
 )
 
 // eksDeadline bounds one question to AWS, with its retries.
@@ -35,7 +35,7 @@ type EKS struct {
 }
 
 type signer struct {
-	identity issuer.Identity
+	identity token.Identity
 	region   string
 }
 
@@ -56,7 +56,7 @@ type Described struct {
 var errNoSuchCluster = errors.New("EKS has no such cluster")
 
 // Describe asks for the cluster of c's name and region.
-func (e *EKS) Describe(ctx context.Context, c cluster.Cluster, as issuer.Command) (Described, error) {
+func (e *EKS) Describe(ctx context.Context, c cluster.Cluster, as token.Command) (Described, error) {
 	q := question{signer{as.Identity(), cmp.Or(c.EKSRegion(), as.Region)}, c.Name}
 	return e.described.get(q, func() (Described, error) {
 		ctx, cancel := context.WithTimeout(ctx, eksDeadline)

@@ -7,7 +7,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"kguard/internal/cluster"
-	"kguard/internal/issuer"
+	"kguard/internal/token"
 )
 
 // Fate is what EKS knows of the cluster at an endpoint, in full.
@@ -21,7 +21,7 @@ type Fate struct {
 
 // Fate asks EKS about c. From another account or region a living cluster looks
 // exactly like a destroyed one, so that takes an ARN which STS bears out.
-func (e *EKS) Fate(ctx context.Context, c cluster.Cluster, as issuer.Command) Fate {
+func (e *EKS) Fate(ctx context.Context, c cluster.Cluster, as token.Command) Fate {
 	if c.Name == "" || c.ARN == "" && c.EKSHost() == "" {
 		return Fate{}
 	}
@@ -60,8 +60,8 @@ func cause(err error) string {
 		return api.ErrorCode()
 	}
 	switch {
-	case errors.Is(err, issuer.ErrMayPrompt):
-		return issuer.ErrMayPrompt.Error()
+	case errors.Is(err, token.ErrMayPrompt):
+		return token.ErrMayPrompt.Error()
 	case errors.Is(err, context.DeadlineExceeded):
 		return "no answer in time"
 	}

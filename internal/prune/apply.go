@@ -8,7 +8,6 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/store"
-	"kguard/internal/verdict"
 )
 
 // ErrSpared is a cluster that the daemon leaves alone because the user restored it.
@@ -60,10 +59,10 @@ func (p Pruner) others() []string {
 
 // forget ends every root's memory of a cluster that is gone.
 func (p Pruner) forget(c cluster.Cluster) {
-	isGone := func(m verdict.Memory) bool { return m.Cluster.Server != "" && cluster.Same(m.Cluster, c) }
+	isGone := func(m cluster.Memory) bool { return m.Cluster.Server != "" && cluster.Same(m.Cluster, c) }
 	for _, r := range p.Store.Roots() {
 		if slices.ContainsFunc(r.Remembered, isGone) {
-			_ = p.Store.ChangeRoot(r.Key, func(r *store.Root) { r.Remembered = slices.DeleteFunc(r.Remembered, isGone) })
+			_ = p.Store.ChangeRoot(r.Key, func(r *store.RootRecord) { r.Remembered = slices.DeleteFunc(r.Remembered, isGone) })
 		}
 	}
 }

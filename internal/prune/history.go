@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"kguard/internal/caller"
 	"kguard/internal/cluster"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
@@ -14,10 +15,10 @@ import (
 const stateDeadline = time.Second
 
 // history is what the known roots have managed, and what they manage now.
-type history []root
+type history []knownRoot
 
-type root struct {
-	store.Root
+type knownRoot struct {
+	store.RootRecord
 	running bool
 }
 
@@ -32,12 +33,12 @@ func readHistory(ctx context.Context, records store.Store) history {
 				r.Note(state)
 			}
 		}
-		h = append(h, root{Root: r})
+		h = append(h, knownRoot{RootRecord: r})
 	}
 	// A run is looked for after its state was read, so that none slips in between.
-	runs := terraform.Runs()
+	runs := caller.Runs()
 	for i, r := range h {
-		h[i].running = terraform.Locked(r.StateFile) || slices.ContainsFunc(runs, func(run *terraform.Run) bool { return run.Dir == r.Dir })
+		h[i].running = terraform.Locked(r.StateFile) || slices.ContainsFunc(runs, func(run *caller.Run) bool { return run.Dir == r.Dir })
 	}
 	return h
 }

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"kguard/internal/safe"
+	"kguard/internal/escape"
 	"kguard/packaging"
 )
 
@@ -30,9 +30,9 @@ func underLaunchd(home string) *Service {
 	}
 	return &Service{
 		Path:        l.path,
-		LogCommand:  safe.Command("tail", l.log),
+		LogCommand:  escape.Command("tail", l.log),
 		name:        "launchd",
-		stopCommand: safe.Command("launchctl", "bootout", l.agent),
+		stopCommand: escape.Command("launchctl", "bootout", l.agent),
 		supervisor:  l,
 	}
 }

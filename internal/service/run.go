@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"kguard/internal/safe"
+	"kguard/internal/escape"
 )
 
 func run(ctx context.Context, words ...string) error {
@@ -23,11 +23,11 @@ func run(ctx context.Context, words ...string) error {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
-		return fmt.Errorf("%s: timed out", safe.Command(words...))
+		return fmt.Errorf("%s: timed out", escape.Command(words...))
 	case stderr.Len() > 0:
-		err = fmt.Errorf("%w: %s", err, safe.Line(stderr.String()))
+		err = fmt.Errorf("%w: %s", err, escape.Line(stderr.String()))
 	}
-	return fmt.Errorf("%s: %w", safe.Command(words...), err)
+	return fmt.Errorf("%s: %w", escape.Command(words...), err)
 }
 
 func exitedWith(err error, codes ...int) bool {

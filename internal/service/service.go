@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"kguard/internal/safe"
+	"kguard/internal/escape"
 	"kguard/packaging"
 )
 
@@ -74,7 +74,7 @@ func (s *Service) Install(ctx context.Context, d packaging.Daemon) error {
 	defer cancel()
 	if err := s.supervisor.ping(ctx); err != nil {
 		return fmt.Errorf("%s does not answer, so nothing was installed (%w); try again from a login session, or run the daemon yourself: %s",
-			s.name, err, safe.Command(d.Program, "daemon"))
+			s.name, err, escape.Command(d.Program, "daemon"))
 	}
 	dir := filepath.Dir(s.Path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"kguard/internal/safe"
+	"kguard/internal/escape"
 	"kguard/packaging"
 )
 
@@ -23,9 +23,9 @@ func underSystemd(home string) *Service {
 	path := filepath.Join(dir, "systemd", "user", packaging.UnitName)
 	return &Service{
 		Path:        path,
-		LogCommand:  safe.Command("journalctl", "--user", "--unit", packaging.UnitName),
+		LogCommand:  escape.Command("journalctl", "--user", "--unit", packaging.UnitName),
 		name:        "systemd",
-		stopCommand: safe.Command("systemctl", "--user", "stop", packaging.UnitName),
+		stopCommand: escape.Command("systemctl", "--user", "stop", packaging.UnitName),
 		supervisor:  systemd{path},
 	}
 }

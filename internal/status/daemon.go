@@ -9,7 +9,7 @@ import (
 type Daemon struct {
 	Running  bool            `json:"running"`
 	PID      int             `json:"pid,omitempty"`
-	Last     *store.Deed     `json:"last,omitempty"`
+	Last     *store.Change   `json:"last,omitempty"`
 	Warnings []store.Warning `json:"warnings"`
 	Problems []string        `json:"problems"`
 }

@@ -6,10 +6,10 @@ import (
 )
 
 // describe words an intent. unknown is why it could not be made out, if it could not.
-func describe(ev *evidence.Evidence, intent verdict.Intent, unknown error) (*Root, Intent) {
-	var root *Root
+func describe(ev *evidence.Evidence, intent verdict.Intent, unknown error) (*Location, Intent) {
+	var root *Location
 	if located, _ := ev.Located(); located != nil {
-		root = &Root{Dir: located.Home, Workspace: located.Workspace, StateAsOf: ev.StateAsOf()}
+		root = &Location{Dir: located.Home, Workspace: located.Workspace, StateAsOf: ev.StateAsOf()}
 		root.Backend = located.Backend
 	}
 	out := Intent{Rule: intent.Rule, Clusters: intent.Shown()}

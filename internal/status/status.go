@@ -11,6 +11,7 @@ import (
 	"kguard/config"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
+	"kguard/internal/refusal"
 	"kguard/internal/verdict"
 )
 
@@ -24,7 +25,7 @@ const (
 // Report is all that status shows. Its JSON only ever gains fields.
 type Report struct {
 	Mode   config.Mode `json:"mode"`
-	Root   *Root       `json:"root"`
+	Root   *Location   `json:"root"`
 	Intent Intent      `json:"intent"`
 	// Current is kubectl's current context.
 	Current *Current `json:"current"`
@@ -37,8 +38,8 @@ type Report struct {
 	Daemon    Daemon            `json:"daemon"`
 }
 
-// Root is the root that the report is about.
-type Root struct {
+// Location is the root that the report is about.
+type Location struct {
 	Dir       string `json:"dir"`
 	Workspace string `json:"workspace"`
 	Backend   string `json:"backend"`
@@ -72,7 +73,7 @@ type Current struct {
 	Context string           `json:"context"`
 	Guarded bool             `json:"guarded"`
 	Answer  Answer           `json:"answer"`
-	Refusal *verdict.Refusal `json:"refusal,omitempty"`
+	Refusal *refusal.Refusal `json:"refusal,omitempty"`
 }
 
 // Gather makes the report. With sources.Offline it leaves out the table of contexts.

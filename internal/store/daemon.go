@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"kguard/internal/verdict"
+	"kguard/internal/refusal"
 )
 
 // Daemon is what the daemon tells status.
@@ -14,14 +14,14 @@ type Daemon struct {
 	PID     int    `json:"pid"`
 	Process string `json:"process"`
 
-	Last     *Deed     `json:"last,omitempty"`
+	Last     *Change   `json:"last,omitempty"`
 	Warnings []Warning `json:"warnings,omitempty"`
 	// Problems are the edits that it has yet to get done.
 	Problems []string `json:"problems,omitempty"`
 }
 
-// Deed is a change that the daemon made.
-type Deed struct {
+// Change is a change that the daemon made.
+type Change struct {
 	Time    time.Time `json:"time"`
 	Action  string    `json:"action"`
 	Subject string    `json:"subject"`
@@ -31,7 +31,7 @@ type Deed struct {
 type Warning struct {
 	Root    string         `json:"root"`
 	Context string         `json:"context"`
-	Reason  verdict.Reason `json:"reason"`
+	Reason  refusal.Reason `json:"reason"`
 	Summary string         `json:"summary"`
 }
 

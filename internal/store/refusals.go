@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"kguard/internal/verdict"
+	"kguard/internal/refusal"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 
 // Refusal is a refusal as it was recorded.
 type Refusal struct {
-	verdict.Refusal
+	refusal.Refusal
 	Time time.Time `json:"time"`
 	// Issued is set in warn mode, where the token was given all the same.
 	Issued bool `json:"issued"`

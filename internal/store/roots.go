@@ -9,7 +9,6 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/terraform"
-	"kguard/internal/verdict"
 )
 
 const (
@@ -19,8 +18,8 @@ const (
 	keptFormer = 20
 )
 
-// Root is what kguard knows of one root, backend location and workspace.
-type Root struct {
+// RootRecord is what kguard knows of one root, backend location and workspace.
+type RootRecord struct {
 	// Key is the name of the record.
 	Key string `json:"-"`
 
@@ -35,7 +34,7 @@ type Root struct {
 	State  terraform.State `json:"state"`
 	ReadAt time.Time       `json:"read_at,omitzero"`
 
-	Remembered []verdict.Memory `json:"remembered,omitempty"`
+	Remembered []cluster.Memory `json:"remembered,omitempty"`
 	// Seen are the clusters that it has managed, the latest last.
 	Seen []Seen `json:"seen,omitempty"`
 }
@@ -48,7 +47,7 @@ type Seen struct {
 }
 
 // Note takes in a state that has just been read.
-func (r *Root) Note(state terraform.State) {
+func (r *RootRecord) Note(state terraform.State) {
 	r.State, r.ReadAt = state, time.Now().UTC()
 	r.Seen = slices.DeleteFunc(slices.Clone(r.Seen), func(s Seen) bool {
 		now, ok := cluster.Find(state.Managed, s.Cluster)
@@ -63,15 +62,15 @@ func (r *Root) Note(state terraform.State) {
 }
 
 // Root returns the record of the root with this key, which is empty if it is new.
-func (s Store) Root(key string) (Root, error) {
-	r, err := read[Root](s.path("roots", key+".json"))
+func (s Store) Root(key string) (RootRecord, error) {
+	r, err := read[RootRecord](s.path("roots", key+".json"))
 	r.Key = key
 	return r, err
 }
 
 // Roots returns every record of a root that can be read.
-func (s Store) Roots() []Root {
-	var roots []Root
+func (s Store) Roots() []RootRecord {
+	var roots []RootRecord
 	for _, key := range s.keys("roots") {
 		if r, err := s.Root(key); err == nil {
 			roots = append(roots, r)
@@ -81,8 +80,8 @@ func (s Store) Roots() []Root {
 }
 
 // UpdateRoot changes the record of a root.
-func (s Store) UpdateRoot(root *terraform.Root, change func(*Root)) error {
-	return update(s.path("roots", root.Key()+".json"), func(r *Root) {
+func (s Store) UpdateRoot(root *terraform.Root, change func(*RootRecord)) error {
+	return update(s.path("roots", root.Key()+".json"), func(r *RootRecord) {
 		if r.Home == "" {
 			s.expireRoots()
 		}
@@ -92,7 +91,7 @@ func (s Store) UpdateRoot(root *terraform.Root, change func(*Root)) error {
 }
 
 // ChangeRoot changes a record that Roots gave.
-func (s Store) ChangeRoot(key string, change func(*Root)) error {
+func (s Store) ChangeRoot(key string, change func(*RootRecord)) error {
 	return update(s.path("roots", key+".json"), change)
 }
 

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"kguard/internal/cluster"
-	"kguard/internal/verdict"
+	"kguard/internal/refusal"
 )
 
-func refusal(client string) Refusal {
-	return Refusal{Refusal: verdict.Refusal{Reason: verdict.WrongCluster, Summary: "s"}, Time: time.Now(), ClientID: client}
+func refusalOf(client string) Refusal {
+	return Refusal{Refusal: refusal.Refusal{Reason: refusal.WrongCluster, Summary: "s"}, Time: time.Now(), ClientID: client}
 }
 
 func TestVersion1Opens(t *testing.T) {
@@ -22,7 +22,7 @@ func TestVersion1Opens(t *testing.T) {
 	if err != nil || len(refusals) != 1 {
 		t.Fatal(refusals, err)
 	}
-	if r := refusals[0]; r.Reason != verdict.WrongCluster || r.Intended[0].Name != "dev" || r.Request.Name != "prod" || len(r.Remedies) != 1 || r.Client != "kubectl" {
+	if r := refusals[0]; r.Reason != refusal.WrongCluster || r.Intended[0].Name != "dev" || r.Request.Name != "prod" || len(r.Remedies) != 1 || r.Client != "kubectl" {
 		t.Errorf("refusal: %+v", r)
 	}
 	if covered, err := s.Covered(); err != nil || len(covered) != 1 {
@@ -31,7 +31,7 @@ func TestVersion1Opens(t *testing.T) {
 	if native, err := s.Native(); err != nil || len(native) != 1 {
 		t.Error(native, err)
 	}
-	if r, err := s.Root("k"); err != nil || r.Home != "/home/user/addons" || r.State.Objects[0].UID != "u" || r.Remembered[0].Basis != verdict.Proved {
+	if r, err := s.Root("k"); err != nil || r.Home != "/home/user/addons" || r.State.Objects[0].UID != "u" || r.Remembered[0].Basis != cluster.Proved {
 		t.Error(r, err)
 	}
 	if r, err := s.Root("seen"); err != nil || r.Seen[0].Cluster.Name != "dev" || r.Seen[0].Serial != 7 {
@@ -60,7 +60,7 @@ func TestRefusalsAreBoundedAndPrivate(t *testing.T) {
 	for w := range 3 {
 		writers.Go(func() {
 			for i := range 20 {
-				if _, err := s.AddRefusal(refusal(fmt.Sprint(w, i))); err != nil {
+				if _, err := s.AddRefusal(refusalOf(fmt.Sprint(w, i))); err != nil {
 					t.Error(err)
 				}
 			}
@@ -71,7 +71,7 @@ func TestRefusalsAreBoundedAndPrivate(t *testing.T) {
 	if err != nil || len(all) != keptRefusals {
 		t.Fatal(len(all), err)
 	}
-	if repeat, _ := s.AddRefusal(refusal(all[0].ClientID)); !repeat {
+	if repeat, _ := s.AddRefusal(refusalOf(all[0].ClientID)); !repeat {
 		t.Error("a retry was not taken for one")
 	}
 	for path, want := range map[string]os.FileMode{s.dir: 0o700, s.path("refusals.json"): 0o600} {
@@ -90,7 +90,7 @@ func TestDamagedIsReplacedAndNewerIsKept(t *testing.T) {
 		if _, err := s.Refusals(); err == nil || !strings.Contains(err.Error(), "refusals.json") {
 			t.Errorf("%s: %v", content, err)
 		}
-		_, err := s.AddRefusal(refusal("a"))
+		_, err := s.AddRefusal(refusalOf("a"))
 		now, _ := os.ReadFile(s.path("refusals.json"))
 		if (err == nil) != replaced || (string(now) != content) != replaced {
 			t.Errorf("%s: now %s, %v", content, now, err)

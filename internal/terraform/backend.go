@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"path/filepath"
 
+	"kguard/internal/safefile"
 	"kguard/internal/terraform/limit"
 )
 
@@ -30,7 +31,7 @@ func (r *Root) readBackend() (backendRecord, error) {
 		Backend backendRecord `json:"backend"`
 	}
 	path := filepath.Join(r.dataDir, "terraform.tfstate")
-	data, err := limit.ReadFile(path, limit.File)
+	data, err := safefile.ReadFile(path, limit.File)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
 		return backendRecord{}, nil
 	}
@@ -60,7 +61,7 @@ func (r *Root) Key() string {
 			fmt.Fprintf(h, " %s=%q", name, value)
 		}
 	}
-	if r.Run != nil && r.Run.option("state") != "" {
+	if r.Run != nil && r.Run.Option("state") != "" {
 		fmt.Fprintf(h, " state=%q", r.StateFile)
 	}
 	return fmt.Sprintf("%x", h.Sum(nil)[:12])

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"kguard/internal/safefile"
 	"kguard/internal/terraform/limit"
 )
 
@@ -47,7 +48,7 @@ func (c *clipper) Read(p []byte) (int, error) {
 	return c.in.Read(p[:1])
 }
 
-var errLongText = limit.Past("%s for a name, a number or an attribute that it reads", limit.StateText)
+var errLongText = safefile.Past("%s for a name, a number or an attribute that it reads", limit.StateText)
 
 func endsInEscape(text []byte) bool {
 	i := 0

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"kguard/internal/safefile"
 	"kguard/internal/terraform/limit"
 )
 
@@ -23,7 +24,7 @@ func TestLongStringIsClippedAtAnyPointOfAnEscape(t *testing.T) {
 func TestClippedStringIsNeverUsed(t *testing.T) {
 	long := strings.Repeat("a", 2*int(limit.StateText))
 	for _, r := range []*strings.Replacer{strings.NewReplacer("ATTRIBUTE", "name", "TEXT", long), strings.NewReplacer("kind_cluster", long)} {
-		if _, err := ParseState(strings.NewReader(r.Replace(clusterAfter))); !limit.Passed(err) {
+		if _, err := ParseState(strings.NewReader(r.Replace(clusterAfter))); !safefile.IsPast(err) {
 			t.Errorf("got %v, want a limit", err)
 		}
 	}

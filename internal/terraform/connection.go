@@ -5,25 +5,25 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/process"
-	"kguard/internal/terraform/module"
+	"kguard/internal/terraform/eval"
 )
 
 // Connection is how one configuration of the kubernetes, helm or kubectl
 // provider is told to find its cluster.
 type Connection struct {
-	Provider *module.Provider
+	Provider *eval.Provider
 	// Users are the resources that certainly use it.
-	Users []*module.Resource
+	Users []*eval.Resource
 	env   process.Env
 }
 
 // Of returns the connection of another provider of the same root.
-func (c Connection) Of(p *module.Provider) Connection { return Connection{Provider: p, env: c.env} }
+func (c Connection) Of(p *eval.Provider) Connection { return Connection{Provider: p, env: c.env} }
 
 // Connections returns the configurations that Kubernetes resources use, each once.
-func (r *Root) Connections(config *module.Config) []Connection {
+func (r *Root) Connections(config *eval.Config) []Connection {
 	var connections []Connection
-	index := map[*module.Provider]int{}
+	index := map[*eval.Provider]int{}
 	for _, resource := range config.Resources(UsesKubernetes) {
 		p := resource.Provider()
 		i, seen := index[p]

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
+	"syscall"
 	"time"
 
-	"kguard/internal/stamp"
+	"kguard/internal/safefile"
 	"kguard/internal/terraform/limit"
 )
 
@@ -24,7 +26,7 @@ const (
 // as on a first apply, is an empty state. One that is being rewritten is read
 // again until ctx ends. One that has not changed since it gave known is not read at all.
 func ReadStateFile(ctx context.Context, path string, known State) (State, error) {
-	if known.Stamp == stamp.Of(path)+" "+stamp.Program() {
+	if known.Stamp == safefile.Stamp(path)+" "+safefile.ProgramStamp() {
 		return known, nil
 	}
 	for deadline := time.Now().Add(rewriteDeadline); ; time.Sleep(20 * time.Millisecond) {
@@ -36,8 +38,8 @@ func ReadStateFile(ctx context.Context, path string, known State) (State, error)
 		case info == nil:
 			return State{}, fmt.Errorf("state: %w", err)
 		case err == nil:
-			if version, ok := stamp.Since(path, began); ok && version != "" {
-				state.Stamp = version + " " + stamp.Program()
+			if version, ok := safefile.StampSince(path, began); ok && version != "" {
+				state.Stamp = version + " " + safefile.ProgramStamp()
 			}
 			return state, nil
 		}
@@ -45,7 +47,7 @@ func ReadStateFile(ctx context.Context, path string, known State) (State, error)
 		if final && info.Size() == 0 {
 			return State{}, nil
 		}
-		if final || errors.Is(err, ErrEncrypted) || limit.Passed(err) || time.Now().After(deadline) {
+		if final || errors.Is(err, ErrEncrypted) || safefile.IsPast(err) || time.Now().After(deadline) {
 			return State{}, fmt.Errorf("state %s %w", path, err)
 		}
 	}
@@ -54,13 +56,13 @@ func ReadStateFile(ctx context.Context, path string, known State) (State, error)
 // readStateOnce also returns the file as it stood after the read, or nil if it
 // could not be opened.
 func readStateOnce(path string) (State, fs.FileInfo, error) {
-	f, before, err := limit.Open(path)
+	f, before, err := safefile.Open(path)
 	if err != nil {
 		return State{}, nil, err
 	}
 	defer f.Close()
-	if limit.Size(before.Size()) > limit.State {
-		return State{}, before, limit.Past("%s", limit.State)
+	if safefile.Size(before.Size()) > limit.State {
+		return State{}, before, safefile.Past("%s", limit.State)
 	}
 	state, parseErr := ParseState(io.LimitReader(f, before.Size()))
 	after, err := f.Stat()
@@ -72,4 +74,16 @@ func readStateOnce(path string) (State, fs.FileInfo, error) {
 		return State{}, after, errors.New("keeps changing while it is read")
 	}
 	return state, after, parseErr
+}
+
+// Locked reports whether a run holds a local state, also one in a container.
+// The lock's info file would not do, since it can outlive a crash.
+func Locked(stateFile string) bool {
+	f, err := os.OpenFile(stateFile, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	holder := syscall.Flock_t{Type: syscall.F_WRLCK}
+	return syscall.FcntlFlock(f.Fd(), syscall.F_GETLK, &holder) == nil && holder.Type != syscall.F_UNLCK
 }

@@ -20,11 +20,10 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"kguard/internal/safefile"
+	"kguard/internal/terraform/eval"
 	"kguard/internal/terraform/limit"
-	"kguard/internal/terraform/module"
 )
 
 // showDeadline allows for the start of every provider, whose schemas `show` needs.
@@ -62,7 +61,7 @@ func (r *Root) ReadPlan(ctx context.Context, path string, binary func(tofu bool)
 	switch {
 	case errors.Is(err, syscall.EISDIR):
 		return nil, fmt.Errorf("%s %w", path, errNoPlan)
-	case limit.Passed(err):
+	case safefile.IsPast(err):
 		return nil, fmt.Errorf("%s %w", path, err)
 	case err != nil:
 		return nil, err
@@ -95,10 +94,10 @@ func readPlanFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err == nil && limit.Size(info.Size()) > limit.Plan {
-		return nil, limit.Past("%s", limit.Plan)
+	if info, err := f.Stat(); err == nil && safefile.Size(info.Size()) > limit.Plan {
+		return nil, safefile.Past("%s", limit.Plan)
 	}
-	return io.ReadAll(limit.Reader(f, limit.Plan))
+	return io.ReadAll(safefile.Reader(f, limit.Plan))
 }
 
 func (r *Root) show(ctx context.Context, binary, path string) (*Plan, error) {
@@ -109,8 +108,8 @@ func (r *Root) show(ctx context.Context, binary, path string) (*Plan, error) {
 	ctx, cancel := within(ctx, showDeadline)
 	defer cancel()
 	out, err := r.output(ctx, limit.Plan, binary, "show", "-json", path)
-	if limit.Passed(err) {
-		return nil, limit.Past("%s as JSON", limit.Plan)
+	if safefile.IsPast(err) {
+		return nil, safefile.Past("%s as JSON", limit.Plan)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot be read with %s show -json (%w); run that to see why, and give check what it prints", filepath.Base(binary), err)
 	}
@@ -169,9 +168,9 @@ func (m priorModule) addresses() (all []string) {
 
 // ParsePlan reads a plan's JSON. Its errors follow the file's name in a sentence.
 func ParsePlan(data []byte) (*Plan, error) {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // what is damaged is no plan
-	if module.JSONTooDeep(data) {
-		return nil, limit.Past("%d levels of nesting", limit.Depth)
+	data = safefile.Decode(data)
+	if eval.JSONTooDeep(data) {
+		return nil, safefile.Past("%d levels of nesting", limit.Depth)
 	}
 	var raw planJSON
 	err := json.NewDecoder(bytes.NewReader(data)).Decode(&raw)

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"kguard/internal/process"
+	"kguard/internal/safefile"
 	"kguard/internal/terraform/limit"
 )
 
@@ -66,9 +67,9 @@ func (r *Root) pull(ctx context.Context, binary string) (State, error) {
 }
 
 // output returns what a command prints, up to a size.
-func (r *Root) output(ctx context.Context, most limit.Size, binary string, args ...string) (out []byte, err error) {
+func (r *Root) output(ctx context.Context, most safefile.Size, binary string, args ...string) (out []byte, err error) {
 	err = r.stream(ctx, binary, args, func(printed io.Reader) (err error) {
-		out, err = io.ReadAll(limit.Reader(printed, most))
+		out, err = io.ReadAll(safefile.Reader(printed, most))
 		return err
 	})
 	return out, err
@@ -119,9 +120,9 @@ func within(ctx context.Context, timeout time.Duration) (context.Context, func()
 func (r *Root) command(ctx context.Context, binary string, args ...string) *exec.Cmd {
 	if r.Run != nil && r.IsTofu() {
 		// OpenTofu's backend and its encryption can use variables.
-		for _, o := range r.Run.options {
-			if o.name == "var" || o.name == "var-file" {
-				args = append(args, "-"+o.name+"="+o.value)
+		for _, o := range r.Run.Options {
+			if o.Name == "var" || o.Name == "var-file" {
+				args = append(args, "-"+o.Name+"="+o.Value)
 			}
 		}
 	}

@@ -1,3 +1,5 @@
+// Package terraform owns what kguard knows of a root. It reads the root's backend,
+// state and plans, and changes none of them.
 package terraform
 
 import (
@@ -12,9 +14,11 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"kguard/internal/caller"
 	"kguard/internal/process"
+	"kguard/internal/safefile"
+	"kguard/internal/terraform/eval"
 	"kguard/internal/terraform/limit"
-	"kguard/internal/terraform/module"
 )
 
 // Root is a root module with a workspace selected.
@@ -29,10 +33,10 @@ type Root struct {
 	StateFile string
 
 	// Run is the run at work in this root, if the caller is bound to it.
-	Run *Run
+	Run *caller.Run
 	Env process.Env
 	// Vars stand in for a run's options, and Values, a plan's variables, take the place of all others.
-	Vars   []module.VarOption
+	Vars   []eval.VarOption
 	Values map[string]cty.Value
 
 	dataDir string
@@ -56,14 +60,14 @@ func isConfigFile(name string) bool {
 	return (ext == ".tf" || ext == ".tofu") && !strings.HasPrefix(name, ".")
 }
 
-// Root returns the root that the run works in.
-func (r *Run) Root() (*Root, error) {
+// RootOf returns the root that a run works in.
+func RootOf(r *caller.Run) (*Root, error) {
 	root, err := OpenRoot(r.Dir, r.Env)
 	if err != nil {
 		return nil, err
 	}
 	root.Run = r
-	if state := r.option("state"); state != "" && root.StateFile != "" {
+	if state := r.Option("state"); state != "" && root.StateFile != "" {
 		root.StateFile = root.path(state)
 	}
 	return root, nil
@@ -74,8 +78,8 @@ func OpenRoot(dir string, env process.Env) (*Root, error) {
 	r := &Root{Dir: dir, Home: unitOf(dir), Env: env}
 	r.dataDir = r.path(cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
 	// Like Terraform, take a selection that cannot be read for the default.
-	selected, err := limit.ReadFile(filepath.Join(r.dataDir, "environment"), limit.Name)
-	if limit.Passed(err) {
+	selected, err := safefile.ReadFile(filepath.Join(r.dataDir, "environment"), limit.Name)
+	if safefile.IsPast(err) {
 		return nil, err
 	}
 	r.Workspace = cmp.Or(env.Get("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
@@ -106,7 +110,7 @@ func (r *Root) CheckInitialised() error {
 	if _, err := os.Stat(r.StateFile); err == nil {
 		return nil
 	}
-	backend, err := module.Backend(r.Dir, r.IsTofu())
+	backend, err := eval.Backend(r.Dir, r.IsTofu())
 	if backend != "" {
 		r.Backend = backend
 		return fmt.Errorf("the %s backend of %s is not initialised; run terraform init", backend, r.Dir)
@@ -127,7 +131,7 @@ func (r *Root) IsTofu() bool {
 	if r.Run != nil && strings.Contains(r.Run.Name(), "tofu") {
 		return true
 	}
-	lock, err := limit.ReadFile(r.path(lockFile), limit.File)
+	lock, err := safefile.ReadFile(r.path(lockFile), limit.File)
 	if err != nil && r.Run == nil {
 		// Before init, only its files can tell.
 		return hasEntry(r.Dir, func(name string) bool { return isConfigFile(name) && strings.Contains(name, ".tofu") })
@@ -142,21 +146,19 @@ func isTofuLock(lock []byte) bool {
 }
 
 // Configuration reads the root's configuration, with the variables of its run.
-func (r *Root) Configuration() (*module.Config, error) { return module.Load(r.options()) }
+func (r *Root) Configuration() (*eval.Config, error) { return eval.Load(r.options()) }
 
-func (r *Root) options() module.Options {
-	opts := module.Options{Dir: r.Dir, DataDir: r.dataDir, Workspace: r.Workspace, Tofu: r.IsTofu(), Env: r.Env, Values: r.Values}
+func (r *Root) options() eval.Options {
+	opts := eval.Options{Dir: r.Dir, DataDir: r.dataDir, Workspace: r.Workspace, Tofu: r.IsTofu(), Env: r.Env, Values: r.Values}
 	if r.Run == nil {
 		// Terragrunt passes a unit's inputs only to the runs that it starts.
 		_, err := os.Stat(filepath.Join(r.Home, unitFile))
 		opts.VarsUnknown = r.Home != r.Dir || err == nil
-		next := &Run{Env: r.Env}
-		next.readArgs([]string{"plan"})
-		opts.Vars = append(next.variables(), r.Vars...)
+		opts.Vars = append(variables(caller.NextPlan(r.Env)), r.Vars...)
 		return opts
 	}
-	opts.Vars = r.Run.variables()
-	if plan := r.Run.savedPlan(); plan != "" {
+	opts.Vars = variables(r.Run)
+	if plan := r.Run.SavedPlan(); plan != "" {
 		opts.SavedPlan = r.path(plan)
 	}
 	return opts
@@ -167,4 +169,14 @@ func (r *Root) path(name string) string {
 		return name
 	}
 	return filepath.Join(r.Dir, name)
+}
+
+// variables returns a run's -var and -var-file options, in order.
+func variables(run *caller.Run) (vars []eval.VarOption) {
+	for _, o := range run.Options {
+		if o.Name == "var" || o.Name == "var-file" {
+			vars = append(vars, eval.VarOption{File: o.Name == "var-file", Value: o.Value})
+		}
+	}
+	return vars
 }

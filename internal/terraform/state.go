@@ -10,10 +10,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"kguard/internal/cluster"
+	"kguard/internal/safefile"
 	"kguard/internal/terraform/limit"
 )
 
@@ -50,21 +49,21 @@ var ErrEncrypted = errors.New("is encrypted")
 // ParseState reads a state as a stream, and holds one instance at a time. Its
 // errors follow the state's name in a sentence, and never quote the state.
 func ParseState(r io.Reader) (State, error) {
-	p := stateParser{clipper: newClipper(transform.NewReader(limit.Reader(r, limit.State), unicode.BOMOverride(transform.Nop)))}
+	p := stateParser{clipper: newClipper(safefile.Text(safefile.Reader(r, limit.State)))}
 	err := p.object(p.topMember)
 	if err == nil {
-		if _, end := p.dec.ReadToken(); limit.Passed(end) {
+		if _, end := p.dec.ReadToken(); safefile.IsPast(end) {
 			err = end
 		} else if !errors.Is(end, io.EOF) {
 			err = errShape
 		}
 	}
-	passed, isPast := errors.AsType[limit.Error](err)
+	passed, isPast := errors.AsType[safefile.LimitError](err)
 	switch {
 	case isPast:
 		return State{}, passed
 	case err != nil && p.dec.StackDepth() >= limit.StateDepth:
-		return State{}, limit.Past("%d levels of nesting", limit.StateDepth)
+		return State{}, safefile.Past("%d levels of nesting", limit.StateDepth)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return State{}, errors.New("is cut short")
 	case errors.Is(err, ErrEncrypted):
@@ -84,19 +83,19 @@ type stateParser struct {
 	version int
 	state   State
 	// held is about how much memory the state and the resource being read take.
-	held limit.Size
+	held safefile.Size
 }
 
 // hold counts one more thing of that size as kept.
 func (p *stateParser) hold(size int) error {
 	const overhead = 64
-	switch p.held += limit.Size(size + overhead); {
+	switch p.held += safefile.Size(size + overhead); {
 	case p.held > limit.StateKept:
-		return limit.Past("%s for the names and attributes that it reads", limit.StateKept)
+		return safefile.Past("%s for the names and attributes that it reads", limit.StateKept)
 	case len(p.state.Managed)+len(p.state.Read) > limit.Endpoints:
-		return limit.Past("%d cluster endpoints", limit.Endpoints)
+		return safefile.Past("%d cluster endpoints", limit.Endpoints)
 	case len(p.state.Objects) > limit.Providers*objectsPerProvider:
-		return limit.Past("%d provider configurations", limit.Providers)
+		return safefile.Past("%d provider configurations", limit.Providers)
 	}
 	return nil
 }
@@ -112,7 +111,7 @@ func whole[T string | jsontext.Value](p *stateParser, into *T) error {
 }
 
 // keep adds a resource to the state. held is what was held before it was read.
-func (p *stateParser) keep(r stateResource, instances []instance, held limit.Size) error {
+func (p *stateParser) keep(r stateResource, instances []instance, held safefile.Size) error {
 	s := &p.state
 	p.held = held
 	for _, i := range instances {
@@ -233,7 +232,7 @@ func (p *stateParser) legacyModule() error {
 				var step string
 				err := whole(p, &step)
 				if path += ".module." + step; len(path) > int(limit.Name) {
-					return limit.Past("%s for a module's address", limit.Name)
+					return safefile.Past("%s for a module's address", limit.Name)
 				}
 				return err
 			})

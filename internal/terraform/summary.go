@@ -7,7 +7,7 @@ import (
 
 	"kguard/internal/cache"
 	"kguard/internal/cluster"
-	"kguard/internal/terraform/module"
+	"kguard/internal/terraform/eval"
 )
 
 // Summary is all that the plugin's rules need of a configuration.
@@ -18,7 +18,7 @@ type Summary struct {
 }
 
 // Summarise evaluates a configuration of the root.
-func (r *Root) Summarise(config *module.Config) Summary {
+func (r *Root) Summarise(config *eval.Config) Summary {
 	var s Summary
 	for _, resource := range config.Resources(IsCluster) {
 		c := cluster.Cluster{Alias: resource.Value("name").Text(), Source: resource.Address}
@@ -42,7 +42,7 @@ func (r *Root) CachedSummary() (Summary, error) {
 	inputs := r.options()
 	inputs.Env = slices.Concat(r.Env.Prefixed("TF_VAR_"), r.Env.Prefixed("PWD="), r.Env.Prefixed("KUBE_"), []string{"HOME=" + os.Getenv("HOME")})
 	return cache.Derive("configurations", inputs, func() (Summary, []string, error) {
-		config, err := module.Load(inputs)
+		config, err := eval.Load(inputs)
 		if err != nil {
 			return Summary{}, nil, err
 		}

@@ -12,9 +12,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	tfjson "github.com/hashicorp/terraform-json"
-	"github.com/kballard/go-shellquote"
-
-	"kguard/internal/process"
 )
 
 // FuzzState holds the stream to a reading of the whole by encoding/json.
@@ -110,29 +107,6 @@ func FuzzPlan(f *testing.F) {
 			if slices.Sort(got.Unknown); got.Address != want[i].Address || !slices.Equal(got.Actions, want[i].Change.Actions) ||
 				!slices.Equal(got.Unknown, slices.Sorted(maps.Keys(marks))) {
 				t.Fatalf("%+v, want %+v", got, want[i].Change)
-			}
-		}
-	})
-}
-
-// FuzzRunArguments wants any value back as it was given, in each of the ways to give one.
-func FuzzRunArguments(f *testing.F) {
-	f.Add("a=b c", "saved.plan")
-	f.Add("-state=x", "it's é")
-	f.Fuzz(func(t *testing.T, value, plan string) {
-		if strings.HasPrefix(plan, "-") {
-			return
-		}
-		for _, given := range [][]string{{"-var", value}, {"--var=" + value}} {
-			typed, common, own := &Run{}, &Run{}, &Run{}
-			typed.readArgs(slices.Concat([]string{"-chdir=x", "apply"}, given, []string{"-auto-approve", plan}))
-			common.Env, own.Env = process.Env{"TF_CLI_ARGS=" + shellquote.Join(given...)}, process.Env{"TF_CLI_ARGS_apply=" + shellquote.Join(given...)}
-			common.readArgs([]string{"apply", plan})
-			own.readArgs([]string{"apply", plan})
-			for _, r := range []*Run{typed, common, own} {
-				if vars := r.variables(); len(vars) != 1 || vars[0].Value != value || vars[0].File || r.savedPlan() != plan || r.option("state") != "" {
-					t.Fatalf("%q was read as %+v", given, r)
-				}
 			}
 		}
 	})

@@ -15,13 +15,13 @@ func (j *judging) addOns() Verdict {
 	case j.signsForAnother():
 		return j.wrongCredentials() // its token could prove nothing
 	case j.underARN(slices.Concat(j.intent.Clusters, outdated)):
-		return j.remember(Recreated)
+		return j.remember(cluster.Succeeds)
 	case j.bornInThisRun():
 		return j.pass()
-	case j.rememberedInThisRun(FirstUse):
+	case j.rememberedInThisRun(cluster.FirstUse):
 		return j.firstUse()
 	// Objects that this very run has made say nothing of its other clusters.
-	case j.root.Provable && !j.rememberedInThisRun(Declares):
+	case j.root.Provable && !j.rememberedInThisRun(cluster.Declares):
 		return j.prove()
 	}
 
@@ -31,7 +31,7 @@ func (j *judging) addOns() Verdict {
 	}
 	read := dataSources(j.root, declared)
 	if cluster.Has(read, t) || cluster.Has(declared.named(), t) || j.callerAlways(declared, names) {
-		return j.remember(Declares)
+		return j.remember(cluster.Declares)
 	}
 	if len(read) > 0 && !j.mayBeRead(declared) && !j.callerAlways(declared, mayName) || slices.ContainsFunc(j.intent.Clusters, j.lives) {
 		return j.wrongCluster("")
@@ -44,7 +44,7 @@ func (j *judging) addOns() Verdict {
 func (j *judging) prove() Verdict {
 	switch proof := j.ev.Prove(j.target()); proof.Outcome {
 	case Holds:
-		return j.remember(Proved)
+		return j.remember(cluster.Proved)
 	case Lacks:
 		return j.wrongCluster(proof.Detail)
 	case NotAsked:
@@ -58,17 +58,17 @@ func (j *judging) firstUse() Verdict {
 	if j.root.NeedsPin {
 		return j.needsPin()
 	}
-	return j.remember(FirstUse)
+	return j.remember(cluster.FirstUse)
 }
 
-func (j *judging) remember(basis Basis) Verdict {
+func (j *judging) remember(basis cluster.Basis) Verdict {
 	v := j.pass()
-	v.Remember = &Memory{Cluster: j.target(), Basis: basis, Run: j.root.Run}
+	v.Remember = &cluster.Memory{Cluster: j.target(), Basis: basis, Run: j.root.Run}
 	return v
 }
 
-func (j *judging) rememberedInThisRun(basis Basis) bool {
-	return slices.ContainsFunc(j.root.Remembered, func(m Memory) bool {
+func (j *judging) rememberedInThisRun(basis cluster.Basis) bool {
+	return slices.ContainsFunc(j.root.Remembered, func(m cluster.Memory) bool {
 		return m.Basis == basis && m.Run != "" && m.Run == j.root.Run
 	})
 }
@@ -76,10 +76,10 @@ func (j *judging) rememberedInThisRun(basis Basis) bool {
 // Unverified reports whether target passed on first use alone, now or earlier.
 func (v Verdict) Unverified(target cluster.Cluster) bool {
 	if v.Remember != nil || v.Intent.Rule != AddOns {
-		return v.Remember != nil && v.Remember.Basis == FirstUse
+		return v.Remember != nil && v.Remember.Basis == cluster.FirstUse
 	}
-	return slices.ContainsFunc(v.Intent.Root.Remembered, func(m Memory) bool {
-		return m.Basis == FirstUse && cluster.Same(m.Cluster, target)
+	return slices.ContainsFunc(v.Intent.Root.Remembered, func(m cluster.Memory) bool {
+		return m.Basis == cluster.FirstUse && cluster.Same(m.Cluster, target)
 	})
 }
 

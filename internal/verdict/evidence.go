@@ -12,7 +12,7 @@ type IntentEvidence interface {
 	// Named returns the clusters of KGUARD_CLUSTER.
 	Named() ([]cluster.Cluster, error)
 	// Root returns the root that binds the caller, or nil if none does.
-	Root() (*Root, error)
+	Root() (*RootFacts, error)
 	// Declared returns what that root's configuration says.
 	Declared() (Declared, error)
 }
@@ -39,8 +39,8 @@ type Evidence interface {
 	Fate(target cluster.Cluster) cluster.Fate
 }
 
-// Root is what is known of a Terraform root.
-type Root struct {
+// RootFacts is what is known of a Terraform root.
+type RootFacts struct {
 	Dir, Workspace string
 	// Shell holds the variables with which a command typed now finds this root.
 	Shell string
@@ -52,7 +52,7 @@ type Root struct {
 	Started           time.Time
 
 	Pins       []cluster.Cluster
-	Remembered []Memory
+	Remembered []cluster.Memory
 	// NeedsPin is the setting first_use: refuse.
 	NeedsPin bool
 
@@ -67,25 +67,6 @@ type Root struct {
 	// Unread is set when status has no copy of a state that only a pull can give.
 	Unread bool
 }
-
-// Memory is a cluster that has passed for a root under rule 4.
-type Memory struct {
-	Cluster cluster.Cluster `json:"cluster"`
-	Basis   Basis           `json:"basis"`
-	// Run is the run in which it first passed.
-	Run string `json:"run"`
-}
-
-// Basis is the evidence on which a cluster was remembered.
-type Basis string
-
-// The bases, strongest first.
-const (
-	Proved    Basis = "proved"     // it holds objects of the state
-	Declares  Basis = "declared"   // a data source or a provider block names it
-	Recreated Basis = "re-created" // it has the ARN of such a cluster
-	FirstUse  Basis = "first-use"  // it came first, and is unverified
-)
 
 // Declared is what a root's configuration says of clusters.
 type Declared struct {

@@ -27,7 +27,7 @@ type Intent struct {
 	// those: the ones it will create, or the ones it reads or names.
 	Expected []cluster.Cluster
 	// Root is nil when the intent comes from no root.
-	Root *Root
+	Root *RootFacts
 }
 
 // Intend works out the intent. With an UnknownError, Clusters still holds those
@@ -51,14 +51,14 @@ func Intend(ev IntentEvidence) (Intent, error) {
 	return intent, nil
 }
 
-func intendRoot(root *Root, ev IntentEvidence) (Intent, error) {
+func intendRoot(root *RootFacts, ev IntentEvidence) (Intent, error) {
 	if clusters := slices.Concat(root.Managed, root.Pins); len(clusters) > 0 {
 		return Intent{Rule: Managed, Clusters: clusters, Root: root}, nil
 	}
 	intent := Intent{Rule: AddOns, Root: root}
 	for _, m := range root.Remembered {
 		c := m.Cluster
-		c.Source = "remembered: " + m.Basis.describe()
+		c.Source = "remembered: " + describe(m.Basis)
 		intent.Clusters = append(intent.Clusters, c)
 	}
 	if root.Provable || root.Unreadable != nil {
@@ -74,7 +74,7 @@ func intendRoot(root *Root, ev IntentEvidence) (Intent, error) {
 
 // dataSources are the clusters that a root reads. State knows them exactly, but
 // only once it has been saved; until then the configuration gives their names.
-func dataSources(root *Root, declared Declared) []cluster.Cluster {
+func dataSources(root *RootFacts, declared Declared) []cluster.Cluster {
 	clusters := slices.Clone(root.Read)
 	for _, c := range declared.Reads {
 		if c.Name != "" && !slices.ContainsFunc(root.Read, func(read cluster.Cluster) bool { return read.Name == c.Name }) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kguard/internal/cluster"
+	"kguard/internal/refusal"
 )
 
 // A mix is a request for dev, with evidence drawn at random. Its methods say what the
@@ -66,7 +67,7 @@ func newMix(r *rand.Rand) mix {
 	if one(10) {
 		return m
 	}
-	m.root = &Root{
+	m.root = &RootFacts{
 		Run: "now", Applying: one(2), Started: mixStart, NeedsPin: one(5), HasObjects: one(2),
 		Pins: some(6, true), Managed: some(5, false), Read: some(3, false),
 	}
@@ -79,7 +80,9 @@ func newMix(r *rand.Rand) mix {
 		m.root.Managed[0].Source = "c"
 	}
 	for _, c := range some(3, false) {
-		m.root.Remembered = append(m.root.Remembered, Memory{c, pick(r, Proved, Declares, Recreated, FirstUse), pick(r, "now", "then", "")})
+		m.root.Remembered = append(m.root.Remembered, cluster.Memory{
+			Cluster: c, Basis: pick(r, cluster.Proved, cluster.Declares, cluster.Succeeds, cluster.FirstUse), Run: pick(r, "now", "then", ""),
+		})
 	}
 	if one(10) {
 		m.root.Unreadable = errors.New("locked")
@@ -143,8 +146,8 @@ func (m mix) standing() (intended bool, exclusion string) {
 }
 
 func (m mix) addOnsStanding() (intended bool, exclusion string) {
-	thisRuns := slices.ContainsFunc(m.root.Remembered, func(memory Memory) bool {
-		return memory.Run == "now" && (memory.Basis == FirstUse || memory.Basis == Declares)
+	thisRuns := slices.ContainsFunc(m.root.Remembered, func(memory cluster.Memory) bool {
+		return memory.Run == "now" && (memory.Basis == cluster.FirstUse || memory.Basis == cluster.Declares)
 	})
 	outdated := slices.DeleteFunc(slices.Clone(m.root.Read), func(c cluster.Cluster) bool { return c.Server == mixTarget.Server })
 	named := hasTarget(m.root.Read) || slices.ContainsFunc(m.declared.Providers, func(p Provider) bool { return p.Cluster.Server == mixTarget.Server })
@@ -207,7 +210,7 @@ func TestNoMixOfEvidenceBreaksTheRules(t *testing.T) {
 			fail("a token in spite of: " + exclusion + " " + fault)
 		case refused && v.Remember != nil:
 			fail("a refused target is remembered")
-		case refused && intended && (v.Refusal.Reason == WrongCluster || fault == "" && v.Refusal.Reason != AmbiguousTarget):
+		case refused && intended && (v.Refusal.Reason == refusal.WrongCluster || fault == "" && v.Refusal.Reason != refusal.AmbiguousTarget):
 			fail("an intended target is refused")
 		case intended && !refused:
 			seen["passes"]++

@@ -6,15 +6,16 @@ import (
 	"strings"
 
 	"kguard/internal/cluster"
-	"kguard/internal/safe"
+	"kguard/internal/escape"
+	"kguard/internal/refusal"
 )
 
 // A remedy is offered only if it would work.
 
 // switching returns, for each intended cluster, the way to reach it instead.
-func (j *judging) switching() []Remedy {
+func (j *judging) switching() []refusal.Remedy {
 	followed := j.followed(func(c cluster.Cluster) bool { return cluster.Same(c, j.req.Target) })
-	var remedies []Remedy
+	var remedies []refusal.Remedy
 	for _, c := range j.intent.Choices() {
 		if cluster.Same(c, j.req.Target) {
 			continue
@@ -25,19 +26,19 @@ func (j *judging) switching() []Remedy {
 			if len(followed) > 0 {
 				advice = "add a context for it with its provider's own tool, and switch to that"
 			}
-			switches = []Remedy{{Purpose: "to reach " + c.Label(), Advice: advice}}
+			switches = []refusal.Remedy{{Purpose: "to reach " + c.Label(), Advice: advice}}
 		}
 		remedies = append(remedies, switches...)
 	}
 	if len(j.intent.Choices()) == 0 && j.intent.Rule == AddOns && j.root.Provable && len(followed) > 0 {
-		remedies = append(remedies, Remedy{Purpose: "to go on", Advice: "switch to the context that it was built on"})
+		remedies = append(remedies, refusal.Remedy{Purpose: "to go on", Advice: "switch to the context that it was built on"})
 	}
 	return remedies
 }
 
 // switchingCredentials is for a provider that has its own host, and takes its
 // credentials from the current context.
-func (j *judging) switchingCredentials() []Remedy {
+func (j *judging) switchingCredentials() []refusal.Remedy {
 	c, intended := cluster.Find(j.intent.Choices(), j.req.Target)
 	if !intended {
 		return nil
@@ -57,8 +58,8 @@ func (j *judging) followed(match func(cluster.Cluster) bool) []string {
 	return kubeconfigs
 }
 
-func (j *judging) switches(c cluster.Cluster, kubeconfigs []string) []Remedy {
-	var remedies []Remedy
+func (j *judging) switches(c cluster.Cluster, kubeconfigs []string) []refusal.Remedy {
+	var remedies []refusal.Remedy
 	for _, kubeconfig := range kubeconfigs {
 		contexts := j.ev.Contexts()
 		existing := slices.IndexFunc(contexts, func(context Context) bool {
@@ -78,13 +79,13 @@ func (j *judging) switches(c cluster.Cluster, kubeconfigs []string) []Remedy {
 		if kubeconfig != "" {
 			words = append(words, "--kubeconfig", kubeconfig)
 		}
-		remedies = append(remedies, Remedy{Purpose: "to switch to " + c.Label(), Command: j.command(words...)})
+		remedies = append(remedies, refusal.Remedy{Purpose: "to switch to " + c.Label(), Command: j.command(words...)})
 	}
 	return remedies
 }
 
 // pinning returns the way to make the target intended.
-func (j *judging) pinning() []Remedy {
+func (j *judging) pinning() []refusal.Remedy {
 	t := j.target()
 	if j.root == nil || t.Server == "" {
 		return nil
@@ -107,22 +108,22 @@ func (j *judging) pinning() []Remedy {
 	p, ambient := j.ambientCaller()
 	switch {
 	case !ambient || len(j.intent.Clusters) == 0:
-		return []Remedy{{Purpose: purpose, Command: add}}
+		return []refusal.Remedy{{Purpose: purpose, Command: add}}
 	case len(j.root.Managed) == 0:
-		return []Remedy{{Purpose: "if " + t.Label() + " is meant instead", Command: j.command("kguard", "pin", name)}}
+		return []refusal.Remedy{{Purpose: "if " + t.Label() + " is meant instead", Command: j.command("kguard", "pin", name)}}
 	}
-	return []Remedy{{Purpose: purpose, Advice: "name it in " + p.Address + ", then " + add}}
+	return []refusal.Remedy{{Purpose: purpose, Advice: "name it in " + p.Address + ", then " + add}}
 }
 
 // pruning returns the way to have the target's entry removed or refreshed.
-func (j *judging) pruning(purpose string) []Remedy {
+func (j *judging) pruning(purpose string) []refusal.Remedy {
 	for _, c := range j.ev.Contexts() {
 		if cluster.Same(c.Cluster, j.req.Target) && !strings.HasPrefix(c.Name, "-") {
 			words := []string{"kguard", "prune", c.Name}
 			if c.Kubeconfig != "" {
 				words = append(words, "--kubeconfig", c.Kubeconfig)
 			}
-			return []Remedy{{Purpose: purpose, Command: safe.Command(words...)}}
+			return []refusal.Remedy{{Purpose: purpose, Command: escape.Command(words...)}}
 		}
 	}
 	return nil
@@ -130,9 +131,9 @@ func (j *judging) pruning(purpose string) []Remedy {
 
 func (j *judging) command(words ...string) string {
 	if j.root == nil {
-		return safe.Command(words...)
+		return escape.Command(words...)
 	}
-	return j.root.Shell + safe.Command(words...)
+	return j.root.Shell + escape.Command(words...)
 }
 
 // reference is the shortest argument that means c and none of others.

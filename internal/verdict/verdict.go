@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"kguard/internal/cluster"
+	"kguard/internal/refusal"
 )
 
 // Request is a request for a token.
@@ -28,12 +29,12 @@ type Request struct {
 type Verdict struct {
 	Intent Intent
 	// Refusal is nil when the request passes.
-	Refusal *Refusal
+	Refusal *refusal.Refusal
 	// Undecided is set in place of a verdict that only a real request can reach.
 	Undecided bool
 
 	// Remember and Forget are how a pass changes the root's memory.
-	Remember *Memory
+	Remember *cluster.Memory
 	Forget   []cluster.Cluster
 }
 
@@ -87,7 +88,7 @@ type judging struct {
 	req    Request
 	ev     Evidence
 	intent Intent
-	root   *Root
+	root   *RootFacts
 	// target is the request's target, under the names that the user knows it by.
 	target func() cluster.Cluster
 }

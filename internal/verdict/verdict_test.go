@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"kguard/internal/cluster"
+	"kguard/internal/refusal"
 )
 
 // facts is evidence that is all known beforehand.
 type facts struct {
 	named     []cluster.Cluster
-	root      *Root
+	root      *RootFacts
 	declared  Declared
 	contexts  []Context
 	notFound  bool
@@ -24,7 +25,7 @@ type facts struct {
 }
 
 func (f facts) Named() ([]cluster.Cluster, error)                { return f.named, nil }
-func (f facts) Root() (*Root, error)                             { return f.root, nil }
+func (f facts) Root() (*RootFacts, error)                        { return f.root, nil }
 func (f facts) Declared() (Declared, error)                      { return f.declared, nil }
 func (f facts) Contexts() []Context                              { return f.contexts }
 func (f facts) NotFound(string) bool                             { return f.notFound }
@@ -51,76 +52,78 @@ func TestRules(t *testing.T) {
 	dev, oldDev, prod := eks("dev", "d2"), eks("dev", "d1"), eks("prod", "p1")
 	bareARN, _ := cluster.FromARN(dev.ARN)
 	start := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
-	applying := &Root{Applying: true, Started: start}
+	applying := &RootFacts{Applying: true, Started: start}
 	creates := func(name string) Declared { return Declared{Creates: list(cluster.Cluster{Name: name})} }
 	reads := func(name string) Declared { return Declared{Reads: list(cluster.Cluster{Name: name, Source: "data"})} }
-	remembers := func(c cluster.Cluster, basis Basis, run string) []Memory { return []Memory{{c, basis, run}} }
+	remembers := func(c cluster.Cluster, basis cluster.Basis, run string) []cluster.Memory {
+		return []cluster.Memory{{Cluster: c, Basis: basis, Run: run}}
+	}
 	unreadable := errors.New("locked")
 
 	// Every request is for dev.
 	for name, tc := range map[string]struct {
 		facts
 		signs, provider string
-		want            Reason
-		remember        Basis
+		want            refusal.Reason
+		remember        cluster.Basis
 	}{
 		"no intent":                    {},
-		"no intent, dead":              {facts: facts{notFound: true}, want: NoSuchHost},
-		"dead beats unreadable":        {facts: facts{notFound: true, root: &Root{Unreadable: unreadable}}, want: NoSuchHost},
+		"no intent, dead":              {facts: facts{notFound: true}, want: refusal.NoSuchHost},
+		"dead beats unreadable":        {facts: facts{notFound: true, root: &RootFacts{Unreadable: unreadable}}, want: refusal.NoSuchHost},
 		"dead behind provider's proxy": {facts: facts{notFound: true, declared: Declared{Providers: []Provider{{Type: "helm", Proxied: true}}}}, provider: "helm"},
-		"hint beats state":             {facts: facts{named: list(prod), root: &Root{Managed: list(dev)}}, want: WrongCluster},
-		"managed":                      {facts: facts{root: &Root{Managed: list(prod, dev)}}},
-		"pinned beside managed":        {facts: facts{root: &Root{Managed: list(prod), Pins: list(dev)}}},
-		"pins replace memory":          {facts: facts{root: &Root{Pins: list(prod), Remembered: remembers(dev, Proved, "")}}, want: WrongCluster},
-		"signs for another":            {facts: facts{root: &Root{Managed: list(dev)}}, signs: "prod", want: WrongCredentials},
-		"wrong cluster comes first":    {facts: facts{root: &Root{Managed: list(prod)}, contexts: []Context{{Cluster: dev}}}, signs: "x", want: WrongCluster},
-		"unreadable, was intended":     {facts: facts{root: &Root{Managed: list(dev), Unreadable: unreadable}}},
-		"unreadable, was not":          {facts: facts{root: &Root{Managed: list(prod), Unreadable: unreadable}}, want: UnknownTarget},
-		"unreadable is no first use":   {facts: facts{root: &Root{Unreadable: unreadable}}, want: UnknownTarget},
+		"hint beats state":             {facts: facts{named: list(prod), root: &RootFacts{Managed: list(dev)}}, want: refusal.WrongCluster},
+		"managed":                      {facts: facts{root: &RootFacts{Managed: list(prod, dev)}}},
+		"pinned beside managed":        {facts: facts{root: &RootFacts{Managed: list(prod), Pins: list(dev)}}},
+		"pins replace memory":          {facts: facts{root: &RootFacts{Pins: list(prod), Remembered: remembers(dev, cluster.Proved, "")}}, want: refusal.WrongCluster},
+		"signs for another":            {facts: facts{root: &RootFacts{Managed: list(dev)}}, signs: "prod", want: refusal.WrongCredentials},
+		"wrong cluster comes first":    {facts: facts{root: &RootFacts{Managed: list(prod)}, contexts: []Context{{Cluster: dev}}}, signs: "x", want: refusal.WrongCluster},
+		"unreadable, was intended":     {facts: facts{root: &RootFacts{Managed: list(dev), Unreadable: unreadable}}},
+		"unreadable, was not":          {facts: facts{root: &RootFacts{Managed: list(prod), Unreadable: unreadable}}, want: refusal.UnknownTarget},
+		"unreadable is no first use":   {facts: facts{root: &RootFacts{Unreadable: unreadable}}, want: refusal.UnknownTarget},
 
-		"re-created":               {facts: facts{root: &Root{Managed: list(oldDev)}, eks: dev}},
-		"namesake, other account":  {facts: facts{root: &Root{Managed: list(oldDev)}, eks: cluster.Cluster{Server: dev.Server, ARN: "other"}}, want: WrongCluster},
-		"bare ARN, EKS silent":     {facts: facts{root: &Root{Pins: list(bareARN)}}},
-		"bare ARN is elsewhere":    {facts: facts{root: &Root{Pins: list(bareARN)}, eks: oldDev}, want: WrongCluster},
-		"namesake, EKS silent":     {facts: facts{root: &Root{Managed: list(oldDev)}}, want: WrongCluster},
-		"not created yet":          {facts: facts{root: applying, declared: creates("dev"), born: start.Add(-61 * time.Second)}, want: NotCreatedYet},
+		"re-created":               {facts: facts{root: &RootFacts{Managed: list(oldDev)}, eks: dev}},
+		"namesake, other account":  {facts: facts{root: &RootFacts{Managed: list(oldDev)}, eks: cluster.Cluster{Server: dev.Server, ARN: "other"}}, want: refusal.WrongCluster},
+		"bare ARN, EKS silent":     {facts: facts{root: &RootFacts{Pins: list(bareARN)}}},
+		"bare ARN is elsewhere":    {facts: facts{root: &RootFacts{Pins: list(bareARN)}, eks: oldDev}, want: refusal.WrongCluster},
+		"namesake, EKS silent":     {facts: facts{root: &RootFacts{Managed: list(oldDev)}}, want: refusal.WrongCluster},
+		"not created yet":          {facts: facts{root: applying, declared: creates("dev"), born: start.Add(-61 * time.Second)}, want: refusal.NotCreatedYet},
 		"born within the skew":     {facts: facts{root: applying, declared: creates("dev"), born: start.Add(-59 * time.Second)}},
 		"born, random name":        {facts: facts{root: applying, declared: creates(""), born: start}},
-		"born, but this is a plan": {facts: facts{root: &Root{Started: start}, declared: creates(""), born: start}, want: NotCreatedYet},
-		"sibling by name":          {facts: facts{root: applying, declared: creates("new"), born: start}, want: NotCreatedYet},
-		"sibling by state":         {facts: facts{root: applying, declared: creates(""), born: start, elsewhere: true}, want: NotCreatedYet},
-		"creates, but has objects": {facts: facts{root: &Root{HasObjects: true, Provable: true}, declared: creates("new"), proof: Holds}, remember: Proved},
+		"born, but this is a plan": {facts: facts{root: &RootFacts{Started: start}, declared: creates(""), born: start}, want: refusal.NotCreatedYet},
+		"sibling by name":          {facts: facts{root: applying, declared: creates("new"), born: start}, want: refusal.NotCreatedYet},
+		"sibling by state":         {facts: facts{root: applying, declared: creates(""), born: start, elsewhere: true}, want: refusal.NotCreatedYet},
+		"creates, but has objects": {facts: facts{root: &RootFacts{HasObjects: true, Provable: true}, declared: creates("new"), proof: Holds}, remember: cluster.Proved},
 
-		"remembered":            {facts: facts{root: &Root{Provable: true, Remembered: remembers(dev, Proved, "")}, proof: Lacks}},
-		"proof lacks":           {facts: facts{root: &Root{Provable: true}, proof: Lacks}, want: WrongCluster},
-		"proof has no answer":   {facts: facts{root: &Root{Provable: true}}, want: UnknownTarget},
-		"built elsewhere, read": {facts: facts{root: &Root{Provable: true, Read: list(dev)}, eks: dev, proof: Lacks}, want: WrongCluster},
-		"stale data source":     {facts: facts{root: &Root{Provable: true, Read: list(oldDev)}, eks: dev, proof: Lacks}, remember: Recreated},
-		"read by name":          {facts: facts{root: &Root{}, declared: reads("dev")}, remember: Declares},
-		"state knows better":    {facts: facts{root: &Root{Read: list(oldDev)}, declared: reads("dev")}, want: WrongCluster},
-		"reads another":         {facts: facts{root: &Root{}, declared: reads("prod")}, want: WrongCluster},
-		"reads who knows what":  {facts: facts{root: &Root{}, declared: reads("")}, remember: FirstUse},
+		"remembered":            {facts: facts{root: &RootFacts{Provable: true, Remembered: remembers(dev, cluster.Proved, "")}, proof: Lacks}},
+		"proof lacks":           {facts: facts{root: &RootFacts{Provable: true}, proof: Lacks}, want: refusal.WrongCluster},
+		"proof has no answer":   {facts: facts{root: &RootFacts{Provable: true}}, want: refusal.UnknownTarget},
+		"built elsewhere, read": {facts: facts{root: &RootFacts{Provable: true, Read: list(dev)}, eks: dev, proof: Lacks}, want: refusal.WrongCluster},
+		"stale data source":     {facts: facts{root: &RootFacts{Provable: true, Read: list(oldDev)}, eks: dev, proof: Lacks}, remember: cluster.Succeeds},
+		"read by name":          {facts: facts{root: &RootFacts{}, declared: reads("dev")}, remember: cluster.Declares},
+		"state knows better":    {facts: facts{root: &RootFacts{Read: list(oldDev)}, declared: reads("dev")}, want: refusal.WrongCluster},
+		"reads another":         {facts: facts{root: &RootFacts{}, declared: reads("prod")}, want: refusal.WrongCluster},
+		"reads who knows what":  {facts: facts{root: &RootFacts{}, declared: reads("")}, remember: cluster.FirstUse},
 		"provider chooses": {
-			facts:    facts{root: &Root{Read: list(prod)}, declared: Declared{Providers: []Provider{{Type: "helm", Names: true}}}},
-			provider: "helm", remember: Declares,
+			facts:    facts{root: &RootFacts{Read: list(prod)}, declared: Declared{Providers: []Provider{{Type: "helm", Names: true}}}},
+			provider: "helm", remember: cluster.Declares,
 		},
 		"another provider chooses": {
-			facts:    facts{root: &Root{Read: list(prod)}, declared: Declared{Providers: []Provider{{Type: "helm", Names: true}, {Type: "kubernetes", Ambient: true}}}},
-			provider: "kubernetes", want: WrongCluster,
+			facts:    facts{root: &RootFacts{Read: list(prod)}, declared: Declared{Providers: []Provider{{Type: "helm", Names: true}, {Type: "kubernetes", Ambient: true}}}},
+			provider: "kubernetes", want: refusal.WrongCluster,
 		},
 		"provider may choose": {
-			facts:    facts{root: &Root{Read: list(prod)}, declared: Declared{Providers: []Provider{{Type: "helm"}}}},
-			provider: "helm", remember: FirstUse,
+			facts:    facts{root: &RootFacts{Read: list(prod)}, declared: Declared{Providers: []Provider{{Type: "helm"}}}},
+			provider: "helm", remember: cluster.FirstUse,
 		},
 		"a maybe does not beat memory": {
-			facts:    facts{root: &Root{Remembered: remembers(prod, Proved, "")}, declared: Declared{Providers: []Provider{{Type: "helm"}}}},
-			provider: "helm", want: WrongCluster,
+			facts:    facts{root: &RootFacts{Remembered: remembers(prod, cluster.Proved, "")}, declared: Declared{Providers: []Provider{{Type: "helm"}}}},
+			provider: "helm", want: refusal.WrongCluster,
 		},
-		"first use":                {facts: facts{root: &Root{}}, remember: FirstUse},
-		"first use, pin demanded":  {facts: facts{root: &Root{NeedsPin: true}}, want: UnknownTarget},
-		"first run's next cluster": {facts: facts{root: &Root{Run: "1", Provable: true, Remembered: remembers(prod, FirstUse, "1")}, proof: Lacks}, remember: FirstUse},
-		"second run":               {facts: facts{root: &Root{Run: "2", Remembered: remembers(prod, FirstUse, "1")}}, want: WrongCluster},
-		"memory of one gone":       {facts: facts{root: &Root{Run: "2", Remembered: remembers(prod, FirstUse, "1")}, gone: true}, remember: FirstUse},
+		"first use":                {facts: facts{root: &RootFacts{}}, remember: cluster.FirstUse},
+		"first use, pin demanded":  {facts: facts{root: &RootFacts{NeedsPin: true}}, want: refusal.UnknownTarget},
+		"first run's next cluster": {facts: facts{root: &RootFacts{Run: "1", Provable: true, Remembered: remembers(prod, cluster.FirstUse, "1")}, proof: Lacks}, remember: cluster.FirstUse},
+		"second run":               {facts: facts{root: &RootFacts{Run: "2", Remembered: remembers(prod, cluster.FirstUse, "1")}}, want: refusal.WrongCluster},
+		"memory of one gone":       {facts: facts{root: &RootFacts{Run: "2", Remembered: remembers(prod, cluster.FirstUse, "1")}, gone: true}, remember: cluster.FirstUse},
 	} {
 		req := requestFor(dev)
 		req.Provider = tc.provider
@@ -128,8 +131,8 @@ func TestRules(t *testing.T) {
 			req.Signs = tc.signs
 		}
 		v, err := Judge(req, tc.facts)
-		var reason Reason
-		var basis Basis
+		var reason refusal.Reason
+		var basis cluster.Basis
 		if v.Refusal != nil {
 			reason = v.Refusal.Reason
 		}
@@ -146,10 +149,10 @@ func TestSwitchIsOfferedOnlyWhereItWouldWork(t *testing.T) {
 	dev, prod := eks("dev", "d"), eks("prod", "p")
 	for current, want := range map[bool]bool{true: true, false: false} {
 		v, _ := Judge(requestFor(prod), facts{
-			root:     &Root{Managed: list(dev)},
+			root:     &RootFacts{Managed: list(dev)},
 			contexts: []Context{{Name: "dev", Cluster: dev, Current: !current}, {Name: "prod", Cluster: prod, Current: current}},
 		})
-		if got := slices.ContainsFunc(v.Refusal.Remedies, func(r Remedy) bool { return r.Command == "kguard use" }); got != want {
+		if got := slices.ContainsFunc(v.Refusal.Remedies, func(r refusal.Remedy) bool { return r.Command == "kguard use" }); got != want {
 			t.Errorf("prod current = %v: remedies %+v", current, v.Refusal.Remedies)
 		}
 	}

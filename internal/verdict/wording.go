@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"kguard/internal/cluster"
-	"kguard/internal/safe"
+	"kguard/internal/escape"
+	"kguard/internal/refusal"
 )
 
 // wrongCluster refuses a target that is not intended. missing is an object of
@@ -17,7 +18,7 @@ func (j *judging) wrongCluster(missing string) Verdict {
 	if missing != "" {
 		summary = fmt.Sprintf("%s was built on another cluster: %s does not have its %s", j.subject(), target, missing)
 	}
-	return j.refuse(WrongCluster, summary, j.switching(), j.pinning())
+	return j.refuse(refusal.WrongCluster, summary, j.switching(), j.pinning())
 }
 
 func (j *judging) noSuchHost() Verdict {
@@ -29,48 +30,48 @@ func (j *judging) noSuchHost() Verdict {
 		cause, remedies = "EKS says that it was re-created at another", append(remedies, j.pruning("to refresh its entry")...)
 	case cluster.Lives:
 		cause = "EKS says that it is alive, so DNS or the VPN is at fault"
-		remedies = append(remedies, Remedy{Purpose: "to reach it", Advice: "connect to its network or, if it is new, wait for its name"})
+		remedies = append(remedies, refusal.Remedy{Purpose: "to reach it", Advice: "connect to its network or, if it is new, wait for its name"})
 	}
 	summary := fmt.Sprintf("the endpoint of %s is not in DNS: %s", j.target().Label(), cause)
 	if len(remedies) == 0 {
-		remedies = []Remedy{{Purpose: "to see which clusters are alive", Command: "kguard status"}}
+		remedies = []refusal.Remedy{{Purpose: "to see which clusters are alive", Command: "kguard status"}}
 	}
-	return j.refuse(NoSuchHost, summary, remedies)
+	return j.refuse(refusal.NoSuchHost, summary, remedies)
 }
 
 func (j *judging) notCreatedYet() Verdict {
 	summary := fmt.Sprintf("%s creates its own cluster, but the request is for %s, which is not that one", j.subject(), j.target().Label())
 	// Without an unknown key, an address takes in every instance.
 	address, _, _ := strings.Cut(j.intent.Expected[0].Source, "[*]")
-	first := Remedy{Purpose: "to create it first", Advice: "apply with " + safe.Command("-target="+address)}
-	then := Remedy{Purpose: "once it exists", Command: j.command("kguard", "use")}
-	return j.refuse(NotCreatedYet, summary, []Remedy{first, then}, j.pinning())
+	first := refusal.Remedy{Purpose: "to create it first", Advice: "apply with " + escape.Command("-target="+address)}
+	then := refusal.Remedy{Purpose: "once it exists", Command: j.command("kguard", "use")}
+	return j.refuse(refusal.NotCreatedYet, summary, []refusal.Remedy{first, then}, j.pinning())
 }
 
 func (j *judging) wrongCredentials() Verdict {
 	summary := fmt.Sprintf("the server is %s, but the token command signs for %s", j.target().Label(), j.req.Signs)
-	mend := Remedy{Purpose: "to mend it for good", Advice: "take the host and the credentials from one cluster"}
-	return j.refuse(WrongCredentials, summary, j.switchingCredentials(), []Remedy{mend})
+	mend := refusal.Remedy{Purpose: "to mend it for good", Advice: "take the host and the credentials from one cluster"}
+	return j.refuse(refusal.WrongCredentials, summary, j.switchingCredentials(), []refusal.Remedy{mend})
 }
 
 func (j *judging) ambiguousTarget(p Provider) Verdict {
 	summary := fmt.Sprintf("%s, but %s uses %s, which names no cluster", j.intention(), p.User, p.Address)
-	mend := Remedy{Purpose: "to mend it", Advice: "give that provider a host or a config_context, or pass its module one that has"}
-	remedies := []Remedy{mend}
+	mend := refusal.Remedy{Purpose: "to mend it", Advice: "give that provider a host or a config_context, or pass its module one that has"}
+	remedies := []refusal.Remedy{mend}
 	if len(j.root.Managed) > 0 {
-		remedies = append(remedies, Remedy{Purpose: "to see where", Command: j.command("kguard", "check")})
+		remedies = append(remedies, refusal.Remedy{Purpose: "to see where", Command: j.command("kguard", "check")})
 	}
-	return j.refuse(AmbiguousTarget, summary, remedies)
+	return j.refuse(refusal.AmbiguousTarget, summary, remedies)
 }
 
 func (j *judging) needsPin() Verdict {
 	summary := fmt.Sprintf("nothing shows that %s is meant for %s, and first_use is set to refuse", j.subject(), j.target().Label())
-	return j.refuse(UnknownTarget, summary, j.pinning())
+	return j.refuse(refusal.UnknownTarget, summary, j.pinning())
 }
 
 func (j *judging) unproved(cause string) Verdict {
 	summary := fmt.Sprintf("cannot tell whether %s was built on %s: %s", j.subject(), j.target().Label(), cause)
-	return j.refuse(UnknownTarget, summary, j.switching(), j.pinning())
+	return j.refuse(refusal.UnknownTarget, summary, j.switching(), j.pinning())
 }
 
 func (j *judging) noTarget() Verdict {
@@ -79,14 +80,14 @@ func (j *judging) noTarget() Verdict {
 
 // unknownTarget is one line, since there is no evidence to show.
 func (j *judging) unknownTarget(cause string) Verdict {
-	v := Verdict{Intent: j.intent, Refusal: &Refusal{Reason: UnknownTarget, Summary: cause}}
+	v := Verdict{Intent: j.intent, Refusal: &refusal.Refusal{Reason: refusal.UnknownTarget, Summary: cause}}
 	if j.root != nil {
 		v.Refusal.Root, v.Refusal.Workspace = j.root.Dir, j.root.Workspace
 	}
 	return v
 }
 
-func (j *judging) refuse(reason Reason, summary string, remedies ...[]Remedy) Verdict {
+func (j *judging) refuse(reason refusal.Reason, summary string, remedies ...[]refusal.Remedy) Verdict {
 	v := j.unknownTarget(summary)
 	v.Refusal.Reason, v.Refusal.Request, v.Refusal.Remedies = reason, j.target().Identity(), slices.Concat(remedies...)
 	v.Refusal.Intended = j.intent.Shown()
@@ -147,13 +148,13 @@ func distinguish(c cluster.Cluster, others []cluster.Cluster) string {
 	return c.Label()
 }
 
-func (b Basis) describe() string {
+func describe(b cluster.Basis) string {
 	switch b {
-	case Proved:
+	case cluster.Proved:
 		return "it holds objects of the state"
-	case Declares:
+	case cluster.Declares:
 		return "the configuration names it"
-	case Recreated:
+	case cluster.Succeeds:
 		return "it was re-created under its ARN"
 	default:
 		return "first use, unverified"

@@ -1,0 +1,89 @@
+// Package caller owns who is asking. It finds the client among the processes, the
+// run that binds it, and that run's arguments.
+package caller
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"kguard/internal/process"
+)
+
+// Caller is who asked for a token.
+type Caller struct {
+	// Client is the process that ran the plugin.
+	Client process.Process
+	// Provider is set when the client is a provider, whose stderr no one sees.
+	Provider *Provider
+	// Run is set when the client is bound to a run.
+	Run *Run
+	// Err says why a run that must be there cannot be made out.
+	Err error
+}
+
+// Provider is a provider's process.
+type Provider struct {
+	process.Process
+	// Type is its name in a configuration, such as "helm".
+	Type string
+}
+
+// isRun matches terraform and tofu, also with a version as Atlantis and
+// tfswitch name them, and with the "-bin" of the GitHub Actions wrappers.
+func isRun(name string) bool {
+	return (strings.HasPrefix(name, "terraform") || strings.Contains(name, "tofu")) && runName().MatchString(name)
+}
+
+var runName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(terraform|tofu|opentofu)(-bin|[-_.]?v?\d[\w.+-]*)?$`)
+})
+
+// Find walks up from the process client. A real client always says what it
+// asks for; asked is false when kguard was run as a plain command.
+func Find(client int, asked bool) Caller {
+	var c Caller
+	for pid := client; pid > 0; {
+		p, err := process.Find(pid)
+		if err != nil {
+			return c // /proc may hide other users' processes
+		}
+		if pid == client {
+			c.Client = p
+		}
+		if kind, ok := providerType(p.Name()); ok {
+			// These providers start nothing but credential plugins, so a wrapper
+			// between them and kguard does not make them any less the client.
+			if pid == client && asked || kind == "helm" || kind == "kubernetes" || kind == "kubectl" {
+				c.Provider = &Provider{Process: p, Type: kind}
+			}
+			c.Run, c.Err = parentRun(p)
+			return c
+		}
+		if isRun(p.Name()) {
+			// Terraform asks for itself only to reach a kubernetes backend.
+			if pid != client || !asked {
+				c.Run, c.Err = newRun(p)
+			}
+			return c
+		}
+		pid = p.Parent
+	}
+	return c
+}
+
+func providerType(name string) (string, bool) {
+	rest, ok := strings.CutPrefix(name, "terraform-provider-")
+	kind, _, _ := strings.Cut(rest, "_")
+	return kind, ok
+}
+
+func parentRun(provider process.Process) (*Run, error) {
+	parent, err := process.Find(provider.Parent)
+	// PID 1 is the run itself in a container, and otherwise adopts orphans.
+	if err != nil || parent.PID == 1 && !isRun(parent.Name()) {
+		return nil, fmt.Errorf("the run that started %s cannot be found", provider.Name())
+	}
+	return newRun(parent)
+}

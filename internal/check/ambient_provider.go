@@ -1,0 +1,138 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kguard/internal/terraform"
+	"kguard/internal/terraform/eval"
+)
+
+func ambientProvider(r *subject) (findings []Finding, notRun string) {
+	managed := slices.DeleteFunc(slices.Clone(r.clusters), func(c *eval.Resource) bool { return !c.Certain && !r.blocks[c.Block] })
+	if len(managed) == 0 {
+		return nil, ""
+	}
+	for _, c := range r.connections {
+		if !r.ev.Provider(c.Settings()).Ambient {
+			continue
+		}
+		named := r.namedProviders(c)
+		for _, user := range r.users(c) {
+			f := r.ambient(c, user, meantBy(user, managed), named)
+			if r.silenced("ambient-provider", f.at) {
+				continue
+			}
+			// Each user needs a provider passed, but one fix to the provider serves them all.
+			if findings = append(findings, f); len(named) == 0 {
+				break
+			}
+		}
+	}
+	return findings, ""
+}
+
+func (r *subject) ambient(c terraform.Connection, user *eval.Resource, meant []*eval.Resource, named []terraform.Connection) Finding {
+	var clusters []string
+	for _, cluster := range meant[:min(len(meant), 3)] {
+		clusters = append(clusters, cluster.Address)
+	}
+	f := Finding{
+		at:    atResource(user),
+		Cause: fmt.Sprintf("this root manages %s, but %s uses %s, which names no cluster", strings.Join(clusters, " and "), user.Address, c.Provider.Address),
+		Error: `"no such host" from the last cluster, or none at all while it writes to the current context's`,
+		Fix:   nameCluster(c, meant),
+	}
+	if c.Provider.Range.Filename != "" {
+		f.at.address, f.at.line, f.at.blocks = c.Provider.Address, c.Provider.Range, append(f.at.blocks, c.Provider.Range)
+	}
+	if len(named) > 0 {
+		f.Fix = r.passProvider(user, meant, named)
+	}
+	if paths, _ := r.ev.ProviderKubeconfigs(c.Settings()); len(paths) == 0 {
+		f.Error = "dial tcp 127.0.0.1:80: connect: connection refused"
+	}
+	return f
+}
+
+// users returns a resource of the provider for each block of the root that leads to some.
+func (r *subject) users(c terraform.Connection) (users []*eval.Resource) {
+	seen := map[string]bool{}
+	for _, resource := range c.Users {
+		block := resource.Block
+		if calls := resource.Calls(); len(calls) > 0 {
+			block = calls[0].Name
+		}
+		if !seen[block] {
+			seen[block], users = true, append(users, resource)
+		}
+	}
+	return users
+}
+
+// meantBy returns the clusters that a resource depends on, or else all.
+func meantBy(user *eval.Resource, managed []*eval.Resource) []*eval.Resource {
+	if meant := slices.DeleteFunc(slices.Clone(managed), func(c *eval.Resource) bool { return !user.DependsOn(c) }); len(meant) > 0 {
+		return meant
+	}
+	return managed
+}
+
+// namedProviders returns the root's configurations that name a cluster and could take c's place.
+func (r *subject) namedProviders(c terraform.Connection) (named []terraform.Connection) {
+	if len(c.Provider.Calls()) > 0 && c.Provider.Range.Filename != "" {
+		return nil // a module's own block cannot be overridden
+	}
+	for _, p := range r.config.Providers() {
+		if p.Type == c.Provider.Type && r.ev.Provider(c.Of(p).Settings()).Names {
+			named = append(named, c.Of(p))
+		}
+	}
+	return named
+}
+
+// passProvider names one configuration only where that is certainly the right one.
+func (r *subject) passProvider(user *eval.Resource, meant []*eval.Resource, named []terraform.Connection) string {
+	var all, fitting []string
+	for _, c := range named {
+		if all = append(all, c.Provider.Name); len(meant) == 1 && slices.Equal(r.clustersBehind(c), meant) {
+			fitting = append(fitting, c.Provider.Name)
+		}
+	}
+	name, choice := "ALIAS", ", where ALIAS is the one for its cluster: "+strings.Join(all, " or ")
+	if len(fitting) == 1 {
+		name, choice = fitting[0], ""
+	}
+	if calls := user.Calls(); len(calls) > 0 {
+		return fmt.Sprintf("add providers = { %s = %s } to module.%s%s", named[0].Provider.Type, name, calls[0].Name, choice)
+	}
+	return fmt.Sprintf("set provider = %s in %s%s", name, user.Block, choice)
+}
+
+func nameCluster(c terraform.Connection, meant []*eval.Resource) string {
+	block, cluster := fmt.Sprintf("provider %q", c.Provider.Type), meant[0]
+	if c.Provider.Range.Filename == "" {
+		block = "a new " + block + " block"
+	}
+	if c.Provider.Type == "helm" {
+		block = "the kubernetes settings of " + block
+	}
+	if c.Settings().Kubeconfigs.Set {
+		block += ", in place of config_path"
+	}
+	host, ca, name := cluster.Reference("endpoint"), cluster.Reference("certificate_authority"), eksName(cluster)
+	switch {
+	case len(meant) > 1:
+		return "give each cluster a provider with an alias and that cluster's host, CA and credentials, and pass each module its own"
+	case cluster.Type != "aws_eks_cluster" || host == "" || ca == "":
+		return fmt.Sprintf("in %s, take host, cluster_ca_certificate and the credentials from %s", block, cluster.Address)
+	}
+	return fmt.Sprintf("in %s, set host = %s, cluster_ca_certificate = base64decode(%s), and an exec block that runs aws eks get-token --cluster-name for %s", block, host, ca, name)
+}
+
+// eksName is how the root can refer to an EKS cluster's name.
+func eksName(cluster *eval.Resource) string {
+	return cmp.Or(cluster.Reference("name"), cluster.Reference("id"), cluster.Address)
+}

@@ -1,0 +1,138 @@
+// Package check owns the rules of `kguard check`. Each finds, in a root's
+// configuration, state and plan, one fault that would never reach a plugin.
+package check
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"kguard/internal/evidence"
+	"kguard/internal/terraform/eval"
+)
+
+// Report is the outcome of a check. Its JSON only ever gains fields.
+type Report struct {
+	Findings []Finding `json:"findings"`
+	NotRun   []NotRun  `json:"not_run"`
+	// PlanFailed is set when the plan stopped short, and so may hide a fault.
+	PlanFailed bool `json:"plan_failed"`
+}
+
+// Finding is a fault that is certain.
+type Finding struct {
+	Rule string `json:"rule"`
+	// Note is set for what is unwise but works.
+	Note    bool   `json:"note"`
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Address string `json:"address"`
+	Cause   string `json:"cause"`
+	// Error is what the user would have met.
+	Error string `json:"error"`
+	Fix   string `json:"fix"`
+
+	at site
+}
+
+// NotRun is a rule that lacked its input.
+type NotRun struct {
+	Rule string `json:"rule"`
+	Why  string `json:"why"`
+}
+
+// site is where a finding is.
+type site struct {
+	address string
+	line    hcl.Range
+	// blocks are those whose comments can silence it: its own, and each module
+	// call on the way to it, since an installed module cannot be edited.
+	blocks []hcl.Range
+}
+
+func withCalls(block hcl.Range, calls []eval.Call) []hcl.Range {
+	blocks := []hcl.Range{block}
+	for _, call := range calls {
+		blocks = append(blocks, call.Range)
+	}
+	return blocks
+}
+
+func atResource(r *eval.Resource) site {
+	return site{r.Address, r.Range, withCalls(r.Range, r.Calls())}
+}
+
+func atSetting(p *eval.Provider, v eval.Value) site {
+	return site{p.Address, cmp.Or(v.Range(), p.Range), withCalls(p.Range, p.Calls())}
+}
+
+// rule is one row of the manual's table.
+type rule struct {
+	name string
+	// find also says why the rule could not be run, if it could not.
+	find func(*subject) (findings []Finding, notRun string)
+}
+
+var rules = []rule{
+	{"ambient-provider", ambientProvider},
+	{"aws-auth-race", awsAuthRace},
+	{"provider-unknown", providerUnknown},
+	{"name-collision", nameCollision},
+	{"manifest-before-cluster", manifestBeforeCluster},
+	{"unknown-context", unknownContext},
+	{"old-exec-version", oldExecVersion},
+	{"static-token", staticToken},
+}
+
+// Check runs every rule on the evidence's root. planFile may be empty, and vars then count.
+func Check(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (Report, error) {
+	r, err := open(ev, planFile, vars)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{Findings: []Finding{}, NotRun: []NotRun{}, PlanFailed: r.plan != nil && r.plan.Failed}
+	for _, rule := range rules {
+		findings, notRun := rule.find(r)
+		if notRun != "" {
+			report.NotRun = append(report.NotRun, NotRun{rule.name, notRun})
+		}
+		for _, f := range findings {
+			if !r.silenced(rule.name, f.at) {
+				f.Rule, f.Address, f.File, f.Line = rule.name, f.at.address, r.relative(f.at.line.Filename), f.at.line.Start.Line
+				report.Findings = append(report.Findings, f)
+			}
+		}
+	}
+	return report, nil
+}
+
+// Fails reports whether there is a finding that is more than a note.
+func (r Report) Fails() bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return !f.Note })
+}
+
+// silenced looks for a comment "kguard:ignore RULE".
+func (r *subject) silenced(rule string, at site) bool {
+	for _, block := range at.blocks {
+		for _, comment := range r.config.Comments(block) {
+			for line := range strings.Lines(strings.ToLower(comment)) {
+				_, rest, _ := strings.Cut(line, "kguard:ignore")
+				if slices.Contains(strings.FieldsFunc(rest, func(c rune) bool { return c != '-' && (c < 'a' || c > 'z') }), rule) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func (r *subject) relative(file string) string {
+	rel, err := filepath.Rel(r.dir, file)
+	if err != nil {
+		return file
+	}
+	return rel
+}

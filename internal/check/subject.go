@@ -1,0 +1,204 @@
+package check
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"kguard/internal/escape"
+	"kguard/internal/evidence"
+	"kguard/internal/terraform"
+	"kguard/internal/terraform/eval"
+)
+
+const needsPlan = "no plan was given"
+
+// subject is the root that the rules look at.
+type subject struct {
+	ev     *evidence.Evidence
+	dir    string
+	tofu   bool
+	config *eval.Config
+	// plan is nil if none was given.
+	plan *terraform.Plan
+
+	connections []terraform.Connection
+	// clusters are the instances that the root manages, or may.
+	clusters []*eval.Resource
+	// clustersIn has those and the data sources of clusters, and changesIn the plan's changes, by block.
+	clustersIn map[string][]*eval.Resource
+	changesIn  map[string][]terraform.Change
+	// held are the addresses in state, and blocks the same without their keys.
+	held, blocks map[string]bool
+	// moved keeps the answers of mayBeMoved.
+	moved map[string]bool
+	// noState says why it is not known what state holds, if it is not.
+	noState string
+}
+
+func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subject, error) {
+	located, err := ev.Located()
+	if located == nil {
+		return nil, cmp.Or(err, errors.New("this directory is not a Terraform root"))
+	}
+	r := &subject{ev: ev, dir: located.Dir, tofu: located.IsTofu(), held: map[string]bool{}, blocks: map[string]bool{}, moved: map[string]bool{}}
+	if located.Vars = vars; planFile != "" {
+		if r.plan, err = ev.Plan(located, planFile); err != nil {
+			return nil, err
+		}
+		located.Values = r.plan.Variables
+	}
+	if r.config, err = ev.Configuration(); err != nil {
+		return nil, err
+	}
+	if err := located.CheckConfigured(); err != nil {
+		return nil, err
+	}
+	r.connections = located.Connections(r.config)
+	r.index()
+	r.readState()
+	return r, nil
+}
+
+// index spares the rules a search of the whole root for each thing that they look at.
+func (r *subject) index() {
+	r.clustersIn, r.changesIn = map[string][]*eval.Resource{}, map[string][]terraform.Change{}
+	for _, c := range r.config.Resources(terraform.IsCluster) {
+		r.clustersIn[c.Block] = append(r.clustersIn[c.Block], c)
+		if !c.Data {
+			r.clusters = append(r.clusters, c)
+		}
+	}
+	if r.plan != nil {
+		for _, c := range r.plan.Changes {
+			block := eval.BlockOf(c.Address)
+			r.changesIn[block] = append(r.changesIn[block], c)
+		}
+	}
+}
+
+// readState prefers the state that a plan started from, which takes no pull and has its moves made.
+func (r *subject) readState() {
+	var addresses []string
+	if r.plan != nil && len(r.plan.Prior) > 0 {
+		addresses = r.plan.Prior
+	} else {
+		state, err := r.ev.State()
+		if err != nil && r.plan == nil {
+			r.noState = err.Error()
+			return
+		}
+		addresses = state.Listed
+		for _, c := range state.Managed {
+			addresses = append(addresses, c.Source)
+		}
+	}
+	for _, address := range addresses {
+		r.held[address], r.blocks[eval.BlockOf(address)] = true, true
+	}
+}
+
+// creates reports whether the next apply certainly makes a resource that does not exist yet.
+func (r *subject) creates(resource *eval.Resource) bool {
+	if !resource.Certain || resource.Data || resource.Imported || r.held[resource.Address] {
+		return false
+	}
+	// State lists clusters by instance, and all else by block.
+	if r.blocks[resource.Block] && !terraform.IsCluster(resource.Type) {
+		return false
+	}
+	return !r.mayBeMoved(resource.Type)
+}
+
+// mayBeMoved reports whether state has something of this type that the
+// configuration has not, and that a moved block may give a new address.
+func (r *subject) mayBeMoved(kind string) bool {
+	if moved, ok := r.moved[kind]; ok {
+		return moved
+	}
+	declared := map[string]bool{}
+	for _, resource := range r.config.Resources(func(other string) bool { return other == kind }) {
+		declared[resource.Address], declared[resource.Block] = true, !terraform.IsCluster(kind) || resource.Block == resource.Address
+	}
+	r.moved[kind] = false
+	for address := range r.held {
+		if block := eval.BlockOf(address); strings.Contains("."+block, "."+kind+".") && !declared[address] && !declared[block] {
+			r.moved[kind] = true
+		}
+	}
+	return r.moved[kind]
+}
+
+// clusterSettings are the settings by which a provider finds its cluster and gets in.
+var clusterSettings = []string{
+	"host", "config_context", "config_context_cluster", "config_path", "config_paths",
+	"cluster_ca_certificate", "token", "client_certificate", "client_key", "exec",
+}
+
+// clustersOf returns the managed clusters that values are made from, also by way of a data source.
+func (r *subject) clustersOf(sources []eval.Source) (managed []*eval.Resource) {
+	seen := map[*eval.Resource]bool{}
+	for queue := slices.Clone(sources); len(queue) > 0; queue = queue[1:] {
+		for _, c := range r.clustersIn[queue[0].Block] {
+			if seen[c] || !queue[0].Matches(c.Address) {
+				continue
+			}
+			seen[c] = true
+			if c.Data {
+				queue = append(queue, slices.Concat(c.Sources("name"), r.namesakes(c))...)
+			} else {
+				managed = append(managed, c)
+			}
+		}
+	}
+	return managed
+}
+
+// namesakes returns the managed clusters that a data source waits for, and reads by their written name.
+func (r *subject) namesakes(data *eval.Resource) (sources []eval.Source) {
+	if name := data.Value("name").Text(); name != "" {
+		for _, c := range r.clusters {
+			if name == c.Value("name").Text() && data.DependsOn(c) {
+				sources = append(sources, eval.Source{Address: c.Address, Block: c.Block})
+			}
+		}
+	}
+	return sources
+}
+
+// leftOut reports whether -target or -exclude kept a block out of the plan. One that
+// did not fail lists all else, even what it does not change.
+func (r *subject) leftOut(block string) bool {
+	return r.plan != nil && !r.plan.Failed && len(r.changesIn[block]) == 0
+}
+
+// clustersBehind returns the managed clusters that a provider's settings come from.
+func (r *subject) clustersBehind(c terraform.Connection) []*eval.Resource {
+	var sources []eval.Source
+	for _, name := range clusterSettings {
+		sources = append(sources, c.Provider.Sources(c.Path(name)...)...)
+	}
+	return r.clustersOf(sources)
+}
+
+// connection returns the connection that a Kubernetes resource uses.
+func (r *subject) connection(resource *eval.Resource) terraform.Connection {
+	return r.connections[0].Of(resource.Provider())
+}
+
+// targeted is the command that applies or destroys only these addresses.
+func (r *subject) targeted(command string, addresses ...string) string {
+	words := []string{"terraform", command}
+	if r.tofu {
+		words[0] = "tofu"
+	}
+	for _, address := range addresses {
+		words = append(words, "-target="+address)
+	}
+	return escape.Command(words...)
+}
+
+func oneOf(kinds ...string) func(string) bool {
+	return func(kind string) bool { return slices.Contains(kinds, kind) }
+}

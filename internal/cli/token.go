@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"kguard/plugin"
+)
+
+func newTokenCommand() *cobra.Command {
+	var opts plugin.Options
+	cmd := &cobra.Command{
+		Use:   "token [--server URL] {-- COMMAND... | --cluster-name NAME}",
+		Short: "Judge a request, then get the credential from COMMAND or sign it",
+		Long: `The exec credential plugin. Clients run it from the kubeconfig entries that
+"kguard install" writes. It refuses a request for a cluster that the calling run
+does not intend, and otherwise runs COMMAND and hands on its reply. With
+--cluster-name it signs the EKS token itself, as the AWS CLI would.`,
+		Example: "  kguard token -- aws eks get-token --cluster-name dev\n  kguard token --cluster-name dev --region us-west-2",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opts.Command = args
+			switch native := opts.ClusterName+opts.Region+opts.Profile+opts.RoleARN != ""; {
+			case native && len(args) > 0:
+				opts.Usage = errors.New("token takes a command or the flags for signing, not both; see kguard token --help")
+			case opts.ClusterName == "" && (len(args) == 0 || cmd.ArgsLenAtDash() != 0):
+				opts.Usage = errors.New("token needs a command after --, or --cluster-name; see kguard token --help")
+			}
+			return exitStatus(plugin.Run(cmd.Context(), opts))
+		},
+	}
+	cmd.Flags().StringVar(&opts.Server, "server", "", "the cluster's `URL`, for a client that does not send it")
+	cmd.Flags().StringVar(&opts.ClusterName, "cluster-name", "", "sign for the EKS cluster of this `name`")
+	cmd.Flags().StringVar(&opts.Region, "region", "", "the AWS `region` to sign in")
+	cmd.Flags().StringVar(&opts.Profile, "profile", "", "the AWS `profile` to sign with")
+	cmd.Flags().StringVar(&opts.RoleARN, "role-arn", "", "the `ARN` of a role to assume first")
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return exitStatus(plugin.Run(cmd.Context(), plugin.Options{Usage: err}))
+	})
+	return cmd
+}

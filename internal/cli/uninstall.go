@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"kguard/internal/escape"
+	"kguard/internal/kubeconfig"
+	"kguard/internal/store"
+)
+
+func newUninstallCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "uninstall",
+		Short: "Take kguard out of the kubeconfig again",
+		Long:  "Gives every guarded user its own token command back. Run it before you remove the binary.",
+		Args:  cobra.NoArgs,
+	}
+	explicit := kubeconfigFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		if err := mustExist(*explicit); err != nil {
+			return err
+		}
+		paths := kubeconfig.Paths(*explicit)
+		if _, err := kubeconfig.Load(paths); err != nil {
+			return err
+		}
+		// First, or the daemon would guard each file again as it is written.
+		recordCovered(paths, false)
+		changed, err := editUsers(paths, false, (*kubeconfig.Document).Unguard)
+		if err != nil {
+			return err
+		}
+		if changed == 0 {
+			say("nothing to change")
+		}
+		noteStillCovered()
+		return nil
+	}
+	return cmd
+}
+
+func noteStillCovered() {
+	covered, _ := store.Open().Covered()
+	for _, path := range covered {
+		if mustExist(path) == nil {
+			note("another kubeconfig is still guarded: %s", escape.Command("kguard", "uninstall", "--kubeconfig", path))
+		}
+	}
+}

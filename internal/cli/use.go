@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kguard/internal/evidence"
+	"kguard/internal/process"
+	"kguard/internal/remedy"
+)
+
+func newUseCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "use [CLUSTER]",
+		Short: "Switch to this root's cluster",
+		Long: `Makes the cluster that this root intends the current context. An EKS entry is
+added or refreshed from state, and guarded; any other kind needs a context
+already. Where the root has several clusters, name one.`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	explicit := kubeconfigFlag(cmd)
+	cmd.ValidArgsFunction = completeContexts(explicit)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		sources, err := sourcesHere("")
+		if err != nil {
+			return err
+		}
+		sources.Kubeconfig = *explicit // it need not exist yet
+		self, _, err := process.Self()
+		if err != nil {
+			return err
+		}
+		done, err := remedy.Use(evidence.New(cmd.Context(), sources), strings.Join(args, ""), self)
+		switch {
+		case err != nil:
+			return err
+		case done.Added:
+			say("added context %s and switched to it", done.Context.Name)
+		case done.Refreshed:
+			say("refreshed context %s and switched to it", done.Context.Name)
+		default:
+			say("switched to context %s", done.Context.Name)
+		}
+		if why := done.Context.Unguarded(); why != "" {
+			note("it is not guarded: %s", why)
+		}
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,82 @@
+// Package refusal owns what a refusal says: its reason, its evidence and its remedies.
+// The rules make one, the plugin shows it and the store keeps it.
+package refusal
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"kguard/internal/cluster"
+	"kguard/internal/escape"
+)
+
+// Reason is why a request is refused.
+type Reason string
+
+// The reasons.
+const (
+	WrongCluster     Reason = "wrong-cluster"
+	NoSuchHost       Reason = "no-such-host"
+	NotCreatedYet    Reason = "not-created-yet"
+	WrongCredentials Reason = "wrong-credentials"
+	UnknownTarget    Reason = "unknown-target"
+	AmbiguousTarget  Reason = "ambiguous-target"
+)
+
+// ExitCode is the plugin's exit code for the reason.
+func (r Reason) ExitCode() int {
+	return map[Reason]int{
+		WrongCluster: 10, NoSuchHost: 11, NotCreatedYet: 12, WrongCredentials: 13, UnknownTarget: 14, AmbiguousTarget: 15,
+	}[r]
+}
+
+// Refusal is a verdict against a request, with its evidence.
+type Refusal struct {
+	Reason    Reason            `json:"reason"`
+	Summary   string            `json:"summary"`
+	Root      string            `json:"root,omitempty"`
+	Workspace string            `json:"workspace,omitempty"`
+	Intended  []cluster.Cluster `json:"intended,omitempty"`
+	Request   cluster.Cluster   `json:"request,omitzero"`
+	Remedies  []Remedy          `json:"remedies,omitempty"`
+}
+
+// Remedy is a way on from a refusal: a command to type, or else advice.
+type Remedy struct {
+	Purpose string `json:"purpose"`
+	Command string `json:"command,omitempty"`
+	Advice  string `json:"advice,omitempty"`
+}
+
+// Text is the refusal as a user reads it. issued words it for warn mode.
+func (r Refusal) Text(issued bool) string {
+	verb := "refused"
+	if issued {
+		verb = "would refuse"
+	}
+	return fmt.Sprintf("kguard: %s (%s): %s\n%s", verb, r.Reason, escape.Line(r.Summary), r.Details())
+}
+
+// Details are the lines of evidence and remedy that follow the summary.
+func (r Refusal) Details() string {
+	var b strings.Builder
+	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	row := func(role string, c cluster.Cluster) {
+		where := strings.TrimSpace(cmp.Or(c.Server, c.ARN) + "  " + c.Source)
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", role, escape.Text(c.Label()), escape.Text(where))
+	}
+	for _, c := range r.Intended {
+		row("intended", c)
+	}
+	if r.Request.Server != "" || r.Request.Name != "" {
+		row("request", r.Request)
+	}
+	_ = table.Flush() // a Builder takes every write
+	for _, remedy := range r.Remedies {
+		fmt.Fprintf(table, "  %s:\t%s\n", escape.Text(remedy.Purpose), escape.Text(cmp.Or(remedy.Command, remedy.Advice)))
+	}
+	_ = table.Flush()
+	return b.String()
+}

@@ -1,0 +1,164 @@
+// Package remedy owns the two ways in which a user settles a refusal. Use takes the
+// kubeconfig to the root's cluster, and Pin tells kguard which clusters the root is for.
+package remedy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"kguard/internal/cluster"
+	"kguard/internal/evidence"
+	"kguard/internal/kubeconfig"
+	"kguard/internal/terraform"
+	"kguard/internal/verdict"
+)
+
+var errNoRoot = errors.New("this directory is not a Terraform root")
+
+// Switched says what Use did.
+type Switched struct {
+	Context          kubeconfig.Context
+	Added, Refreshed bool
+}
+
+// Use makes the root's cluster, or the one called name of several, the current
+// context. The entry is guarded by the binary at self.
+func Use(ev *evidence.Evidence, name, self string) (Switched, error) {
+	c, err := pick(ev, name)
+	if err != nil {
+		return Switched{}, err
+	}
+	paths := kubeconfig.Paths(ev.Kubeconfig)
+	config, err := kubeconfig.Load(paths)
+	if err != nil {
+		return Switched{}, err
+	}
+	var done Switched
+	context, found, err := findContext(config, c)
+	switch {
+	case err != nil:
+	case !found && !c.Addable():
+		err = fmt.Errorf("no context points at %s; add one with its provider's own tool, then run this again", c.Label())
+	case !found:
+		profile, role := awsIdentity(ev, c)
+		context.Name, err = kubeconfig.AddEKS(paths, c, profile, role, self)
+		done.Added = true
+	case c.Addable() && isOutdated(ev, context, c):
+		done.Refreshed, err = kubeconfig.Refresh(paths, context.ClusterEntry, c)
+	}
+	if err != nil {
+		return Switched{}, err
+	}
+	if done.Context, err = guard(paths, context.Name, self); err != nil {
+		return Switched{}, err
+	}
+	return done, kubeconfig.Switch(paths, context.Name)
+}
+
+func guard(paths []string, name, self string) (kubeconfig.Context, error) {
+	load := func() (kubeconfig.Context, error) {
+		config, err := kubeconfig.Load(paths)
+		if err != nil {
+			return kubeconfig.Context{}, err
+		}
+		context, _ := config.Context(name)
+		return context, nil
+	}
+	context, err := load()
+	if err != nil || context.Unguarded() == "" || context.Unguardable() != "" {
+		return context, err
+	}
+	if _, err := kubeconfig.GuardUser(paths, context.UserEntry, self); err != nil {
+		return context, err
+	}
+	return load()
+}
+
+func pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
+	intent, err := verdict.Intend(ev)
+	choices := intent.Choices()
+	switch {
+	case len(choices) > 0:
+	case err != nil:
+		return cluster.Cluster{}, err
+	case intent.Rule == verdict.None:
+		return cluster.Cluster{}, errNoRoot
+	case intent.Rule == verdict.Creates:
+		return cluster.Cluster{}, fmt.Errorf("this root has yet to create its cluster, %s", intent.Expected[0].Source)
+	default:
+		return cluster.Cluster{}, errors.New("this root's cluster is not known; name it with kguard pin CLUSTER")
+	}
+	var labels []string
+	for _, c := range choices {
+		labels = append(labels, c.Label())
+	}
+	if name == "" {
+		if len(choices) > 1 {
+			return cluster.Cluster{}, fmt.Errorf("this root has several clusters; name one of %s", strings.Join(labels, ", "))
+		}
+		return choices[0], nil
+	}
+	fits := slices.DeleteFunc(slices.Clone(choices), func(c cluster.Cluster) bool { return !c.Called(name) })
+	if len(fits) > 0 {
+		return evidence.One(name, fits)
+	}
+	if known, err := ev.Lookup(name); err == nil {
+		if c, ok := cluster.Find(choices, known); ok {
+			return c, nil
+		}
+	}
+	return cluster.Cluster{}, fmt.Errorf("%q is not one of this root's clusters: %s", name, strings.Join(labels, ", "))
+}
+
+// findContext prefers the current context, then one that reaches the cluster,
+// then one from the cluster's earlier life.
+func findContext(config *kubeconfig.Config, c cluster.Cluster) (context kubeconfig.Context, found bool, err error) {
+	var same, earlier []kubeconfig.Context
+	var clusters []cluster.Cluster
+	for _, context := range config.Contexts() {
+		switch {
+		case context.Issuer.Cluster != "" && c.Name != "" && context.Issuer.Cluster != c.Name && c.EKSHost() != "":
+			// Its user signs for another cluster.
+		case cluster.Same(context.Cluster, c):
+			same, clusters = append(same, context), append(clusters, context.Cluster)
+		case c.Addable() && context.Cluster.ARN == c.ARN && context.Cluster.Host() == context.Cluster.EKSHost():
+			earlier = append(earlier, context)
+		}
+	}
+	if len(same) == 0 {
+		same = earlier
+	} else if c.Server == "" {
+		// A name alone can fit two accounts.
+		if _, err := evidence.One(c.Label(), cluster.Distinct(clusters)); err != nil {
+			return context, false, err
+		}
+	}
+	if len(same) == 0 {
+		return context, false, nil
+	}
+	return same[max(slices.IndexFunc(same, func(c kubeconfig.Context) bool { return c.Current }), 0)], true, nil
+}
+
+// isOutdated reports whether an entry should take c's endpoint and CA. State can be
+// the one that is out of date, so an entry that works is never changed, nor is a tunnel.
+func isOutdated(ev *evidence.Evidence, context kubeconfig.Context, c cluster.Cluster) bool {
+	entry := context.Cluster
+	differs := entry.Host() != c.Host() || string(entry.CA) != string(c.CA)
+	return differs && entry.Host() == entry.EKSHost() && !ev.Answers(context)
+}
+
+// awsIdentity is who a new entry signs as: whoever the root's aws provider does, if that is certain.
+func awsIdentity(ev *evidence.Evidence, c cluster.Cluster) (profile, role string) {
+	if config, _ := ev.Configuration(); config != nil {
+		for _, r := range config.Resources(terraform.IsEKS) {
+			if r.Address == c.Source {
+				profile, role = r.Provider().Value("profile").Text(), r.Provider().Value("assume_role", "role_arn").Text()
+			}
+		}
+	}
+	return cmp.Or(profile, os.Getenv("AWS_PROFILE")), role
+}

@@ -1,0 +1,96 @@
+// Package eval reads a root's configuration and its installed modules. It
+// evaluates as far as is certain, and calls the rest unknown.
+package eval
+
+import (
+	"maps"
+	"slices"
+
+	"kguard/internal/safefile"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Options say which root to read, and what its run was given.
+type Options struct {
+	Dir, DataDir, Workspace string // the directories are absolute
+
+	Tofu        bool        // .tofu files count, and shadow .tf files of the same name
+	Env         []string    // for TF_VAR_* and PWD
+	Vars        []VarOption // in command-line order
+	SavedPlan   string      // the plan being applied, which holds the variables
+	VarsUnknown bool        // no root variable is certain
+
+	Values map[string]cty.Value // root variables from a plan's JSON, which beat all others
+}
+
+// VarOption is the argument of one -var or -var-file.
+type VarOption struct {
+	File  bool
+	Value string
+}
+
+// Config is a root with its modules. It evaluates on demand and remembers the
+// answers, so neither it nor what it returns is safe for concurrent use.
+type Config struct {
+	options   Options
+	files     map[string]bool
+	budget    budget
+	allowance allowance
+	root      *instance
+	inputs    inputs
+	cwd       cty.Value
+	imports   map[string]*importTargets // by address without keys
+
+	graph  *graph // made on first use
+	tracer *tracer
+	lexed  map[string]hclsyntax.Tokens
+}
+
+// Load parses a root, its modules and its variables, and evaluates nothing.
+func Load(o Options) (*Config, error) {
+	c := &Config{options: o, files: map[string]bool{}, budget: newBudget(), cwd: startDir(o)}
+	l := loader{config: c, parsed: map[string]*module{}, open: map[*module]bool{}}
+	tree, err := l.load(".", "")
+	if err != nil {
+		return nil, err
+	}
+	c.root, c.tracer, c.lexed = newInstance(c, tree), newTracer(tree), map[string]hclsyntax.Tokens{}
+	if c.inputs, err = c.readInputs(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Backend returns the type of the root's backend, "cloud" for a cloud block, or
+// "" if it has neither. It reads no module, and passes over files that do not parse.
+func Backend(dir string, tofu bool) (string, error) {
+	paths, _ := sourceFiles(dir, tofu)
+	backend := ""
+	var read allowance
+	for _, path := range paths {
+		blocks, _, err := read.parseSource(path)
+		if safefile.IsPast(err) {
+			return "", err
+		}
+		for _, settings := range blocks.OfType("terraform") {
+			content, _, _ := settings.Body.PartialContent(settingsSchema)
+			for _, b := range content.Blocks {
+				switch b.Type {
+				case "backend":
+					backend = b.Labels[0]
+				case "cloud":
+					backend = b.Type
+				}
+			}
+		}
+	}
+	return backend, nil
+}
+
+// Files lists every file and directory whose change could alter an answer. Some
+// may not exist.
+func (c *Config) Files() []string {
+	return slices.Sorted(maps.Keys(c.files))
+}

@@ -1,0 +1,103 @@
+package eval
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"kguard/internal/safefile"
+	"kguard/internal/terraform/limit"
+)
+
+func loadOne(t *testing.T, name, src string) error {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, name), []byte(src), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err := Load(Options{Dir: dir})
+	return err
+}
+
+func TestEachWayToNestIsBounded(t *testing.T) {
+	for _, form := range [][3]string{
+		{"[", "1", "]"}, {"(", "1", ")"}, {"f(", "1", ")"}, {"{a=", "1", "}"}, {`"${`, "1", `}"`}, {"!", "true", ""},
+		{"-\n", "1", ""}, {"a ? 1 : ", "1", ""}, {"1 + ", "1", ""}, {"", "a", "[b]"}, {"", "a", "[*].b"}, {"[for a in b : ", "1", "]"},
+	} {
+		expression := func(n int) string {
+			return "(" + strings.Repeat(form[0], n) + form[1] + strings.Repeat(form[2], n) + ")"
+		}
+		for name, file := range map[string]func(string) string{
+			"main.tf":      func(e string) string { return "locals {\n a = " + e + "\n}" },
+			"main.tf.json": func(e string) string { return `{"locals":{"a":` + strconv.Quote("${"+e+"}") + `}}` },
+		} {
+			if err := loadOne(t, name, file(expression(limit.Depth/4))); err != nil {
+				t.Errorf("%q in %s: %v", form, name, err)
+			}
+			if err := loadOne(t, name, file(expression(limit.Depth+1))); !safefile.IsPast(err) || !strings.Contains(err.Error(), name) {
+				t.Errorf("%q in %s, past the limit: %v", form, name, err)
+			}
+		}
+	}
+	for name, src := range map[string]string{
+		"blocks.tf":        strings.Repeat("a {\n", limit.Depth+1),
+		"directives.tf":    `a = "` + strings.Repeat("%{if a}", limit.Depth+1),
+		"swallowed.tf":     strings.Repeat("a {\n b = }\n", limit.Depth+1),
+		"grapheme.tf.json": "[\"\u0600\"\"," + strings.Repeat("[", limit.Depth+1),
+	} {
+		if err := loadOne(t, name, src); !safefile.IsPast(err) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestChainOfModulesIsBounded(t *testing.T) {
+	dir := t.TempDir()
+	for i := range limit.ModuleDepth + 2 {
+		var code []byte
+		if i <= limit.ModuleDepth {
+			code = fmt.Appendf(nil, `module "next" { source = "../%d" }`, i+1)
+		}
+		module := filepath.Join(dir, strconv.Itoa(i))
+		if err := errors.Join(os.Mkdir(module, 0o700), os.WriteFile(filepath.Join(module, "main.tf"), code, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := Load(Options{Dir: filepath.Join(dir, "1")}); err != nil {
+		t.Error(err)
+	}
+	if _, err := Load(Options{Dir: filepath.Join(dir, "0")}); !safefile.IsPast(err) {
+		t.Errorf("one level more: %v", err)
+	}
+}
+
+func TestAppliedPlanIsNotUnpackedPastTheLimit(t *testing.T) {
+	var saved bytes.Buffer
+	archive, dir := zip.NewWriter(&saved), t.TempDir()
+	_, err := archive.CreateRaw(&zip.FileHeader{Name: "tfplan", Method: zip.Deflate, UncompressedSize64: uint64(limit.Plan) + 1})
+	if err := errors.Join(err, archive.Close(), os.WriteFile(filepath.Join(dir, "saved"), saved.Bytes(), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Load(Options{Dir: dir, SavedPlan: "saved"}); !safefile.IsPast(err) {
+		t.Errorf("got %v, want a limit", err)
+	}
+}
+
+func TestLengthIsNotDepth(t *testing.T) {
+	var locals strings.Builder
+	for i := range 2 * limit.Depth {
+		fmt.Fprintf(&locals, "a%d = !b[*].c[0] ? -1 : [for d in e.* : d.*]\n", i)
+	}
+	many := func(s string) string { return strings.Repeat(s, 2*limit.Depth) }
+	src := "locals {\n" + locals.String() + "list = [" + many("-1,") + "]\nmap = {\n" + many("\"a\": -1\n") + "}\n" +
+		"text = <<END\n" + many("( ${a} %{if b}-%{else}[%{endif}\n") + "END\n}\n" + many("# {\nlocals {}\n")
+	if err := loadOne(t, "main.tf", src); err != nil {
+		t.Error(err)
+	}
+}

@@ -1,0 +1,106 @@
+package eval
+
+import (
+	"archive/zip"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/msgpack"
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"kguard/internal/safefile"
+	"kguard/internal/terraform/limit"
+)
+
+// The parts of a saved plan's protobuf message that lead to its variables.
+const (
+	planVersionField   = 1
+	planVariablesField = 2
+	entryKeyField      = 1
+	entryValueField    = 2
+	valueMsgpackField  = 1
+
+	planVersion = 3
+)
+
+// planInputs takes the root's variables from a saved plan. One that the plan
+// leaves out has its default, unless it is ephemeral and so never saved.
+func (c *Config) planInputs(path string) (inputs, error) {
+	c.files[path] = true
+	values, err := planVariables(path)
+	if safefile.IsPast(err) {
+		return inputs{}, fmt.Errorf("%s %w", path, err)
+	} else if err != nil {
+		return inputs{hidden: true}, nil
+	}
+	for _, b := range c.root.declared {
+		if b.kind == "variable" && b.text("ephemeral") == "true" {
+			values[b.labels[0]] = cty.DynamicVal
+		}
+	}
+	return inputs{values: values}, nil
+}
+
+func planVariables(path string) (map[string]cty.Value, error) {
+	f, info, err := safefile.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	archive, err := zip.NewReader(f, info.Size())
+	if err != nil {
+		return nil, err
+	}
+	if err := limit.Archive(archive); err != nil {
+		return nil, err
+	}
+	plan, err := fs.ReadFile(archive, "tfplan")
+	if err != nil {
+		return nil, err
+	}
+	version, _ := protowire.ConsumeVarint(field(plan, planVersionField))
+	if version != planVersion {
+		return nil, errors.New("unsupported plan")
+	}
+	values := map[string]cty.Value{}
+	for _, entry := range fields(plan, planVariablesField) {
+		v := cty.DynamicVal
+		if packed := field(field(entry, entryValueField), valueMsgpackField); len(packed) <= int(limit.Variable) {
+			if v, err = msgpack.Unmarshal(packed, cty.DynamicPseudoType); err != nil {
+				return nil, err
+			}
+		}
+		values[string(field(entry, entryKeyField))] = v
+	}
+	return values, nil
+}
+
+// fields returns each occurrence of a field, and none if the message is damaged.
+func fields(message []byte, want protowire.Number) [][]byte {
+	var found [][]byte
+	for len(message) > 0 {
+		number, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			return nil
+		}
+		if number == want {
+			_, _, tag := protowire.ConsumeTag(message)
+			content := message[tag:size]
+			if kind == protowire.BytesType {
+				content, _ = protowire.ConsumeBytes(content)
+			}
+			found = append(found, content)
+		}
+		message = message[size:]
+	}
+	return found
+}
+
+func field(message []byte, want protowire.Number) []byte {
+	if found := fields(message, want); len(found) > 0 {
+		return found[len(found)-1]
+	}
+	return nil
+}

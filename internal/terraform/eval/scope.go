@@ -1,0 +1,105 @@
+package eval
+
+import (
+	"maps"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// A scope is a module instance with the names that a block adds: count, each
+// and the iterators of dynamic blocks.
+type scope struct {
+	in    *instance
+	bound map[string]cty.Value
+}
+
+func (s scope) with(name string, attrs map[string]cty.Value) scope {
+	bound := map[string]cty.Value{}
+	maps.Copy(bound, s.bound)
+	bound[name] = cty.ObjectVal(attrs)
+	return scope{s.in, bound}
+}
+
+// eval evaluates an attribute, and first only what it refers to.
+func (s scope) eval(a *attribute) cty.Value {
+	if a == nil {
+		return cty.DynamicVal
+	}
+	b := &s.in.config.budget
+	a.compile(b)
+	wanted := map[string]map[string][]hcl.Traversal{}
+	ctx := &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: a.compiled.functions}
+	for _, ref := range a.compiled.references {
+		root, name := ref.RootName(), nameAt(ref, 1)
+		if wanted[root] == nil {
+			wanted[root] = map[string][]hcl.Traversal{}
+		}
+		wanted[root][name] = append(wanted[root][name], ref)
+	}
+	members := map[string]map[string]cty.Value{}
+	// In source order, so that a cycle is always cut at the same place.
+	for _, ref := range a.compiled.references {
+		root, name := ref.RootName(), nameAt(ref, 1)
+		if v, ok := s.bound[root]; ok {
+			ctx.Variables[root] = v
+		} else if !namespaces[root] || wanted[root][""] != nil {
+			ctx.Variables[root] = cty.DynamicVal
+		} else if _, done := members[root][name]; !done {
+			if members[root] == nil {
+				members[root] = map[string]cty.Value{}
+			}
+			members[root][name] = s.in.resolve(root, name, wanted[root][name])
+		}
+	}
+	for root, values := range members {
+		ctx.Variables[root] = cty.ObjectVal(values)
+	}
+	return b.run(a.compiled.tree, ctx)
+}
+
+// Any other name starts a resource's address, and is unknown.
+var namespaces = map[string]bool{"var": true, "local": true, "module": true, "path": true, "terraform": true, "tofu": true}
+
+func (in *instance) resolve(root, name string, refs []hcl.Traversal) cty.Value {
+	switch root {
+	case "var":
+		return in.variable(name)
+	case "local":
+		return in.remember("local."+name, func() cty.Value { return scope{in: in}.eval(in.locals[name]) })
+	case "module":
+		return in.callValue(name, refs)
+	}
+	switch root + "." + name {
+	case "path.module":
+		return cty.StringVal(in.dir)
+	case "path.root":
+		return cty.StringVal(".")
+	case "path.cwd":
+		return in.config.cwd
+	case "terraform.workspace", "tofu.workspace":
+		if workspace := in.config.options.Workspace; workspace != "" {
+			return cty.StringVal(workspace)
+		}
+	}
+	return cty.DynamicVal
+}
+
+// remember computes a value once. A cycle finds it unknown.
+func (in *instance) remember(address string, compute func() cty.Value) (v cty.Value) {
+	if known, ok := in.values[address]; ok {
+		return known
+	}
+	b := &in.config.budget
+	if b.depth >= maxDepth {
+		return cty.DynamicVal
+	}
+	in.values[address] = cty.DynamicVal
+	b.depth++
+	defer func() {
+		b.depth--
+		in.values[address] = v
+	}()
+	defer unknownOnPanic(&v)
+	return compute()
+}

@@ -1,0 +1,77 @@
+package token
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/endpointcreds"
+)
+
+// containerRole is the role of an ECS task or an EKS pod, served at a URL.
+type containerRole struct{ url string }
+
+func (s awsSetup) inContainer() bool {
+	return cmp.Or(s.env.Get("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), s.env.Get("AWS_CONTAINER_CREDENTIALS_FULL_URI")) != ""
+}
+
+func (s awsSetup) container() (keySource, error) {
+	const ecsAgent = "169.254.170.2"
+	address := s.env.Get("AWS_CONTAINER_CREDENTIALS_FULL_URI")
+	if path := s.env.Get("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"); path != "" {
+		address = "http://" + ecsAgent + path
+	}
+	// The request carries a secret, so in the clear it goes only where the CLI would send it.
+	agents := []string{"localhost", ecsAgent, "169.254.170.23", "fd00:ec2::23"}
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "https" && !slices.Contains(agents, u.Hostname()) && !net.ParseIP(u.Hostname()).IsLoopback() {
+		return nil, errors.New("no container credentials; AWS_CONTAINER_CREDENTIALS_FULL_URI must be https, loopback or the container's agent")
+	}
+	return containerRole{address}, nil
+}
+
+func (r containerRole) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) {
+	token := s.env.Get("AWS_CONTAINER_AUTHORIZATION_TOKEN")
+	if path := s.env.Get("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"); path != "" {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return aws.Credentials{}, fmt.Errorf("cannot read AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: %w", err)
+		}
+		token = strings.TrimSpace(string(data))
+	}
+	ctx, cancel := context.WithTimeout(ctx, awsPatience)
+	defer cancel()
+	keys, err := endpointcreds.New(r.url, func(o *endpointcreds.Options) { o.AuthorizationToken = token }).Retrieve(ctx)
+	if err != nil {
+		return keys, fmt.Errorf("the container's agent gave no AWS keys (%s); check the role of the task or pod", cause(err, token))
+	}
+	return keys, nil
+}
+
+// instanceRole is the role of an EC2 instance, and the last resort.
+type instanceRole struct{}
+
+func (s awsSetup) instance() (keySource, error) {
+	if s.settings.has("ec2_metadata_service_endpoint") || strings.EqualFold(s.setting("ec2_metadata_service_endpoint_mode"), "IPv6") {
+		return nil, errors.New("kguard does not follow these settings for EC2 metadata; use AWS_EC2_METADATA_SERVICE_ENDPOINT alone")
+	}
+	return instanceRole{}, nil
+}
+
+func (instanceRole) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) {
+	ctx, cancel := context.WithTimeout(ctx, awsPatience)
+	defer cancel()
+	keys, err := ec2rolecreds.New().Retrieve(ctx)
+	if err != nil {
+		return keys, fmt.Errorf("found no AWS credentials; set AWS_PROFILE, or run %s", awsCommand(s.profile, "configure"))
+	}
+	return keys, nil
+}

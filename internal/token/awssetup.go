@@ -1,0 +1,144 @@
+package token
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/smithy-go"
+
+	"kguard/internal/escape"
+	"kguard/internal/process"
+)
+
+// awsPatience bounds one call to AWS, with its retries.
+const awsPatience = 20 * time.Second
+
+// awsSetup is what the AWS CLI would make of a command's options, its environment and the AWS files.
+type awsSetup struct {
+	env   process.Env
+	files awsFiles
+
+	profile  string
+	settings section
+	// explicit says that --profile named the profile, which shuts out credentials in the environment.
+	explicit        bool
+	region          string
+	fips, dualStack bool
+}
+
+func (c Command) setup() (awsSetup, error) {
+	s := awsSetup{env: slices.Concat(os.Environ(), c.Env), profile: c.Profile, explicit: c.Profile != ""}
+	var err error
+	if s.files, err = readAWSFiles(s.env); err != nil {
+		return s, err
+	}
+	named := s.explicit
+	if !named {
+		if s.profile, named = firstSet(s.env, "AWS_PROFILE", "AWS_DEFAULT_PROFILE"); !named {
+			s.profile = "default"
+		}
+	}
+	var exists bool
+	if s.settings, exists = s.files.profile(s.profile); named && !exists {
+		return s, fmt.Errorf("the AWS profile %q does not exist; see aws configure list-profiles", s.profile)
+	}
+	if name := s.settings["services"]; name != "" && s.files.services[name] == nil {
+		return s, fmt.Errorf("the AWS profile %q names services that are not defined; add [services %s]", s.profile, escape.Line(name))
+	}
+	s.fips, s.dualStack = s.enabled("use_fips_endpoint"), s.enabled("use_dualstack_endpoint")
+	s.region = cmp.Or(c.Region, s.env.Get("AWS_REGION"), s.env.Get("AWS_DEFAULT_REGION"), s.settings["region"])
+	switch {
+	case s.region == "":
+		return s, errors.New("no AWS region is known; add --region")
+	case strings.Contains(s.region, "fips"):
+		return s, fmt.Errorf("%q is not a region; name the plain one and set AWS_USE_FIPS_ENDPOINT=true", s.region)
+	}
+	return s, nil
+}
+
+// setting returns a setting of the profile, unless the variable of the same name overrides it.
+func (s awsSetup) setting(key string) string {
+	if value, set := s.env.Lookup("AWS_" + strings.ToUpper(key)); set {
+		return value
+	}
+	return s.settings[key]
+}
+
+func (s awsSetup) enabled(key string) bool { return strings.EqualFold(s.setting(key), "true") }
+
+// endpoint returns the URL that the user has set for a service, or nil.
+func (s awsSetup) endpoint(service string) *string {
+	url := cmp.Or(s.env.Get("AWS_ENDPOINT_URL_"+strings.ToUpper(service)), s.env.Get("AWS_ENDPOINT_URL"),
+		s.files.services[s.settings["services"]].nested(service, "endpoint_url"), s.settings["endpoint_url"])
+	if url == "" || s.enabled("ignore_configured_endpoint_urls") {
+		return nil
+	}
+	return &url
+}
+
+// client returns the configuration of a client for the service.
+func (s awsSetup) client(service, region string) (aws.Config, error) {
+	cfg := aws.Config{Region: region, BaseEndpoint: s.endpoint(service)}
+	var variant config.EnvConfig
+	if s.fips {
+		variant.UseFIPSEndpoint = aws.FIPSEndpointStateEnabled
+	}
+	if s.dualStack {
+		variant.UseDualStackEndpoint = aws.DualStackEndpointStateEnabled
+	}
+	cfg.ConfigSources = append(cfg.ConfigSources, variant)
+
+	bundle := cmp.Or(s.setting("ca_bundle"), s.env.Get("REQUESTS_CA_BUNDLE"))
+	if bundle == "" {
+		return cfg, nil
+	}
+	pem, err := os.ReadFile(underHome(s.env, bundle))
+	if err != nil {
+		return cfg, fmt.Errorf("cannot read the CA bundle for AWS: %w", err)
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(pem) {
+		return cfg, fmt.Errorf("the CA bundle %q holds no PEM certificate", bundle)
+	}
+	cfg.HTTPClient = awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		t.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
+	})
+	return cfg, nil
+}
+
+// cause is the part of an SDK error that a person can use. AWS quotes what it
+// was sent in some messages, so the secrets of the request are taken out.
+func cause(err error, secrets ...string) string {
+	text := err.Error()
+	if answer, ok := errors.AsType[smithy.APIError](err); ok {
+		text = answer.ErrorCode() + ": " + answer.ErrorMessage()
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		text = "AWS did not answer in time"
+	} else if unsent, ok := errors.AsType[*url.Error](err); ok {
+		text = unsent.Err.Error()
+	}
+	for _, secret := range secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "...")
+		}
+	}
+	return escape.Line(text)
+}
+
+// awsCommand is an AWS CLI command for the profile, ready to paste.
+func awsCommand(profile string, words ...string) string {
+	return escape.Command(slices.Concat([]string{"aws"}, words, []string{"--profile", profile})...)
+}

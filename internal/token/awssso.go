@@ -1,0 +1,75 @@
+package token
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials/ssocreds"
+	"github.com/aws/aws-sdk-go-v2/service/sso"
+	"github.com/aws/aws-sdk-go-v2/service/ssooidc"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"kguard/internal/escape"
+)
+
+// ssoRole is reached with the login that `aws sso login` saved.
+type ssoRole struct{ profile, session, startURL, region, account, role string }
+
+func (s awsSetup) ssoOf(name string, p section) (keySource, error) {
+	session, exists := s.files.ssoSessions[p["sso_session"]]
+	fault := func(what string) error {
+		return fmt.Errorf("the AWS profile %q %s; run %s", name, what, awsCommand(name, "configure", "sso"))
+	}
+	if p.has("sso_session") && !exists {
+		return nil, fault("names an sso-session that does not exist")
+	}
+	for _, key := range []string{"sso_start_url", "sso_region", "sso_account_id", "sso_role_name"} {
+		if p.has(key) && session.has(key) && p[key] != session[key] {
+			return nil, fault("and its sso-session differ in " + key)
+		}
+		if p[key] = cmp.Or(p[key], session[key]); p[key] == "" {
+			return nil, fault("lacks " + key)
+		}
+	}
+	return ssoRole{
+		profile: name, session: p["sso_session"], startURL: p["sso_start_url"],
+		region: p["sso_region"], account: p["sso_account_id"], role: p["sso_role_name"],
+	}, nil
+}
+
+func (r ssoRole) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) {
+	portal, err := s.client("sso", r.region)
+	if err != nil {
+		return aws.Credentials{}, err
+	}
+	login, err := ssocreds.StandardCachedTokenFilepath(cmp.Or(r.session, r.startURL))
+	if err != nil {
+		return aws.Credentials{}, fmt.Errorf("cannot find the SSO login: %w", err)
+	}
+	provider := ssocreds.New(sso.NewFromConfig(portal), r.account, r.role, r.startURL, func(o *ssocreds.Options) {
+		o.CachedTokenFilepath = login
+		if r.session != "" {
+			oidc := portal
+			oidc.BaseEndpoint = s.endpoint("sso_oidc")
+			o.SSOTokenProvider = ssocreds.NewSSOTokenProvider(ssooidc.NewFromConfig(oidc), login)
+		}
+	})
+	ctx, cancel := context.WithTimeout(ctx, awsPatience)
+	defer cancel()
+	keys, err := provider.Retrieve(ctx)
+	answer, answered := errors.AsType[smithy.APIError](err)
+	switch {
+	case err == nil:
+		return keys, nil
+	case ctx.Err() != nil || errors.As(err, new(*smithyhttp.RequestSendError)):
+		return keys, fmt.Errorf("cannot reach AWS SSO (%s); check the network and try again", cause(err))
+	case answered:
+		return keys, fmt.Errorf("AWS SSO refused the profile %q (%s); check its account and role, or run %s",
+			r.profile, escape.Line(answer.ErrorCode()), awsCommand(r.profile, "sso", "login"))
+	}
+	return keys, fmt.Errorf("the SSO login of the AWS profile %q is missing or has expired; run %s", r.profile, awsCommand(r.profile, "sso", "login"))
+}

@@ -1,0 +1,157 @@
+package token
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
+
+	"kguard/internal/cache"
+)
+
+const (
+	// tokenLife is the longest that EKS accepts a token, and margin how much of it a cached one has left.
+	tokenLife = 15 * time.Minute
+	margin    = time.Minute
+	// signingWait allows for a person who is typing an MFA code for another caller.
+	signingWait = 2 * time.Minute
+)
+
+// Issue returns the command's reply to a client that asked for apiVersion.
+func (c Command) Issue(ctx context.Context, apiVersion string) ([]byte, error) {
+	if !c.Native {
+		return c.Run()
+	}
+	credential, err := c.Sign(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if apiVersion == "" {
+		apiVersion = "client.authentication.k8s.io/v1beta1" // as the AWS CLI answers
+	}
+	reply, err := json.Marshal(clientauthentication.ExecCredential{
+		TypeMeta: metav1.TypeMeta{Kind: "ExecCredential", APIVersion: apiVersion}, Status: &credential,
+	})
+	return append(reply, '\n'), err
+}
+
+// cached is a reply, and the time in which it may be served.
+type cached struct {
+	Reply []byte    `json:"reply"`
+	From  time.Time `json:"from"`
+	Until time.Time `json:"until"`
+}
+
+// IssueCached is Issue through the token cache, for the process client.
+func (c Command) IssueCached(ctx context.Context, apiVersion, client string) ([]byte, error) {
+	if !c.Direct || c.Cluster == "" {
+		return c.Issue(ctx, apiVersion)
+	}
+	inputs := c.key(apiVersion)
+	dir, key := cache.Open("tokens", 2*tokenLife), cache.Key(inputs)
+	// A client that has had this token asks again only after a 401.
+	seen := dir.Read(key)
+	if reply := serve(seen); reply != nil && dir.Mark(key, client) {
+		return reply, nil
+	}
+
+	failedBefore := dir.Read(key + failedSuffix)
+	wait, cancel := context.WithTimeout(ctx, signingWait)
+	defer cancel()
+	defer dir.Lock(wait, key)()
+	// The signer reads the files for itself, so a change meanwhile makes the token someone else's.
+	unchanged := func() bool {
+		now := c.key(apiVersion)
+		return cache.Key(now) == key && slices.Equal(now.stamps, inputs.stamps)
+	}
+	if now := dir.Read(key); !bytes.Equal(now, seen) {
+		if reply := serve(now); reply != nil && unchanged() {
+			dir.Mark(key, client)
+			return reply, nil
+		}
+	}
+	if now := dir.Read(key + failedSuffix); !bytes.Equal(now, failedBefore) {
+		var f failed
+		if json.Unmarshal(now, &f) == nil && unchanged() {
+			return nil, f.err()
+		}
+	}
+	reply, err := c.Issue(ctx, apiVersion)
+	if err != nil {
+		shareFailure(dir, key, err)
+		return nil, err
+	}
+	if !unchanged() {
+		return reply, nil
+	}
+	// Where this one cannot be kept, it still takes the place of one that had a 401.
+	entry := cached{From: time.Now()}
+	if until := c.lastUse(reply, apiVersion); until.After(entry.From) {
+		entry.Reply, entry.Until = reply, until
+	}
+	if data, err := json.Marshal(entry); err == nil && (entry.Reply != nil || seen != nil) {
+		dir.Write(key, data)
+		dir.Mark(key, client)
+	}
+	return reply, nil
+}
+
+// failedSuffix names the entry for the last signing that failed. It counts only for
+// callers that were waiting then, who would otherwise each try, and prompt, in turn.
+const failedSuffix = ".failed"
+
+type failed struct {
+	// At tells it from an earlier failure of the same kind.
+	At      time.Time `json:"at"`
+	Command *Failure  `json:"command,omitempty"`
+	Message string    `json:"message"`
+}
+
+func shareFailure(dir cache.Dir, key string, err error) {
+	command, _ := errors.AsType[*Failure](err)
+	if command != nil && command.Interrupted {
+		return
+	}
+	if data, err := json.Marshal(failed{At: time.Now(), Command: command, Message: err.Error()}); err == nil {
+		dir.Write(key+failedSuffix, data)
+	}
+}
+
+func (f failed) err() error {
+	if f.Command == nil {
+		return errors.New(f.Message)
+	}
+	f.Command.Shared = true
+	return f.Command
+}
+
+func serve(data []byte) []byte {
+	var entry cached
+	if now := time.Now(); json.Unmarshal(data, &entry) != nil || now.Before(entry.From) || !now.Before(entry.Until) {
+		return nil
+	}
+	return entry.Reply
+}
+
+// lastUse returns until when a reply may be served, or the zero time if not at all.
+func (c Command) lastUse(reply []byte, apiVersion string) time.Time {
+	credential, err := ParseReply(reply, apiVersion)
+	if err != nil || credential.Token == "" || credential.ExpirationTimestamp == nil {
+		return time.Time{}
+	}
+	end := time.Now().Add(tokenLife)
+	// The AWS CLI reports 14 minutes even for credentials that end sooner.
+	credentials, _ := parseExpiry(c.Env.Get("AWS_CREDENTIAL_EXPIRATION"))
+	session, _ := parseExpiry(c.Env.Get("AWS_SESSION_EXPIRATION"))
+	for _, other := range []time.Time{credential.ExpirationTimestamp.Time, credentials, session} {
+		if !other.IsZero() && other.Before(end) {
+			end = other
+		}
+	}
+	return end.Add(-margin)
+}

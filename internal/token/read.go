@@ -1,0 +1,112 @@
+// Package token owns the commands that issue credentials. It reads what they
+// sign for from their arguments, and runs them.
+package token
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"kguard/internal/process"
+)
+
+// Command is a user's token command, and what can be read from it.
+type Command struct {
+	Argv []string
+	// Env is what the kubeconfig entry adds to the environment.
+	Env process.Env
+
+	// Cluster is the EKS name that it signs for, if it is known to sign for one.
+	Cluster               string
+	Region, Profile, Role string
+	// Behind is the cluster that a login to a shared proxy is for.
+	Behind string
+
+	// Native is set when kguard signs the token itself. Direct is set for that, and
+	// when the command is the signer, with nothing such as aws-vault in front.
+	Native, Direct bool
+}
+
+// Native returns the command by which kguard signs for a cluster itself.
+func Native(cluster, region, profile, role string, env process.Env) Command {
+	c := Command{Env: env, Cluster: cluster, Region: region, Profile: profile, Role: role, Native: true, Direct: true}
+	c.Region = c.region()
+	return c
+}
+
+func (c Command) region() string {
+	return cmp.Or(c.Region, c.Env.Get("AWS_REGION"), c.Env.Get("AWS_DEFAULT_REGION"))
+}
+
+// Read makes out what argv signs for. A command that it does not know is no
+// error: it is run all the same, and nothing is known of it.
+func Read(argv []string, env process.Env) Command {
+	c := Command{Argv: argv, Env: env}
+	words := split(argv)
+	for i, word := range words {
+		rest := words[i+1:]
+		switch program := filepath.Base(word); {
+		case program == "aws" && slices.Contains(rest, "eks") && slices.Contains(rest, "get-token"):
+			c.Cluster = option(rest, "--cluster-name")
+			c.Region, c.Profile = option(rest, "--region"), option(rest, "--profile")
+			c.Role = option(rest, "--role-arn", "--role")
+		case program == "aws-iam-authenticator" && slices.Contains(rest, "token"):
+			c.Cluster = option(rest, "--cluster-id", "-i")
+			c.Region, c.Role = option(rest, "--region"), option(rest, "--role", "-r")
+		case program == "tsh":
+			c.Behind = option(rest, "--kube-cluster")
+		case len(rest) > 0 && rest[0] == "token" && !slices.Contains(rest, "--") && option(rest, "--cluster-name") != "" && strings.Contains(program, "kguard"):
+			c.Cluster, c.Native = option(rest, "--cluster-name"), i == 0
+			c.Region, c.Profile, c.Role = option(rest, "--region"), option(rest, "--profile"), option(rest, "--role-arn")
+		default:
+			continue
+		}
+		c.Direct = i == 0
+		break
+	}
+	c.Region = c.region()
+	return c
+}
+
+// split opens arguments that are whole command lines, as those of `sh -c` and
+// granted's `--exec` are.
+func split(argv []string) []string {
+	var words []string
+	for _, arg := range argv {
+		inner, err := shellquote.Split(strings.TrimPrefix(arg, "--exec="))
+		if err != nil || !slices.ContainsFunc(inner, isSigner) || !slices.Contains(inner, "get-token") && !slices.Contains(inner, "token") {
+			inner = []string{arg}
+		}
+		words = append(words, inner...)
+	}
+	return words
+}
+
+// isSigner tells a command line from a value, such as a profile called "my token".
+func isSigner(word string) bool {
+	program := filepath.Base(word)
+	return program == "aws" || program == "aws-iam-authenticator" || program == "tsh" || strings.Contains(program, "kguard")
+}
+
+// option returns the last value given to an option. One that a shell has yet
+// to expand is not known.
+func option(args []string, names ...string) string {
+	var value string
+	for i, arg := range args {
+		name, inline, hasInline := strings.Cut(arg, "=")
+		switch {
+		case !slices.Contains(names, name):
+		case hasInline:
+			value = inline
+		case i+1 < len(args):
+			value = args[i+1]
+		}
+	}
+	if strings.ContainsAny(value, "$`;|&") {
+		return ""
+	}
+	return value
+}

@@ -1,0 +1,103 @@
+package token
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kballard/go-shellquote"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
+)
+
+// FuzzRead wants a name read as it was given or not at all, and the same behind a wrapper or a shell.
+func FuzzRead(f *testing.F) {
+	f.Add("dev", "my profile")
+	f.Add("token", "$PROFILE")
+	f.Add("token ", "my token")
+	f.Fuzz(func(t *testing.T, name, profile string) {
+		if strings.HasPrefix(name, "-") || strings.HasPrefix(profile, "-") {
+			return
+		}
+		known := func(value string) string {
+			if strings.ContainsAny(value, "$`;|&") {
+				return ""
+			}
+			return value
+		}
+		aws := []string{"aws", "--profile", profile, "eks", "get-token", "--cluster-name", name}
+		for i, argv := range [][]string{aws, append([]string{"aws-vault", "exec", "p", "--"}, aws...), {"sh", "-c", shellquote.Join(aws...)}} {
+			c := Read(argv, nil)
+			if c.Cluster != known(name) || c.Profile != known(profile) || c.Direct != (i == 0) || c.Native || !slices.Equal(c.Argv, argv) {
+				t.Fatalf("read %+v", c)
+			}
+		}
+	})
+}
+
+// FuzzINI wants what was read to read the same once it is written out plainly, and no error to quote the file.
+func FuzzINI(f *testing.F) {
+	f.Add("[DEFAULT]\nregion: r\n; why\n[profile a] # x\nKey = v # kept\ns3 =\n  endpoint_url = u\n\n[b]\n  k=1\n  l=2\n")
+	f.Add("[a]\r\nk=1\r\nk=2")
+	ownWords := regexp.MustCompile(`^line \d+: (the (heading|setting) is there twice; remove one|expected a \[heading\], or name = value under one)$`)
+	same := func(a, b namedSection) bool { return a.name == b.name && maps.Equal(a.section, b.section) }
+	f.Fuzz(func(t *testing.T, text string) {
+		sections, err := parseINI(text)
+		if err != nil {
+			if !ownWords.MatchString(err.Error()) {
+				t.Fatalf("the error may quote the file: %v", err)
+			}
+			return
+		}
+		var plain strings.Builder
+		for _, s := range sections {
+			fmt.Fprintf(&plain, "[%s]\n", s.name)
+			for key, value := range s.section {
+				fmt.Fprintf(&plain, "%s=%s\n", key, strings.ReplaceAll(value, "\n", "\n "))
+			}
+		}
+		for _, other := range []string{plain.String(), strings.ReplaceAll(text, "\n", "\r\n")} {
+			if again, err := parseINI(other); err != nil || !slices.EqualFunc(sections, again, same) {
+				t.Fatalf("%q, but %q, %v from %q", sections, again, err, other)
+			}
+		}
+	})
+}
+
+// FuzzParseReply wants the credential that client-go's decoder finds in a reply.
+func FuzzParseReply(f *testing.F) {
+	const version = "client.authentication.k8s.io/v1"
+	f.Add([]byte(`{"kind":"ExecCredential","apiVersion":"` + version + `","status":{"token":"t","expirationTimestamp":"2030-01-01T00:00:00Z"}}`))
+	f.Add([]byte("kind: ExecCredential\napiVersion: " + version + "\nstatus: {clientCertificateData: c, clientKeyData: k}\n"))
+	f.Add([]byte("\ufeff" + `{"kind":"ExecCredential","apiVersion":"` + version + `","status":{"token":"t"}}` + "\r\n"))
+	scheme := runtime.NewScheme()
+	if err := clientauthentication.AddToScheme(scheme); err != nil {
+		f.Fatal(err)
+	}
+	decoder := serializer.NewCodecFactory(scheme).UniversalDeserializer()
+	f.Fuzz(func(t *testing.T, reply []byte) {
+		got, err := ParseReply(reply, version)
+		if err == nil && got.Token == "" && got.ClientKeyData == "" {
+			t.Fatal("an empty credential")
+		}
+		var theirs clientauthentication.ExecCredential
+		if _, _, err := decoder.Decode(reply, nil, &theirs); err != nil || theirs.Status == nil || theirs.APIVersion != version {
+			return
+		}
+		want := *theirs.Status
+		if usable := want.ClientKeyData != "" && want.ClientCertificateData != "" ||
+			want.Token != "" && want.ClientKeyData+want.ClientCertificateData == ""; !usable {
+			return
+		}
+		a, _ := json.Marshal(got)
+		b, _ := json.Marshal(want)
+		if err != nil || string(a) != string(b) {
+			t.Fatalf("%s, %v; want %s", a, err, b)
+		}
+	})
+}
