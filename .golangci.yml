@@ -48,7 +48,7 @@ linters:
           deny:
             - {pkg: kguard/plugin, desc: the daemon issues no tokens}
         sources:
-          files: ["**/internal/token/**", "**/internal/kubeconfig/**", "**/internal/probe/**", "**/internal/terraform/**"]
+          files: ["**/internal/token/**", "**/internal/eks/**", "**/internal/kubeconfig/**", "**/internal/probe/**", "**/internal/terraform/**"]
           deny:
             - {pkg: kguard/internal/verdict, desc: sources know nothing of the rules}
             - {pkg: kguard/internal/store, desc: sources keep no records}

@@ -15,7 +15,6 @@ import (
 	"kguard/internal/process"
 	"kguard/internal/refusal"
 	"kguard/internal/store"
-	"kguard/internal/token"
 )
 
 const (
@@ -37,7 +36,7 @@ func (c *call) commandFailed(err error) int {
 	// With nowhere to record passes, this may be a renewal in mid-install, which
 	// Helm retries. A refusal is different: it would have come at the start.
 	stop := c.mayStop() && c.store.CanRecordPasses(c.caller.Provider.ID())
-	failure, ok := errors.AsType[*token.Failure](err)
+	failure, ok := errors.AsType[*process.Failure](err)
 	switch {
 	case !ok:
 		return c.deliver(errorText(err), exitError, stop)

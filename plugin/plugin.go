@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 
 	"kguard/config"
 	"kguard/internal/caller"
@@ -58,24 +57,19 @@ func Run(ctx context.Context, opts Options) int {
 	if len(opts.Command) == 0 {
 		command = token.Native(opts.ClusterName, opts.Region, opts.Profile, opts.RoleARN, os.Environ())
 	}
-	c.reply = sync.OnceValues(func() ([]byte, error) {
-		if !settings.TokenCache {
-			return command.Issue(ctx, c.request.apiVersion)
-		}
-		return command.IssueCached(ctx, c.request.apiVersion, c.asker())
-	})
 	c.request, err = readRequest(opts.Server, command)
+	c.attempt = &token.Attempt{Command: command, APIVersion: c.request.apiVersion, Cache: settings.TokenCache, Client: c.asker()}
 
 	// A provider that has passed may be halfway through an install.
 	if settings.Mode == config.Off || cluster.Has(c.passes, c.request.Target) {
-		return c.answer()
+		return c.answer(ctx)
 	}
 	var v verdict.Verdict
 	if err == nil {
 		v, err = c.judge(ctx, settings)
 	}
 	switch {
-	case c.issueFailed:
+	case c.attempt.Failed():
 		// The command's own failure is the cause, whatever it left unproved.
 	case settings.Mode == config.Warn:
 		c.warn(v.Refusal, err)
@@ -84,7 +78,7 @@ func Run(ctx context.Context, opts Options) int {
 	case v.Refusal != nil:
 		return c.refuse(*v.Refusal)
 	}
-	return c.answer()
+	return c.answer(ctx)
 }
 
 // call is one run of the plugin.
@@ -95,10 +89,9 @@ type call struct {
 	// passes are the targets that the calling provider has had tokens for.
 	passes []cluster.Cluster
 
-	// reply runs the user's command, once. The rules may need its credential as
+	// attempt runs the user's command, once. The rules may need its credential as
 	// evidence, but only answer hands it to the client.
-	reply       func() ([]byte, error)
-	issueFailed bool
+	attempt *token.Attempt
 }
 
 // asker is the process that keeps the token, even with a wrapper between it and kguard.
@@ -111,7 +104,7 @@ func (c *call) asker() string {
 
 func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Verdict, error) {
 	access, req := c.request.access, c.request.Request
-	access.Credential = c.credential
+	access.Attempt = c.attempt
 	ev := evidence.New(ctx, evidence.Sources{Settings: settings, Store: c.store, Caller: c.caller, Cached: true}).For(access)
 	if secret := os.Getenv(terraform.Pulling); secret != "" {
 		return verdict.Verdict{}, checkPull(ctx, ev, req.Target, secret)
@@ -142,18 +135,10 @@ func checkPull(ctx context.Context, ev evidence.Request, target cluster.Cluster,
 	return err
 }
 
-func (c *call) credential() (token.Credential, error) {
-	reply, err := c.reply()
-	if c.issueFailed = err != nil; err != nil {
-		return token.Credential{}, err
-	}
-	return token.ParseReply(reply, c.request.apiVersion)
-}
-
-func (c *call) answer() int {
-	reply, err := c.reply()
+func (c *call) answer(ctx context.Context) int {
+	reply, err := c.attempt.Reply(ctx)
 	if err == nil && c.isHelm() {
-		_, err = c.credential()
+		_, err = c.attempt.Credential(ctx)
 	}
 	if err != nil {
 		return c.commandFailed(err)

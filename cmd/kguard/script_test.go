@@ -127,6 +127,8 @@ func setup(env *testscript.Env) error {
 	env.Vars = append(env.Vars, isolated(env.WorkDir, dns, aws)...)
 	return errors.Join(
 		writeProfiles(env.WorkDir, aws),
+		// With this beside it, the fake aws is laid out as AWS's own bundle is.
+		os.MkdirAll(filepath.Join(filepath.Dir(binary), "awscli", "data"), 0o700),
 		os.WriteFile(filepath.Join(env.WorkDir, signedLog), nil, 0o600),
 		os.WriteFile(filepath.Join(env.WorkDir, pullLog), nil, 0o600),
 	)

@@ -11,7 +11,7 @@ import (
 
 // Prove implements verdict.Evidence. It only reads.
 func (r Request) Prove(target cluster.Cluster) verdict.Proof {
-	if r.access.Credential == nil {
+	if r.access.Attempt == nil {
 		return verdict.Proof{Outcome: verdict.NotAsked}
 	}
 	api, err := r.API(target)

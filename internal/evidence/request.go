@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kguard/internal/cluster"
+	"kguard/internal/eks"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/probe"
 	"kguard/internal/store"
@@ -20,23 +21,23 @@ type Access struct {
 	Issuer   token.Command
 	ProxyURL string
 	Insecure bool
-	// Credential gets the credential that the client is asking for. It is nil
+	// Attempt gets the credential that the client is asking for. It is nil
 	// where none may be issued.
-	Credential func() (token.Credential, error)
+	Attempt *token.Attempt
 }
 
 // Request adds to the evidence what can be asked about one request's target.
 type Request struct {
 	*Evidence
 	access Access
-	eks    *probe.EKS
+	eks    *eks.Client
 }
 
 var _ verdict.Evidence = Request{}
 
 // For returns the evidence for a request.
 func (e *Evidence) For(access Access) Request {
-	return Request{Evidence: e, access: access, eks: e.network.EKS(!e.Passive)}
+	return Request{Evidence: e, access: access, eks: eks.New(e.network.Resolver(), !e.Passive)}
 }
 
 // JudgeContext returns the verdict that a request through a context would get,
@@ -50,16 +51,16 @@ func (e *Evidence) JudgeContext(c kubeconfig.Context) (verdict.Verdict, error) {
 // NotFound implements verdict.Evidence.
 func (r Request) NotFound(host string) bool { return !r.Offline && r.network.NotFound(r.ctx, host) }
 
-func (r Request) namesake(target cluster.Cluster) (probe.Described, bool) {
+func (r Request) namesake(target cluster.Cluster) (eks.Described, bool) {
 	if r.Offline || target.Name == "" {
-		return probe.Described{}, false
+		return eks.Described{}, false
 	}
-	d, err := r.eks.Describe(r.ctx, target, r.access.Issuer)
+	d, err := r.eks.Describe(r.ctx, target, r.access.Issuer.Signer())
 	return d, err == nil && d.Server != ""
 }
 
 // described returns what EKS says of the target, if it knows it at that endpoint.
-func (r Request) described(target cluster.Cluster) (probe.Described, bool) {
+func (r Request) described(target cluster.Cluster) (eks.Described, bool) {
 	d, ok := r.namesake(target)
 	return d, ok && cluster.Same(d.Cluster, target)
 }
@@ -85,7 +86,7 @@ func (r Request) Born(target cluster.Cluster) time.Time {
 
 // Gone implements verdict.Evidence.
 func (r Request) Gone(c cluster.Cluster) bool {
-	return !r.Offline && r.eks.Fate(r.ctx, c, r.access.Issuer).Kind == cluster.Destroyed
+	return !r.Offline && r.eks.Fate(r.ctx, c, r.access.Issuer.Signer()).Kind == cluster.Destroyed
 }
 
 // Fate implements verdict.Evidence. It only words a refusal, which is not
@@ -93,7 +94,7 @@ func (r Request) Gone(c cluster.Cluster) bool {
 func (r Request) Fate(target cluster.Cluster) cluster.Fate {
 	ctx, cancel := context.WithTimeout(r.ctx, 2*time.Second)
 	defer cancel()
-	return r.network.EKS(false).Fate(ctx, target, r.access.Issuer).Kind
+	return eks.New(r.network.Resolver(), false).Fate(ctx, target, r.access.Issuer.Signer()).Kind
 }
 
 // Answers reports whether a context's endpoint completes a handshake under its CA.
@@ -125,7 +126,7 @@ func (r Request) ManagedElsewhere(target cluster.Cluster) bool {
 
 // API returns a way to read from the target with the client's own credential.
 func (r Request) API(target cluster.Cluster) (*probe.API, error) {
-	if r.access.Credential == nil || r.Offline {
+	if r.access.Attempt == nil || r.Offline {
 		return nil, errors.New("no credential may be issued")
 	}
 	// A provider's own exec block sends neither the CA nor, without --server, the server.
@@ -135,7 +136,7 @@ func (r Request) API(target cluster.Cluster) (*probe.API, error) {
 	if target.Server == "" {
 		return nil, errors.New("its server is not known; add --server URL to kguard token")
 	}
-	credential, err := r.access.Credential()
+	credential, err := r.access.Attempt.Credential(r.ctx)
 	if err != nil {
 		return nil, err
 	}

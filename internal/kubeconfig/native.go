@@ -69,7 +69,7 @@ func (d *Document) convert(name, kguard string) (why string) {
 func notAWSCLI(program string) (why string) {
 	switch base := filepath.Base(program); {
 	case base == "aws" && token.MayBeWrapper(program):
-		return "its aws is a script, and may be a wrapper"
+		return "its aws is not known to be the AWS CLI itself, and may choose an identity by directory or environment"
 	case slices.Contains(awsCLI, program):
 		return ""
 	case base == "aws":

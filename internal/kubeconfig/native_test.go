@@ -26,6 +26,7 @@ func withProfiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("HOME", home)
+	t.Setenv("PATH", home) // this machine's aws may be a shim
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", path)
 	t.Setenv("AWS_REGION", "us-west-2")
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")

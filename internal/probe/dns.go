@@ -36,6 +36,9 @@ func New(dnsServer string) Network {
 	}}
 }
 
+// Resolver is for clients that dial for themselves.
+func (n Network) Resolver() *net.Resolver { return n.resolver }
+
 // NotFound reports whether the resolver answers that there is no such host.
 func (n Network) NotFound(ctx context.Context, host string) bool {
 	if _, err := netip.ParseAddr(host); err == nil || host == "" {

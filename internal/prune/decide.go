@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kguard/internal/cluster"
+	"kguard/internal/eks"
 	"kguard/internal/probe"
 )
 
@@ -22,7 +23,7 @@ const (
 
 // Signs is what is known of whether a cluster exists.
 type Signs struct {
-	EKS probe.Fate
+	EKS eks.Fate
 	// State is a root that managed the cluster and no longer does.
 	State string
 	// Endpoint is set when the endpoint's answer is one that a live cluster would not give.

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"kguard/internal/cluster"
+	"kguard/internal/eks"
 	"kguard/internal/probe"
 )
 
@@ -12,7 +13,7 @@ func allSigns(yield func(Signs) bool) {
 	for _, fate := range []cluster.Fate{cluster.FateUnknown, cluster.Lives, cluster.Recreated, cluster.Destroyed} {
 		for _, answer := range []probe.Endpoint{probe.Alive, probe.NoSuchHost, probe.Refused, probe.Untrusted, probe.Silent, probe.ViaProxy} {
 			for bits := range 16 {
-				s := Signs{EKS: probe.Fate{Kind: fate}, Answer: answer, Endpoint: bits&1 != 0, Private: bits&2 != 0}
+				s := Signs{EKS: eks.Fate{Kind: fate}, Answer: answer, Endpoint: bits&1 != 0, Private: bits&2 != 0}
 				if bits&4 != 0 {
 					s.State = "root"
 				}

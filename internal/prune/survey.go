@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kguard/internal/cluster"
+	"kguard/internal/eks"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/probe"
 	"kguard/internal/store"
@@ -95,7 +96,7 @@ func (p Pruner) survey(ctx context.Context, entries []kubeconfig.ClusterEntry) [
 	if len(entries) == 0 {
 		return nil
 	}
-	s := surveyor{network: p.Network, eks: p.Network.EKS(p.MayRun), history: readHistory(ctx, p.Store)}
+	s := surveyor{network: p.Network, eks: eks.New(p.Network.Resolver(), p.MayRun), history: readHistory(ctx, p.Store)}
 	findings := make([]Finding, len(entries))
 	var checks errgroup.Group
 	checks.SetLimit(p.AtOnce)
@@ -120,7 +121,7 @@ func (p Pruner) survey(ctx context.Context, entries []kubeconfig.ClusterEntry) [
 // surveyor gathers signs.
 type surveyor struct {
 	network probe.Network
-	eks     *probe.EKS
+	eks     *eks.Client
 	history history
 }
 
@@ -153,15 +154,15 @@ func (s surveyor) reach(ctx context.Context, c cluster.Cluster, proxyURL string)
 }
 
 // fate asks EKS as each of the entry's users, until one gets an answer.
-func (s surveyor) fate(ctx context.Context, e kubeconfig.ClusterEntry, known cluster.Cluster) probe.Fate {
+func (s surveyor) fate(ctx context.Context, e kubeconfig.ClusterEntry, known cluster.Cluster) eks.Fate {
 	c := e.Cluster
 	if c.ARN == "" && known.ARN != "" {
 		// eksctl's entries name no account, but a state that had the cluster does.
 		c.Name, c.Region, c.ARN = known.Name, known.Region, known.ARN
 	}
-	var fate probe.Fate
+	var fate eks.Fate
 	for _, context := range e.Contexts {
-		if fate = s.eks.Fate(ctx, c, context.Issuer); fate.Kind != cluster.FateUnknown {
+		if fate = s.eks.Fate(ctx, c, context.Issuer.Signer()); fate.Kind != cluster.FateUnknown {
 			break
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"kguard/config"
 	"kguard/internal/cluster"
+	"kguard/internal/eks"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/probe"
 )
@@ -34,7 +35,7 @@ type Context struct {
 func contexts(ctx context.Context, all []kubeconfig.Context, settings config.Settings) []Context {
 	rows := make([]Context, len(all))
 	network := probe.New(settings.DNSServer)
-	eks := network.EKS(false)
+	aws := eks.New(network.Resolver(), false)
 	var checks errgroup.Group
 	checks.SetLimit(atOnce)
 	for i, c := range all {
@@ -46,7 +47,7 @@ func contexts(ctx context.Context, all []kubeconfig.Context, settings config.Set
 		if c.Cluster.Server != "" {
 			checks.Go(func() error {
 				if rows[i].Endpoint = network.Reach(ctx, c.Cluster, c.ProxyURL); rows[i].Endpoint == probe.NoSuchHost {
-					rows[i].EKS = eks.Fate(ctx, c.Cluster, c.Issuer).Kind
+					rows[i].EKS = aws.Fate(ctx, c.Cluster, c.Issuer.Signer()).Kind
 				}
 				return nil
 			})

@@ -8,10 +8,8 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
-
 	"kguard/internal/cache"
+	"kguard/internal/process"
 )
 
 const (
@@ -22,24 +20,6 @@ const (
 	signingWait = 2 * time.Minute
 )
 
-// Issue returns the command's reply to a client that asked for apiVersion.
-func (c Command) Issue(ctx context.Context, apiVersion string) ([]byte, error) {
-	if !c.Native {
-		return c.Run()
-	}
-	credential, err := c.Sign(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if apiVersion == "" {
-		apiVersion = "client.authentication.k8s.io/v1beta1" // as the AWS CLI answers
-	}
-	reply, err := json.Marshal(clientauthentication.ExecCredential{
-		TypeMeta: metav1.TypeMeta{Kind: "ExecCredential", APIVersion: apiVersion}, Status: &credential,
-	})
-	return append(reply, '\n'), err
-}
-
 // cached is a reply, and the time in which it may be served.
 type cached struct {
 	Reply []byte    `json:"reply"`
@@ -47,10 +27,10 @@ type cached struct {
 	Until time.Time `json:"until"`
 }
 
-// IssueCached is Issue through the token cache, for the process client.
-func (c Command) IssueCached(ctx context.Context, apiVersion, client string) ([]byte, error) {
+// issueCached is issue through the token cache, for the process client.
+func (c Command) issueCached(ctx context.Context, apiVersion, client string) ([]byte, error) {
 	if !c.Direct || c.Cluster == "" {
-		return c.Issue(ctx, apiVersion)
+		return c.issue(ctx, apiVersion)
 	}
 	inputs := c.key(apiVersion)
 	dir, key := cache.Open("tokens", 2*tokenLife), cache.Key(inputs)
@@ -67,7 +47,7 @@ func (c Command) IssueCached(ctx context.Context, apiVersion, client string) ([]
 	// The signer reads the files for itself, so a change meanwhile makes the token someone else's.
 	unchanged := func() bool {
 		now := c.key(apiVersion)
-		return cache.Key(now) == key && slices.Equal(now.stamps, inputs.stamps)
+		return cache.Key(now) == key && slices.Equal(now.AWS.Stamps, inputs.AWS.Stamps)
 	}
 	if now := dir.Read(key); !bytes.Equal(now, seen) {
 		if reply := serve(now); reply != nil && unchanged() {
@@ -81,7 +61,7 @@ func (c Command) IssueCached(ctx context.Context, apiVersion, client string) ([]
 			return nil, f.err()
 		}
 	}
-	reply, err := c.Issue(ctx, apiVersion)
+	reply, err := c.issue(ctx, apiVersion)
 	if err != nil {
 		shareFailure(dir, key, err)
 		return nil, err
@@ -107,13 +87,13 @@ const failedSuffix = ".failed"
 
 type failed struct {
 	// At tells it from an earlier failure of the same kind.
-	At      time.Time `json:"at"`
-	Command *Failure  `json:"command,omitempty"`
-	Message string    `json:"message"`
+	At      time.Time        `json:"at"`
+	Command *process.Failure `json:"command,omitempty"`
+	Message string           `json:"message"`
 }
 
 func shareFailure(dir cache.Dir, key string, err error) {
-	command, _ := errors.AsType[*Failure](err)
+	command, _ := errors.AsType[*process.Failure](err)
 	if command != nil && command.Interrupted {
 		return
 	}
@@ -146,9 +126,7 @@ func (c Command) lastUse(reply []byte, apiVersion string) time.Time {
 	}
 	end := time.Now().Add(tokenLife)
 	// The AWS CLI reports 14 minutes even for credentials that end sooner.
-	credentials, _ := parseExpiry(c.Env.Get("AWS_CREDENTIAL_EXPIRATION"))
-	session, _ := parseExpiry(c.Env.Get("AWS_SESSION_EXPIRATION"))
-	for _, other := range []time.Time{credential.ExpirationTimestamp.Time, credentials, session} {
+	for _, other := range []time.Time{credential.ExpirationTimestamp.Time, c.Signer().KeysEnd()} {
 		if !other.IsZero() && other.Before(end) {
 			end = other
 		}

@@ -1,10 +1,11 @@
-package token
+package eks
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +34,7 @@ func (s awsSetup) source() (keySource, error) {
 	if s.hasLegacyKeys() {
 		return nil, errors.New("kguard does not read keys from a boto file or AWS_CREDENTIAL_FILE; move them to ~/.aws/credentials")
 	}
-	if s.inContainer() {
+	if inContainer(s.env) {
 		return s.container()
 	}
 	return s.instance()
@@ -124,7 +125,7 @@ func (s awsSetup) hasLegacyKeys() bool {
 		paths = []string{awsPath(s.env, "BOTO_CONFIG", "")}
 	}
 	return s.env.Get("AWS_CREDENTIAL_FILE") != "" || slices.ContainsFunc(paths, func(path string) bool {
-		sections, _ := readINI(path) // one that does not parse gives the CLI no keys either
+		sections, _ := readINI(os.ReadFile, path) // one that does not parse gives the CLI no keys either
 		return slices.ContainsFunc(sections, func(s namedSection) bool { return s.name == "Credentials" && s.has("aws_access_key_id") })
 	})
 }

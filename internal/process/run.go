@@ -1,4 +1,4 @@
-package token
+package process
 
 import (
 	"bytes"
@@ -9,8 +9,6 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
-
-	"kguard/internal/process"
 )
 
 // maxReply is far above any token, and any chain of certificates.
@@ -34,18 +32,18 @@ func (f *Failure) Error() string {
 	return text
 }
 
-// Run runs the command and returns what it printed. Stdin and stderr stay
+// Run runs a command that gives a credential, and returns what it printed. Stdin and stderr stay
 // connected and there is no deadline, since a person may be logging in.
-func (c Command) Run() ([]byte, error) {
+func Run(argv []string) ([]byte, error) {
 	ctx, kill := context.WithCancel(context.Background())
 	defer kill()
 	reply := boundedReply{overflow: kill}
-	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, &reply, os.Stderr
 	// A browser that a login opens may hold stdout long after the command ends.
 	cmd.WaitDelay = time.Second
 
-	signals := process.CatchSignals()
+	signals := CatchSignals()
 	defer signals.Release()
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("cannot run the token command: %w", err)
@@ -58,17 +56,17 @@ func (c Command) Run() ([]byte, error) {
 		case sig := <-signals:
 			// The terminal has sent Ctrl-C to the command too, and a second would cut its
 			// cleaning up short. The sender cannot be told, so a repeat is always passed on.
-			if sig != os.Interrupt || repeat || !process.InForeground() {
+			if sig != os.Interrupt || repeat || !InForeground() {
 				_ = cmd.Process.Signal(sig) // it may have ended already
 			}
 			// Signals of two kinds can arrive in either order, so only a Ctrl-C makes the next a repeat.
 			repeat = repeat || sig == os.Interrupt
 		case err := <-done:
 			if ctx.Err() != nil {
-				return nil, fmt.Errorf("%s printed more than %d MiB, which is no credential", c.Argv[0], maxReply>>20)
+				return nil, fmt.Errorf("%s printed more than %d MiB, which is no credential", argv[0], maxReply>>20)
 			}
 			if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-				return nil, &Failure{Program: c.Argv[0], Code: exitCode(cmd.ProcessState), Interrupted: interrupted || len(signals) > 0}
+				return nil, &Failure{Program: argv[0], Code: exitCode(cmd.ProcessState), Interrupted: interrupted || len(signals) > 0}
 			}
 			return reply.text.Bytes(), nil
 		}

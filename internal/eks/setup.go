@@ -1,4 +1,4 @@
-package token
+package eks
 
 import (
 	"cmp"
@@ -39,10 +39,10 @@ type awsSetup struct {
 	fips, dualStack bool
 }
 
-func (c Command) setup() (awsSetup, error) {
-	s := awsSetup{env: slices.Concat(os.Environ(), c.Env), profile: c.Profile, explicit: c.Profile != ""}
+func (as Signer) setup() (awsSetup, error) {
+	s := awsSetup{env: slices.Concat(os.Environ(), as.Env), profile: as.Profile, explicit: as.Profile != ""}
 	var err error
-	if s.files, err = readAWSFiles(s.env); err != nil {
+	if s.files, err = readAWSFiles(s.env, os.ReadFile); err != nil {
 		return s, err
 	}
 	named := s.explicit
@@ -59,7 +59,7 @@ func (c Command) setup() (awsSetup, error) {
 		return s, fmt.Errorf("the AWS profile %q names services that are not defined; add [services %s]", s.profile, escape.Line(name))
 	}
 	s.fips, s.dualStack = s.enabled("use_fips_endpoint"), s.enabled("use_dualstack_endpoint")
-	s.region = cmp.Or(c.Region, s.env.Get("AWS_REGION"), s.env.Get("AWS_DEFAULT_REGION"), s.settings["region"])
+	s.region = cmp.Or(as.Region, s.env.Get("AWS_REGION"), s.env.Get("AWS_DEFAULT_REGION"), s.settings["region"])
 	switch {
 	case s.region == "":
 		return s, errors.New("no AWS region is known; add --region")

@@ -1,4 +1,4 @@
-package token
+package eks
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"kguard/internal/process"
+	"kguard/internal/safefile"
 )
 
 // section is the settings under one heading of an AWS file.
@@ -40,15 +41,12 @@ type awsFiles struct {
 	ssoSessions, services map[string]section
 }
 
-func readAWSFiles(env process.Env) (awsFiles, error) {
+func readAWSFiles(env process.Env, read func(path string) ([]byte, error)) (awsFiles, error) {
 	f := awsFiles{
 		config: map[string]section{}, credentials: map[string]section{},
 		ssoSessions: map[string]section{}, services: map[string]section{},
 	}
-	config, err := readINI(awsPath(env, "AWS_CONFIG_FILE", "~/.aws/config"))
-	if err != nil {
-		return f, err
-	}
+	config, configErr := readINI(read, awsPath(env, "AWS_CONFIG_FILE", "~/.aws/config"))
 	for _, s := range config {
 		words, _ := shellquote.Split(s.name) // the CLI too passes over a heading that it cannot split
 		switch {
@@ -63,11 +61,11 @@ func readAWSFiles(env process.Env) (awsFiles, error) {
 			f.services[words[1]] = s.section
 		}
 	}
-	credentials, err := readINI(awsPath(env, "AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials"))
+	credentials, err := readINI(read, awsPath(env, "AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials"))
 	for _, s := range credentials {
 		f.credentials[s.name] = s.section
 	}
-	return f, err
+	return f, cmp.Or(configErr, err)
 }
 
 // profile returns a profile's settings from both files, and whether either has it.
@@ -110,15 +108,15 @@ type namedSection struct {
 }
 
 // readINI reads a file in the dialect of Python's configparser. A missing one is empty.
-func readINI(path string) ([]namedSection, error) {
-	data, err := os.ReadFile(path)
+func readINI(read func(path string) ([]byte, error), path string) ([]namedSection, error) {
+	data, err := read(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the AWS settings: %w", err)
 	}
-	sections, err := parseINI(strings.TrimPrefix(string(data), "\ufeff"))
+	sections, err := parseINI(string(safefile.Decode(data)))
 	if err != nil {
 		return nil, fmt.Errorf("%s, %w", path, err)
 	}

@@ -1,4 +1,4 @@
-package probe
+package eks
 
 import (
 	"cmp"
@@ -17,35 +17,37 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"kguard/internal/cluster"
-	"kguard/internal/token"
 )
 
-// eksDeadline bounds one question to AWS, with its retries.
-const eksDeadline = 5 * time.Second
+// questionDeadline bounds one question to AWS, with its retries.
+const questionDeadline = 5 * time.Second
 
-// EKS asks AWS about clusters, as whoever a kubeconfig entry signs as. It keeps
+// Client asks AWS about clusters, as whoever a kubeconfig entry signs as. It keeps
 // its answers, so it is meant for one verdict or one sweep.
-type EKS struct {
-	network Network
-	mayRun  bool
+type Client struct {
+	resolver *net.Resolver
+	mayRun   bool
 
-	sessions  memo[signer, aws.Config]
-	accounts  memo[signer, string]
+	sessions  memo[asker, aws.Config]
+	accounts  memo[asker, string]
 	described memo[question, Described]
 }
 
-type signer struct {
-	identity token.Identity
+type asker struct {
+	identity identity
 	region   string
 }
 
 type question struct {
-	signer
+	asker
 	name string
 }
 
-// EKS returns a way to ask AWS. mayRun allows a profile's credential_process, which could prompt.
-func (n Network) EKS(mayRun bool) *EKS { return &EKS{network: n, mayRun: mayRun} }
+// New returns a Client that finds AWS through resolver. mayRun allows a profile's
+// credential_process, which could prompt.
+func New(resolver *net.Resolver, mayRun bool) *Client {
+	return &Client{resolver: resolver, mayRun: mayRun}
+}
 
 // Described is a cluster as EKS has it now. It has no server while it is being created.
 type Described struct {
@@ -56,12 +58,12 @@ type Described struct {
 var errNoSuchCluster = errors.New("EKS has no such cluster")
 
 // Describe asks for the cluster of c's name and region.
-func (e *EKS) Describe(ctx context.Context, c cluster.Cluster, as token.Command) (Described, error) {
-	q := question{signer{as.Identity(), cmp.Or(c.EKSRegion(), as.Region)}, c.Name}
+func (e *Client) Describe(ctx context.Context, c cluster.Cluster, as Signer) (Described, error) {
+	q := question{asker{as.identity(), cmp.Or(c.EKSRegion(), as.Region)}, c.Name}
 	return e.described.get(q, func() (Described, error) {
-		ctx, cancel := context.WithTimeout(ctx, eksDeadline)
+		ctx, cancel := context.WithTimeout(ctx, questionDeadline)
 		defer cancel()
-		cfg, err := e.session(ctx, q.signer)
+		cfg, err := e.session(ctx, q.asker)
 		if err != nil {
 			return Described{}, err
 		}
@@ -91,9 +93,9 @@ func fromEKS(got *types.Cluster) (Described, error) {
 }
 
 // account returns the account that STS says the signer is in.
-func (e *EKS) account(ctx context.Context, s signer) (string, error) {
+func (e *Client) account(ctx context.Context, s asker) (string, error) {
 	return e.accounts.get(s, func() (string, error) {
-		ctx, cancel := context.WithTimeout(ctx, eksDeadline)
+		ctx, cancel := context.WithTimeout(ctx, questionDeadline)
 		defer cancel()
 		cfg, err := e.session(ctx, s)
 		if err != nil {
@@ -107,10 +109,10 @@ func (e *EKS) account(ctx context.Context, s signer) (string, error) {
 	})
 }
 
-func (e *EKS) session(ctx context.Context, s signer) (aws.Config, error) {
+func (e *Client) session(ctx context.Context, s asker) (aws.Config, error) {
 	return e.sessions.get(s, func() (aws.Config, error) {
-		client := awshttp.NewBuildableClient().WithDialerOptions(func(d *net.Dialer) { d.Resolver = e.network.resolver })
-		return s.identity.AWS(ctx, s.region, e.mayRun, config.WithHTTPClient(client), config.WithRetryMaxAttempts(2))
+		client := awshttp.NewBuildableClient().WithDialerOptions(func(d *net.Dialer) { d.Resolver = e.resolver })
+		return s.identity.config(ctx, s.region, e.mayRun, config.WithHTTPClient(client), config.WithRetryMaxAttempts(2))
 	})
 }
 

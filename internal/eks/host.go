@@ -1,4 +1,4 @@
-package token
+package eks
 
 import (
 	"cmp"
@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"kguard/internal/process"
+
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/endpointcreds"
@@ -19,8 +21,8 @@ import (
 // containerRole is the role of an ECS task or an EKS pod, served at a URL.
 type containerRole struct{ url string }
 
-func (s awsSetup) inContainer() bool {
-	return cmp.Or(s.env.Get("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), s.env.Get("AWS_CONTAINER_CREDENTIALS_FULL_URI")) != ""
+func inContainer(env process.Env) bool {
+	return cmp.Or(env.Get("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), env.Get("AWS_CONTAINER_CREDENTIALS_FULL_URI")) != ""
 }
 
 func (s awsSetup) container() (keySource, error) {

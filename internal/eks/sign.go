@@ -1,4 +1,4 @@
-package token
+package eks
 
 import (
 	"context"
@@ -11,7 +11,6 @@ import (
 
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const (
@@ -21,39 +20,45 @@ const (
 	emptyBody = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 )
 
-// Sign makes the EKS token for c.Cluster as `aws eks get-token` would. It ends
+// Token is an EKS token, and when it ends.
+type Token struct {
+	Text string
+	End  time.Time
+}
+
+// Sign makes the token for a cluster as `aws eks get-token` would. It ends
 // no later than the keys that signed it, where their end is known.
-func (c Command) Sign(ctx context.Context) (Credential, error) {
-	plan, err := c.signing(ctx)
+func (as Signer) Sign(ctx context.Context, cluster string) (Token, error) {
+	plan, err := as.signing(ctx)
 	if err != nil {
-		return Credential{}, err
+		return Token{}, err
 	}
 	keys, err := plan.source.keys(ctx, plan.awsSetup)
 	if err != nil {
-		return Credential{}, err
+		return Token{}, err
 	}
 	now := time.Now()
-	request := &http.Request{Method: http.MethodGet, URL: &plan.url, Header: http.Header{"X-K8s-Aws-Id": {c.Cluster}}}
+	request := &http.Request{Method: http.MethodGet, URL: &plan.url, Header: http.Header{"X-K8s-Aws-Id": {cluster}}}
 	signed, _, err := v4.NewSigner().PresignHTTP(ctx, keys, request, emptyBody, "sts", plan.signingRegion(), now)
 	if err != nil {
-		return Credential{}, fmt.Errorf("cannot sign the token: %w", err)
+		return Token{}, fmt.Errorf("cannot sign the token: %w", err)
 	}
 	end := now.Add(signedLife)
 	if keys.CanExpire && keys.Expires.Before(end) {
 		end = keys.Expires
 	}
-	return Credential{
-		Token:               "k8s-aws-v1." + base64.RawURLEncoding.EncodeToString([]byte(signed)),
-		ExpirationTimestamp: new(metav1.NewTime(end.Truncate(time.Second))),
+	return Token{
+		Text: "k8s-aws-v1." + base64.RawURLEncoding.EncodeToString([]byte(signed)),
+		End:  end.Truncate(time.Second),
 	}, nil
 }
 
 // Obstacle says why Sign could not stand in exactly for the AWS CLI, or "" if
 // it can. It reads the AWS files, and runs and asks nothing.
-func (c Command) Obstacle() string {
+func (as Signer) Obstacle() string {
 	// Keys that happen to be in this shell would hide the profile, which other shells will use.
-	c.Env = append([]string{"AWS_ACCESS_KEY_ID="}, c.Env...)
-	plan, err := c.signing(context.Background())
+	as.Env = append([]string{"AWS_ACCESS_KEY_ID="}, as.Env...)
+	plan, err := as.signing(context.Background())
 	if err != nil {
 		return err.Error()
 	}
@@ -72,8 +77,8 @@ type signing struct {
 	url    url.URL
 }
 
-func (c Command) signing(ctx context.Context) (signing, error) {
-	s, err := c.setup()
+func (as Signer) signing(ctx context.Context) (signing, error) {
+	s, err := as.setup()
 	if err != nil {
 		return signing{}, err
 	}
@@ -81,8 +86,8 @@ func (c Command) signing(ctx context.Context) (signing, error) {
 	if err != nil {
 		return signing{}, err
 	}
-	if c.Role != "" {
-		source = role{from: source, arn: c.Role, session: roleSession}
+	if as.Role != "" {
+		source = role{from: source, arn: as.Role, session: roleSession}
 	}
 	endpoint, err := sts.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx, sts.EndpointParameters{
 		Region: &s.region, UseFIPS: &s.fips, UseDualStack: &s.dualStack, Endpoint: s.endpoint("sts"),

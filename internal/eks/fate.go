@@ -1,4 +1,4 @@
-package probe
+package eks
 
 import (
 	"context"
@@ -7,7 +7,6 @@ import (
 	"github.com/aws/smithy-go"
 
 	"kguard/internal/cluster"
-	"kguard/internal/token"
 )
 
 // Fate is what EKS knows of the cluster at an endpoint, in full.
@@ -21,7 +20,7 @@ type Fate struct {
 
 // Fate asks EKS about c. From another account or region a living cluster looks
 // exactly like a destroyed one, so that takes an ARN which STS bears out.
-func (e *EKS) Fate(ctx context.Context, c cluster.Cluster, as token.Command) Fate {
+func (e *Client) Fate(ctx context.Context, c cluster.Cluster, as Signer) Fate {
 	if c.Name == "" || c.ARN == "" && c.EKSHost() == "" {
 		return Fate{}
 	}
@@ -30,7 +29,7 @@ func (e *EKS) Fate(ctx context.Context, c cluster.Cluster, as token.Command) Fat
 	case err == nil && now.Server != "" && cluster.Same(now.Cluster, c):
 		return Fate{Kind: cluster.Lives, Now: now.Cluster}
 	case err != nil && !errors.Is(err, errNoSuchCluster):
-		return Fate{Why: cause(err)}
+		return Fate{Why: whyUnknown(err)}
 	case c.ARN == "":
 		return Fate{Why: "the entry names no account"}
 	case c.EKSRegion() != c.Region:
@@ -44,24 +43,24 @@ func (e *EKS) Fate(ctx context.Context, c cluster.Cluster, as token.Command) Fat
 	case err == nil:
 		return Fate{Kind: cluster.Recreated, Now: now.Cluster}
 	}
-	account, err := e.account(ctx, signer{as.Identity(), c.Region})
+	account, err := e.account(ctx, asker{as.identity(), c.Region})
 	switch {
 	case err != nil:
-		return Fate{Why: cause(err)}
+		return Fate{Why: whyUnknown(err)}
 	case account != c.Account():
 		return Fate{Why: "the profile is for account " + account}
 	}
 	return Fate{Kind: cluster.Destroyed}
 }
 
-// cause words an error of the SDK in a few words that quote no credential.
-func cause(err error) string {
+// whyUnknown words an error of the SDK in a few words that quote no credential.
+func whyUnknown(err error) string {
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
 		return api.ErrorCode()
 	}
 	switch {
-	case errors.Is(err, token.ErrMayPrompt):
-		return token.ErrMayPrompt.Error()
+	case errors.Is(err, errMayPrompt):
+		return errMayPrompt.Error()
 	case errors.Is(err, context.DeadlineExceeded):
 		return "no answer in time"
 	}

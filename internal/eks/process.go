@@ -1,4 +1,4 @@
-package token
+package eks
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"kguard/internal/escape"
+	"kguard/internal/process"
 )
 
 // credentialProcess is a program that prints keys. The SDK would hand the line to
@@ -22,8 +23,8 @@ func (p credentialProcess) keys(ctx context.Context, s awsSetup) (aws.Credential
 	if err != nil || len(argv) == 0 {
 		return aws.Credentials{}, fmt.Errorf("%s is not a command; check its quotes", name)
 	}
-	output, err := Command{Argv: argv}.Run()
-	if failure, ok := errors.AsType[*Failure](err); ok && failure.Interrupted {
+	output, err := process.Run(argv)
+	if failure, ok := errors.AsType[*process.Failure](err); ok && failure.Interrupted {
 		return aws.Credentials{}, err
 	}
 	if err != nil {

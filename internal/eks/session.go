@@ -1,4 +1,4 @@
-package token
+package eks
 
 import (
 	"cmp"
@@ -17,11 +17,11 @@ import (
 // roleSession is the AWS CLI's name for the session of --role-arn. RBAC mappings can depend on it.
 const roleSession = "EKSGetTokenAuth"
 
-// ErrMayPrompt is a profile that was not used because it could ask the user something.
-var ErrMayPrompt = errors.New("its AWS profile could prompt")
+// errMayPrompt is a profile that was not used because it could ask the user something.
+var errMayPrompt = errors.New("its AWS profile could prompt")
 
-// Identity is what decides who a command signs as. It is comparable.
-type Identity struct {
+// identity is a Signer in a form that is comparable.
+type identity struct {
 	// Profile is an explicit one, which beats keys in the environment. EnvProfile
 	// is the entry's variable, which does not.
 	Profile, EnvProfile string
@@ -31,30 +31,29 @@ type Identity struct {
 	Keys                        aws.Credentials
 }
 
-// Identity returns who the command signs as.
-func (c Command) Identity() Identity {
-	return Identity{
-		Profile: c.Profile, Role: c.Role,
-		EnvProfile: cmp.Or(c.Env.Get("AWS_PROFILE"), c.Env.Get("AWS_DEFAULT_PROFILE")),
-		ConfigFile: c.Env.Get("AWS_CONFIG_FILE"), CredentialsFile: c.Env.Get("AWS_SHARED_CREDENTIALS_FILE"),
+func (as Signer) identity() identity {
+	return identity{
+		Profile: as.Profile, Role: as.Role,
+		EnvProfile: cmp.Or(as.Env.Get("AWS_PROFILE"), as.Env.Get("AWS_DEFAULT_PROFILE")),
+		ConfigFile: as.Env.Get("AWS_CONFIG_FILE"), CredentialsFile: as.Env.Get("AWS_SHARED_CREDENTIALS_FILE"),
 		Keys: aws.Credentials{
-			AccessKeyID: c.Env.Get("AWS_ACCESS_KEY_ID"), SecretAccessKey: c.Env.Get("AWS_SECRET_ACCESS_KEY"),
-			SessionToken: c.Env.Get("AWS_SESSION_TOKEN"),
+			AccessKeyID: as.Env.Get("AWS_ACCESS_KEY_ID"), SecretAccessKey: as.Env.Get("AWS_SECRET_ACCESS_KEY"),
+			SessionToken: as.Env.Get("AWS_SESSION_TOKEN"),
 		},
 	}
 }
 
-// AWS returns the SDK's configuration for the identity. It never asks for an MFA
+// config returns the SDK's configuration for the identity. It never asks for an MFA
 // code, and runs a credential_process only if mayRun is set.
 //
 // It is for questions to EKS, where STS confirms the account, so the SDK's own
 // order of credentials will do. A token needs the AWS CLI's: see source.
-func (id Identity) AWS(ctx context.Context, region string, mayRun bool, extra ...func(*config.LoadOptions) error) (aws.Config, error) {
+func (id identity) config(ctx context.Context, region string, mayRun bool, extra ...func(*config.LoadOptions) error) (aws.Config, error) {
 	options := append([]func(*config.LoadOptions) error{
 		config.WithRegion(region),
 		config.WithLogger(logging.Nop{}),
 		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) {
-			o.TokenProvider = func() (string, error) { return "", ErrMayPrompt }
+			o.TokenProvider = func() (string, error) { return "", errMayPrompt }
 		}),
 	}, extra...)
 	if id.ConfigFile != "" {
@@ -81,7 +80,7 @@ func (id Identity) AWS(ctx context.Context, region string, mayRun bool, extra ..
 		return aws.Config{}, err
 	}
 	if runsProcess && !mayRun {
-		return aws.Config{}, ErrMayPrompt
+		return aws.Config{}, errMayPrompt
 	}
 	if id.Role != "" {
 		cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), id.Role,

@@ -1,4 +1,4 @@
-package token
+package eks
 
 import (
 	"context"
@@ -83,20 +83,20 @@ func (h signingHome) types(text string) {
 	h.t.Cleanup(func() { os.Stdin, openTerminal = stdin, open; _ = in.Close() })
 }
 
-func (h signingHome) signs(c Command, want string) Credential {
+func (h signingHome) signs(c Signer, want string) Token {
 	h.t.Helper()
-	credential, err := c.Sign(h.t.Context())
+	credential, err := c.Sign(h.t.Context(), "dev")
 	if err != nil {
 		h.t.Fatal(err)
 	}
-	if who, err := h.VerifyToken(credential.Token, c.Cluster); err != nil || !strings.Contains(who.ARN, want) {
+	if who, err := h.VerifyToken(credential.Text, "dev"); err != nil || !strings.Contains(who.ARN, want) {
 		h.t.Errorf("signed by %+v, %v; want %s", who, err, want)
 	}
 	return credential
 }
 
-func withProfile(name string, env ...string) Command {
-	return Command{Cluster: "dev", Region: "us-west-2", Profile: name, Env: env}
+func withProfile(name string, env ...string) Signer {
+	return Signer{Region: "us-west-2", Profile: name, Env: env}
 }
 
 func TestSignAs(t *testing.T) {
@@ -134,15 +134,15 @@ func TestSignedTokenEndsWithItsKeys(t *testing.T) {
 	began := time.Now().Truncate(time.Second)
 	soon := began.Add(5 * time.Minute)
 	h.write("keys.json", h.bobsJSON(soon.Format(time.RFC3339)))
-	for _, c := range []Command{withProfile("p"), withProfile("", "AWS_ACCESS_KEY_ID="+h.bob.AccessKeyID,
+	for _, c := range []Signer{withProfile("p"), withProfile("", "AWS_ACCESS_KEY_ID="+h.bob.AccessKeyID,
 		"AWS_SECRET_ACCESS_KEY="+h.bob.SecretAccessKey, "AWS_CREDENTIAL_EXPIRATION="+soon.Format(time.RFC3339))} {
-		if end := h.signs(c, "user/bob").ExpirationTimestamp; !end.Time.Equal(soon) {
+		if end := h.signs(c, "user/bob").End; !end.Equal(soon) {
 			t.Errorf("ends at %v, want %v", end, soon)
 		}
 	}
 	c := withProfile("p")
 	c.Role = "arn:aws:iam::1:role/r"
-	end := h.signs(c, "role/r/EKSGetTokenAuth").ExpirationTimestamp.Add(-14 * time.Minute)
+	end := h.signs(c, "role/r/EKSGetTokenAuth").End.Add(-14 * time.Minute)
 	if end.Before(began) || end.After(time.Now()) {
 		t.Errorf("a role's token does not last 14 minutes from now, but from %v", end)
 	}
@@ -176,9 +176,9 @@ func TestSignFails(t *testing.T) {
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			newSigningHome(t, c.config).types(c.stdin)
-			got, err := withProfile("p").Sign(t.Context())
-			if text := fmt.Sprint(err); got.Token != "" || !strings.Contains(text, c.want) || strings.Contains(text, "SECRET") || strings.Contains(text, "\n") {
-				t.Errorf("got the token %q and the error %v", got.Token, err)
+			got, err := withProfile("p").Sign(t.Context(), "dev")
+			if text := fmt.Sprint(err); got.Text != "" || !strings.Contains(text, c.want) || strings.Contains(text, "SECRET") || strings.Contains(text, "\n") {
+				t.Errorf("got the token %q and the error %v", got.Text, err)
 			}
 			if why := withProfile("p").Obstacle(); (why != "") != c.offline {
 				t.Errorf("the obstacle is %q", why)
@@ -191,15 +191,15 @@ func TestSignGivesUpOnASilentSTS(t *testing.T) {
 	newSigningHome(t, roleProfile+"source_profile = default").Fail(standin.STS, standin.Hang)
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	if got, err := withProfile("p").Sign(ctx); got.Token != "" || !strings.Contains(fmt.Sprint(err), "did not answer in time") {
-		t.Errorf("got %q, %v", got.Token, err)
+	if got, err := withProfile("p").Sign(ctx, "dev"); got.Text != "" || !strings.Contains(fmt.Sprint(err), "did not answer in time") {
+		t.Errorf("got %q, %v", got.Text, err)
 	}
 }
 
 func TestObstacle(t *testing.T) {
 	h := newSigningHome(t, mfaProfile+"[profile login]\nlogin_session = x\n[profile runs]\nregion = us-west-2\ncredential_process = touch ran")
 	t.Setenv("AWS_ACCESS_KEY_ID", h.bob.AccessKeyID)
-	for want, c := range map[string]Command{
+	for want, c := range map[string]Signer{
 		"":               {Profile: "runs"},
 		"no AWS region":  {},
 		"MFA":            withProfile("", "AWS_PROFILE=p"),

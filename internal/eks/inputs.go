@@ -1,0 +1,106 @@
+package eks
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"kguard/internal/safefile"
+)
+
+// Inputs are all of AWS's own settings that can change who a Signer is.
+type Inputs struct {
+	Env map[string]string
+	// Files are the contents of those that hold credentials or say where they come from.
+	Files map[string][]byte
+	// Logins are the stamps of the sessions of `aws sso login` and `aws login`.
+	Logins []string
+	// Delegated is set if another program hands out the keys, and so may go by anything at all.
+	Delegated bool
+
+	// Stamps show a file that was changed and changed back.
+	Stamps []string `json:"-"`
+}
+
+// Inputs reads them as they are at this moment. Env must be the whole environment.
+func (as Signer) Inputs() Inputs {
+	in := Inputs{Env: map[string]string{}, Files: map[string][]byte{}}
+	// The signer may make sense of files that kguard cannot, and find a process in them.
+	files, err := readAWSFiles(as.Env, in.add)
+	in.Delegated = err != nil || inContainer(as.Env) || as.reachesProcess(files)
+	paths := []string{awsPath(as.Env, "BOTO_CONFIG", "~/.boto"), "/etc/boto.cfg"}
+	for _, file := range []map[string]section{files.config, files.credentials} {
+		for _, profile := range file {
+			if token := profile["web_identity_token_file"]; token != "" {
+				paths = append(paths, underHome(as.Env, token))
+			}
+		}
+	}
+	for _, variable := range as.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "AWS_") || name == "HOME" || name == "BOTO_CONFIG" {
+			in.Env[name] = value
+			if strings.HasSuffix(name, "_FILE") {
+				paths = append(paths, awsPath(as.Env, name, ""))
+			}
+		}
+	}
+	slices.Sort(paths)
+	for _, path := range paths {
+		_, _ = in.add(path) // one that cannot be read gives the signer nothing either
+	}
+	for _, dir := range []string{underHome(as.Env, "~/.aws/sso/cache"), awsPath(as.Env, "AWS_LOGIN_CACHE_DIRECTORY", "~/.aws/login/cache")} {
+		sessions, _ := os.ReadDir(dir)
+		for _, session := range sessions {
+			in.Logins = append(in.Logins, safefile.Stamp(filepath.Join(dir, session.Name())))
+		}
+	}
+	return in
+}
+
+// reachesProcess reports whether the profile in use, or one that it takes its keys from, has a credential_process.
+func (as Signer) reachesProcess(files awsFiles) bool {
+	var seen []string
+	name := cmp.Or(as.Profile, as.Env.Get("AWS_PROFILE"), as.Env.Get("AWS_DEFAULT_PROFILE"), "default")
+	for name != "" && !slices.Contains(seen, name) {
+		p, _ := files.profile(name)
+		if p.has("credential_process") {
+			return true
+		}
+		seen, name = append(seen, name), p["source_profile"]
+	}
+	return false
+}
+
+// add makes a file one of the inputs, and returns its contents. A pipe has one
+// reader, which must be the signer, so it counts by its stamp and reads as empty.
+func (in *Inputs) add(path string) ([]byte, error) {
+	if data, added := in.Files[path]; added {
+		return data, nil
+	}
+	stamp := safefile.Stamp(path)
+	in.Stamps = append(in.Stamps, stamp)
+	info, err := os.Stat(path)
+	if err != nil || path == os.DevNull {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		in.Files[path+" "+stamp] = nil
+		return nil, nil
+	}
+	in.Files[path], err = os.ReadFile(path)
+	return in.Files[path], err
+}
+
+// KeysEnd returns when the keys in the environment end, or the zero time if it does not say.
+func (as Signer) KeysEnd() (end time.Time) {
+	for _, name := range []string{"AWS_CREDENTIAL_EXPIRATION", "AWS_SESSION_EXPIRATION"} {
+		if t, ok := parseExpiry(as.Env.Get(name)); ok && (end.IsZero() || t.Before(end)) {
+			end = t
+		}
+	}
+	return end
+}

@@ -1,0 +1,78 @@
+package token
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
+
+	"kguard/internal/process"
+)
+
+// Attempt is one request's use of a command. However many need its credential, the
+// command runs at most once, and not before the first of them asks.
+type Attempt struct {
+	Command Command
+	// APIVersion is empty when the client did not say, as Java's does not.
+	APIVersion string
+	// Cache allows the token cache, which tells by Client whether a process asks a second time.
+	Cache  bool
+	Client string
+
+	mu    sync.Mutex
+	ran   bool
+	reply []byte
+	err   error
+}
+
+// Reply returns what the command answers.
+func (a *Attempt) Reply(ctx context.Context) ([]byte, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case a.ran:
+	case a.Cache:
+		a.reply, a.err = a.Command.issueCached(ctx, a.APIVersion, a.Client)
+	default:
+		a.reply, a.err = a.Command.issue(ctx, a.APIVersion)
+	}
+	a.ran = true
+	return a.reply, a.err
+}
+
+// Credential returns the credential in the reply.
+func (a *Attempt) Credential(ctx context.Context) (Credential, error) {
+	reply, err := a.Reply(ctx)
+	if err != nil {
+		return Credential{}, err
+	}
+	return ParseReply(reply, a.APIVersion)
+}
+
+// Failed reports whether the command has run and given no reply. It does not run it.
+func (a *Attempt) Failed() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.err != nil
+}
+
+// issue returns the command's reply to a client that asked for apiVersion.
+func (c Command) issue(ctx context.Context, apiVersion string) ([]byte, error) {
+	if !c.Native {
+		return process.Run(c.Argv)
+	}
+	signed, err := c.Signer().Sign(ctx, c.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	if apiVersion == "" {
+		apiVersion = "client.authentication.k8s.io/v1beta1" // as the AWS CLI answers
+	}
+	reply, err := json.Marshal(clientauthentication.ExecCredential{
+		TypeMeta: metav1.TypeMeta{Kind: "ExecCredential", APIVersion: apiVersion},
+		Status:   &Credential{Token: signed.Text, ExpirationTimestamp: new(metav1.NewTime(signed.End))},
+	})
+	return append(reply, '\n'), err
+}
