@@ -1,6 +1,7 @@
-package main
+package faults
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"kguard/e2e/standin"
+	"kguard/e2e/world"
 )
 
 const (
@@ -40,19 +42,19 @@ users:
 )
 
 var (
-	devToken  = []string{"token", "--server", "https://" + devHost, "--cluster-name", "dev", "--region", region}
-	prodToken = []string{"token", "--server", "https://" + prodHost, "--cluster-name", "prod", "--region", region}
+	devToken  = []string{"token", "--server", "https://" + devHost, "--cluster-name", "dev", "--region", world.Region}
+	prodToken = []string{"token", "--server", "https://" + prodHost, "--cluster-name", "prod", "--region", world.Region}
 )
 
 // newRootHome is also a root that manages dev, and is the intent. Its kubeconfig has only prod.
 func newRootHome(t *testing.T) home {
 	h := newHome(t, prodFile)
-	h.dns.Set(devHost, loopback)
-	h.dns.Set(prodHost, loopback)
+	h.dns.Set(devHost, world.Loopback)
+	h.dns.Set(prodHost, world.Loopback)
 	ca, err := standin.NewCA()
 	must(t, err)
 	h.write(t, "main.tf", `resource "aws_eks_cluster" "dev" { name = "dev" }`)
-	h.write(t, "terraform.tfstate", fmt.Sprintf(devState, eksCluster{APIServer: &standin.APIServer{CA: ca}}.encodedCA()))
+	h.write(t, "terraform.tfstate", fmt.Sprintf(devState, base64.StdEncoding.EncodeToString(ca.PEM)))
 	h.write(t, "bin/systemctl", "#!/bin/sh\n")
 	h.env = append(h.env, "KGUARD_TF_DIR="+h.dir, "WORK="+h.dir, "PATH="+h.path("bin")+":"+os.Getenv("PATH"))
 	return h

@@ -1,4 +1,4 @@
-package main
+package world
 
 import (
 	"cmp"
@@ -26,28 +26,30 @@ import (
 // These files in $WORK have a line for every token that was signed, and for every
 // time that Terraform was asked about a backend.
 const (
-	signedLog = "signed"
-	pullLog   = "pulls"
+	SignedLog = "signed"
+	PullLog   = "pulls"
 )
 
 func inWork(name string) string { return filepath.Join(os.Getenv("WORK"), name) }
 
 func logLine(file, line string) {
 	log, err := os.OpenFile(inWork(file), os.O_WRONLY|os.O_APPEND, 0)
-	exitOn(err)
+	ExitOn(err)
 	fmt.Fprintln(log, line)
-	exitOn(log.Close())
+	ExitOn(log.Close())
 }
 
 func runConnected(args ...string) {
 	child := exec.Command(args[0], args[1:]...)
 	child.Stdout, child.Stderr = os.Stdout, os.Stderr
-	exitOn(child.Run())
+	ExitOn(child.Run())
 }
 
-func tokenFor(cluster string) string { return "token-for-" + cluster }
+// TokenFor is the token that the stand-in commands give for a cluster.
+func TokenFor(cluster string) string { return "token-for-" + cluster }
 
-func exitOn(err error) {
+// ExitOn ends a stand-in program that has met an error.
+func ExitOn(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
 		os.Exit(1)
@@ -71,7 +73,7 @@ func issuerMain() {
 		os.Exit(255)
 	}
 	name := cmp.Or(argAfter("--cluster-name"), argAfter("--cluster-id"), argAfter("-i"), argAfter("--kube-cluster"), os.Getenv("LOGIN"))
-	logLine(signedLog, name)
+	logLine(SignedLog, name)
 	version := execAPI + "v1beta1"
 	if strings.Contains(os.Getenv("KUBERNETES_EXEC_INFO"), execAPI+`v1"`) {
 		version = execAPI + "v1"
@@ -80,7 +82,7 @@ func issuerMain() {
 	if at := os.Getenv("TOKEN_END"); at != "" {
 		end = fmt.Sprintf(`,"expirationTimestamp":%q`, at)
 	}
-	fmt.Printf(`{"kind":"ExecCredential","apiVersion":%q,"status":{"token":%q%s}}`+"\n", version, tokenFor(name), end)
+	fmt.Printf(`{"kind":"ExecCredential","apiVersion":%q,"status":{"token":%q%s}}`+"\n", version, TokenFor(name), end)
 }
 
 // vaultMain is `aws-vault exec PROFILE -- COMMAND...`.
@@ -121,7 +123,7 @@ func write(attempt string) error {
 	return nil
 }
 
-func kubectlMain() { exitOn(write("first")) }
+func kubectlMain() { ExitOn(write("first")) }
 
 // providerMain writes once and, with `--renew-after SHELL`, runs that and writes
 // again with a new token. It gives its error to Terraform on stdout.
@@ -133,7 +135,7 @@ func providerMain() {
 		return
 	}
 	if between := argAfter("--renew-after"); err == nil && between != "" {
-		exitOn(exec.Command("sh", "-c", between).Run())
+		ExitOn(exec.Command("sh", "-c", between).Run())
 		err = write("renewal")
 	}
 	if err != nil {
@@ -154,9 +156,9 @@ func terraformMain() {
 	}
 	// Leave the terminal of whoever runs the tests, or kguard may write to it.
 	_, err := syscall.Setsid()
-	exitOn(err)
+	ExitOn(err)
 	if dir, found := strings.CutPrefix(os.Args[1], "-chdir="); found {
-		exitOn(os.Chdir(dir))
+		ExitOn(os.Chdir(dir))
 	}
 	args := os.Args[slices.Index(os.Args, "--")+1:]
 	if !strings.HasPrefix(args[0], "terraform-provider-") {
@@ -168,33 +170,33 @@ func terraformMain() {
 	child.Env = append(child.Environ(), "TF_PLUGIN_MAGIC_COOKIE=stand-in")
 	failure, err := child.Output()
 	if err != nil {
-		exitOn(fmt.Errorf("plugin did not respond: %w", err))
+		ExitOn(fmt.Errorf("plugin did not respond: %w", err))
 	}
 	if len(failure) > 0 {
-		exitOn(errors.New(string(failure)))
+		ExitOn(errors.New(string(failure)))
 	}
 }
 
 // pullMain is `terraform state pull` and `workspace list`, for a backend that keeps
 // bucket/WORKSPACE in the root. $BACKEND makes it hang, fail or cut its output.
 func pullMain() {
-	logLine(pullLog, fmt.Sprintf("%s %s as %s",
+	logLine(PullLog, fmt.Sprintf("%s %s as %s",
 		filepath.Base(os.Args[0]), strings.Join(os.Args[1:], " "), cmp.Or(os.Getenv("AWS_PROFILE"), "default")))
 	if os.Args[1] == "workspace" {
 		workspaces, err := os.ReadDir("bucket")
-		exitOn(err)
+		ExitOn(err)
 		for _, workspace := range workspaces {
 			fmt.Println(" ", workspace.Name())
 		}
 		return
 	}
 	state, err := os.ReadFile(filepath.Join("bucket", cmp.Or(os.Getenv("TF_WORKSPACE"), "default")))
-	exitOn(err)
+	ExitOn(err)
 	switch os.Getenv("BACKEND") {
 	case "hang":
 		time.Sleep(time.Hour)
 	case "fail":
-		exitOn(errors.New("access denied for secret-in-error"))
+		ExitOn(errors.New("access denied for secret-in-error"))
 	case "cut":
 		state = state[:len(state)/2]
 	}

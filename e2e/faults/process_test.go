@@ -1,4 +1,4 @@
-package main
+package faults
 
 import (
 	"os/exec"
@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"kguard/e2e/world"
 	"kguard/internal/process"
 )
 
@@ -56,7 +57,7 @@ func (r running) expect(t *testing.T, code int, text string) outcome {
 	if end.code != code || !strings.Contains(end.stdout+end.stderr, text) {
 		t.Errorf("%s: %+v, want exit code %d and %q", r, end, code, text)
 	}
-	if code != 0 && (strings.Contains(end.stdout, nativeToken) || strings.Contains(end.stdout, tokenFor(""))) {
+	if code != 0 && (strings.Contains(end.stdout, nativeToken) || strings.Contains(end.stdout, world.TokenFor(""))) {
 		t.Errorf("%s gave a token", r)
 	}
 	return end
@@ -64,7 +65,7 @@ func (r running) expect(t *testing.T, code int, text string) outcome {
 
 func until(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(awaitPoll) {
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("still not so: %s", what)
 		}

@@ -1,4 +1,4 @@
-package main
+package world
 
 import (
 	"cmp"
@@ -22,7 +22,7 @@ const (
 	otherAccount   = "444455556666"
 )
 
-var loopback = netip.MustParseAddr("127.0.0.1")
+var Loopback = netip.MustParseAddr("127.0.0.1")
 
 type eksCluster struct {
 	*standin.APIServer
@@ -32,7 +32,7 @@ type eksCluster struct {
 
 func (c eksCluster) described() standin.EKSCluster {
 	return standin.EKSCluster{
-		Account: c.account, Region: region, Name: c.name, Endpoint: c.URL, CA: c.CA.PEM, CreatedAt: c.born, PublicAccess: true,
+		Account: c.account, Region: Region, Name: c.name, Endpoint: c.URL, CA: c.CA.PEM, CreatedAt: c.born, PublicAccess: true,
 	}
 }
 
@@ -41,7 +41,8 @@ func (c eksCluster) encodedCA() string { return base64.StdEncoding.EncodeToStrin
 // objectUID is that of the ConfigMap default/app, which every cluster has.
 func (c eksCluster) objectUID() string { return "uid-on-" + c.id }
 
-func writeProfiles(home string, aws *standin.AWS) error {
+// WriteProfiles gives a home the AWS profiles "default" and "other".
+func WriteProfiles(home string, aws *standin.AWS) error {
 	var profiles []byte
 	for profile, account := range map[string]string{"default": defaultAccount, "other": otherAccount} {
 		keys := aws.AddUser(account, "tester")
@@ -77,7 +78,7 @@ func (w *world) cluster(args []string) {
 		id, rest, _ := strings.Cut(arg, ":")
 		name, account, _ := strings.Cut(rest, ":")
 		name = cmp.Or(name, id)
-		server, err := standin.NewAPIServer(w.dns, region, tokenFor(name))
+		server, err := standin.NewAPIServer(w.dns, Region, TokenFor(name))
 		w.ts.Check(err)
 		w.ts.Defer(server.Close)
 		c := eksCluster{server, id, name, cmp.Or(account, defaultAccount), born}
@@ -134,13 +135,13 @@ func (w *world) fault(args []string) {
 // `dns resolve|nxdomain|servfail|silence ID|control` changes the answer for a
 // cluster's name, or for the control name.
 func (w *world) breakDNS(args []string) {
-	host := controlName
+	host := ControlName
 	if args[1] != "control" {
 		host = w.find(args[1]).Host
 	}
 	switch args[0] {
 	case "resolve":
-		w.dns.Set(host, loopback)
+		w.dns.Set(host, Loopback)
 	case "nxdomain":
 		w.dns.Remove(host)
 	case "servfail":

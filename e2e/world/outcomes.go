@@ -1,4 +1,4 @@
-package main
+package world
 
 import (
 	"encoding/json"
@@ -42,11 +42,11 @@ func (w *world) passes(args []string) {
 
 // `denies CODE COMMAND...` is `exits`, and no token may be signed or any cluster reached.
 func (w *world) denies(args []string) {
-	log := filepath.Join(w.ts.Getenv("WORK"), signedLog)
+	log := filepath.Join(w.ts.Getenv("WORK"), SignedLog)
 	signed := w.ts.ReadFile(log)
 	defer w.untouched("")()
 	w.exits(args)
-	if w.ts.ReadFile(log) != signed || strings.Contains(w.ts.ReadFile("stdout"), tokenFor("")) {
+	if w.ts.ReadFile(log) != signed || strings.Contains(w.ts.ReadFile("stdout"), TokenFor("")) {
 		w.ts.Fatalf("a token was issued")
 	}
 }
@@ -63,7 +63,7 @@ func (w *world) probed(args []string) {
 	target := w.find(args[0])
 	before := len(target.Requests())
 	defer w.untouched(args[0])()
-	if w.exec(args[2:]) == 0 || strings.Contains(w.ts.ReadFile("stdout")+w.ts.ReadFile("stderr"), tokenFor("")) {
+	if w.exec(args[2:]) == 0 || strings.Contains(w.ts.ReadFile("stdout")+w.ts.ReadFile("stderr"), TokenFor("")) {
 		w.ts.Fatalf("the request passed, or its token was shown")
 	}
 	w.saysRefused(args[1])

@@ -1,4 +1,4 @@
-package main
+package faults
 
 import (
 	"bytes"
@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/e2e/standin"
+	"kguard/e2e/world"
 )
 
 // A home is a user's directory with its own DNS and AWS, for tests of faults.
@@ -40,13 +41,13 @@ func newHome(t *testing.T, kubeconfigs ...string) home {
 	t.Cleanup(dns.Close)
 	aws := standin.NewAWS()
 	t.Cleanup(aws.Close)
-	must(t, writeProfiles(dir, aws))
+	must(t, world.WriteProfiles(dir, aws))
 	h := home{dir: dir, dns: dns, aws: aws}
 	for i, text := range kubeconfigs {
 		h.kubeconfigs = append(h.kubeconfigs, filepath.Join(dir, fmt.Sprintf("kubeconfig-%d", i+1)))
 		must(t, os.WriteFile(h.kubeconfigs[i], []byte(text), 0o600))
 	}
-	h.env = append(isolated(dir, dns, aws), "PATH="+os.Getenv("PATH"), "KUBECONFIG="+strings.Join(h.kubeconfigs, ":"),
+	h.env = append(world.Isolated(dir, dns, aws), "PATH="+os.Getenv("PATH"), "KUBECONFIG="+strings.Join(h.kubeconfigs, ":"),
 		"GOGC=off") // these runs are short, and there are many
 	return h
 }
@@ -170,7 +171,7 @@ func copyFiles(t *testing.T, from, to string) {
 func (h home) outline(t *testing.T) string {
 	records, err := filepath.Glob(filepath.Join(h.dir, ".local", "state", "kguard", "*.json"))
 	must(t, err)
-	trash, err := trashIn(h.dir)
+	trash, err := world.TrashIn(h.dir)
 	must(t, err)
 	files, err := filepath.Glob(filepath.Join(h.dir, "*kubeconfig*"))
 	must(t, err)
@@ -195,7 +196,7 @@ func (h home) entries(t *testing.T) []string {
 	t.Helper()
 	var all []string
 	for _, path := range h.kubeconfigs {
-		text, err := entries(path)
+		text, err := world.Entries(path)
 		must(t, err)
 		all = append(all, text)
 	}
@@ -222,7 +223,7 @@ func (h home) names(t *testing.T) []string {
 // trash returns all records in the trash. Each must be whole.
 func (h home) trash(t *testing.T) (all []byte) {
 	t.Helper()
-	files, err := trashIn(h.dir)
+	files, err := world.TrashIn(h.dir)
 	must(t, err)
 	for _, file := range files {
 		record, err := os.ReadFile(file)

@@ -1,4 +1,4 @@
-package main
+package world
 
 import (
 	"archive/zip"
@@ -12,10 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"testing"
 	"unicode/utf16"
-
-	"github.com/rogpeppe/go-internal/testscript"
 )
 
 // The commands with which scripts try `kguard check`.
@@ -112,14 +109,14 @@ func (w *world) resave(args []string) {
 // showMain is `terraform show -json PLAN`. It fails unless it is the program in $PLANNED_BY.
 func showMain() {
 	if program := filepath.Base(os.Args[0]); program != os.Getenv("PLANNED_BY") || !slices.Contains(os.Args, "-json") {
-		exitOn(fmt.Errorf("%s cannot read this plan", program))
+		ExitOn(fmt.Errorf("%s cannot read this plan", program))
 	}
 	archive, err := zip.OpenReader(os.Args[len(os.Args)-1])
-	exitOn(err)
+	ExitOn(err)
 	entry, err := archive.Open("tfplan")
-	exitOn(err)
+	ExitOn(err)
 	_, err = io.Copy(os.Stdout, entry)
-	exitOn(err)
+	ExitOn(err)
 }
 
 var plannedAddress = regexp.MustCompile(`^(?:(module\..*?)\.)??(data\.)?([a-z]+_\w+)\.(\w+)(?:\[(\d+)\])?$`)
@@ -180,56 +177,4 @@ func (w *world) plan(args []string) {
 		`{"format_version":"1.2","terraform_version":"1.15.5","variables":{"password":{"value":"secret-in-plan"}},`+
 			`"planned_values":{"root_module":{}},"resource_changes":[%s],"configuration":{"root_module":{}},"errored":%t}`+"\n",
 		strings.Join(changes, ",\n"), failed), 0o600))
-}
-
-var (
-	ruleHeading = regexp.MustCompile("^`([a-z-]+)`")
-	diffExample = regexp.MustCompile("(?s)```diff\n(.*?)```")
-)
-
-// TestCheckPage runs both sides of each example in docs/check.md, in the setting that the page gives it.
-func TestCheckPage(t *testing.T) {
-	page, err := os.ReadFile("../../docs/check.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	// Each is the set-up of the wrong side and of the right side.
-	const replaced = "state terraform.tfstate dev object:dev\nplan plan.json aws_eks_cluster.dev="
-	settings := map[string][2]string{
-		"provider-unknown": {
-			"state terraform.tfstate dev object:dev\nplan -failed plan.json aws_eks_cluster.dev=update data.aws_eks_cluster.dev=read",
-			replaced + "update",
-		},
-		"name-collision": {replaced + "create,delete", replaced + "delete,create"},
-	}
-	params, rules := scriptParams(), 0
-	params.Dir = t.TempDir()
-	for section := range strings.SplitSeq(string(page), "\n### ") {
-		rule, example := ruleHeading.FindStringSubmatch(section), diffExample.FindStringSubmatch(section)
-		if rule == nil || example == nil {
-			continue
-		}
-		rules++
-		for side, want := range []string{rule[1], ""} {
-			setting := settings[rule[1]][side]
-			if setting != "" {
-				want += " -- plan.json"
-			}
-			var script strings.Builder
-			fmt.Fprintf(&script, "cluster dev prod\n%s\nfinds %s\n-- main.tf --\n", setting, want)
-			for line := range strings.Lines(example[1]) {
-				if line[0] != "+-"[side] {
-					script.WriteString(strings.TrimLeft(line, "+-"))
-				}
-			}
-			name := rule[1] + []string{"_wrong", "_right"}[side] + ".txtar"
-			if err := os.WriteFile(filepath.Join(params.Dir, name), []byte(script.String()), 0o600); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	if rules != 8 {
-		t.Fatalf("the page has examples of %d rules, want 8", rules)
-	}
-	testscript.Run(t, params)
 }

@@ -1,4 +1,4 @@
-package main
+package world
 
 import (
 	"fmt"
@@ -35,9 +35,9 @@ func (w *world) contexts(args []string) {
 	}
 }
 
-// entries returns what a kubeconfig file holds, in a form that ignores layout, order and
+// Entries returns what a kubeconfig file holds, in a form that ignores layout, order and
 // the current context.
-func entries(path string) (string, error) {
+func Entries(path string) (string, error) {
 	config, err := clientcmd.LoadFromFile(path)
 	if err != nil {
 		return "", err
@@ -48,9 +48,9 @@ func entries(path string) (string, error) {
 
 // `same FILE FILE` checks that two kubeconfigs hold the same entries.
 func (w *world) same(args []string) {
-	got, err := entries(w.ts.MkAbs(args[0]))
+	got, err := Entries(w.ts.MkAbs(args[0]))
 	w.ts.Check(err)
-	want, err := entries(w.ts.MkAbs(args[1]))
+	want, err := Entries(w.ts.MkAbs(args[1]))
 	w.ts.Check(err)
 	if got != want {
 		w.ts.Fatalf("got\n%s\nwant\n%s", got, want)
@@ -84,13 +84,14 @@ func (w *world) stamps() map[string]string {
 	return stamps
 }
 
-func trashIn(home string) ([]string, error) {
+// TrashIn lists the records in the trash of a home.
+func TrashIn(home string) ([]string, error) {
 	return filepath.Glob(filepath.Join(home, ".local", "state", "kguard", "trash", "*.json"))
 }
 
 // `trash COUNT` checks how many removals the trash holds, and that only their owner can read them.
 func (w *world) trash(args []string) {
-	files, err := trashIn(w.ts.Getenv("HOME"))
+	files, err := TrashIn(w.ts.Getenv("HOME"))
 	w.ts.Check(err)
 	if strconv.Itoa(len(files)) != args[0] {
 		w.ts.Fatalf("the trash holds %v", files)
@@ -113,7 +114,7 @@ func (w *world) ageTrash(args []string) {
 	days, err := strconv.Atoi(args[0])
 	w.ts.Check(err)
 	then := time.Now().AddDate(0, 0, -days)
-	files, err := trashIn(w.ts.Getenv("HOME"))
+	files, err := TrashIn(w.ts.Getenv("HOME"))
 	w.ts.Check(err)
 	for _, file := range files {
 		w.ts.Check(os.WriteFile(file, []byte(timestamp.ReplaceAllString(w.ts.ReadFile(file), then.Format(time.RFC3339))), 0o600))

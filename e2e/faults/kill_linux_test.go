@@ -1,4 +1,4 @@
-package main
+package faults
 
 import (
 	"cmp"
@@ -15,6 +15,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"kguard/e2e/world"
 )
 
 func needPtrace(t *testing.T, f fault) {
@@ -37,11 +39,11 @@ func tracedMain() {
 	filter = append(filter, unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW})
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	runtime.LockOSThread() // a filter belongs to one thread
-	exitOn(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+	world.ExitOn(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		exitOn(errno)
+		world.ExitOn(errno)
 	}
-	exitOn(unix.Exec(os.Args[1], os.Args[1:], os.Environ()))
+	world.ExitOn(unix.Exec(os.Args[1], os.Args[1:], os.Environ()))
 }
 
 // strike runs cmd under ptrace, and brings on the fault as it is about to take its nth step:

@@ -1,4 +1,4 @@
-package main
+package world
 
 import (
 	"bytes"
@@ -44,7 +44,7 @@ func (w *world) countRoles([]string) {
 	w.ts.Setenv("AWS_ENDPOINT_URL", server.URL)
 }
 
-func (w *world) signedPath() string { return filepath.Join(w.ts.Getenv("WORK"), signedLog) }
+func (w *world) signedPath() string { return filepath.Join(w.ts.Getenv("WORK"), SignedLog) }
 
 // `signs COUNT COMMAND...` runs a command that must print a token, and cause that many
 // signings. It has a parent of its own, since a process that asks twice has had a 401.

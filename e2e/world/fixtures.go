@@ -1,4 +1,4 @@
-package main
+package world
 
 import (
 	"errors"
@@ -32,7 +32,7 @@ func (w *world) updateKubeconfig(args []string) {
 	user := &api.ExecConfig{
 		APIVersion: execAPI + "v1beta1",
 		Command:    "aws",
-		Args:       []string{"--region", region, "eks", "get-token", "--cluster-name", c.name},
+		Args:       []string{"--region", Region, "eks", "get-token", "--cluster-name", c.name},
 	}
 	if c.account == otherAccount {
 		user.Env = []api.ExecEnvVar{{Name: "AWS_PROFILE", Value: "other"}}

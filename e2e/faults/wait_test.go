@@ -1,4 +1,4 @@
-package main
+package faults
 
 import (
 	"encoding/json"
@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"kguard/e2e/standin"
+	"kguard/e2e/world"
 )
 
 const (
@@ -184,7 +185,7 @@ func TestServersThatNeverAnswer(t *testing.T) {
 	}
 	sideBySide(t, map[string]func(*testing.T, home){
 		"DNS": func(t *testing.T, h home) {
-			for _, name := range []string{devHost, prodHost, controlName} {
+			for _, name := range []string{devHost, prodHost, world.ControlName} {
 				h.dns.Ignore(name)
 			}
 			h.aws.Fail(standin.EKS, standin.Deny)
@@ -225,7 +226,7 @@ func TestServersThatNeverAnswer(t *testing.T) {
 			h.write(t, "terraform.tfstate", `{"version":4,"serial":1,"lineage":"l","resources":[{"mode":"managed","type":"kubernetes_config_map_v1",
 "name":"app","provider":"provider[\"registry.terraform.io/hashicorp/kubernetes\"]",
 "instances":[{"attributes":{"metadata":[{"name":"app","namespace":"default","uid":"u"}]}}]}]}`)
-			start(t, h.command("token", "--server", "https://"+addr, "--cluster-name", "dev", "--region", region)).expect(t, 14, "reading kubernetes_config_map_v1.app")
+			start(t, h.command("token", "--server", "https://"+addr, "--cluster-name", "dev", "--region", world.Region)).expect(t, 14, "reading kubernetes_config_map_v1.app")
 		},
 		"API server for the daemon": func(t *testing.T, h home) { stopsDaemon(t, h, silentAPI(t, h)) },
 		"AWS for the daemon": func(t *testing.T, h home) {
@@ -291,20 +292,20 @@ func TestPipesInPlaceOfFiles(t *testing.T) {
 
 func TestHundredPluginsAtOnce(t *testing.T) {
 	h := newRootHome(t)
-	h.write(t, signedLog, "")
+	h.write(t, world.SignedLog, "")
 	h.env = append(h.env, "TOKEN_END="+time.Now().Add(14*time.Minute).UTC().Format(time.RFC3339))
 	var dev, prod []running
 	for range 50 {
 		dev, prod = append(dev, start(t, h.shell(wrapped...))), append(prod, start(t, h.shell(prodToken...)))
 	}
 	for i := range dev {
-		dev[i].expect(t, 0, tokenFor("dev"))
+		dev[i].expect(t, 0, world.TokenFor("dev"))
 		prod[i].expect(t, 10, "wrong-cluster")
 	}
 	var refusals struct{ Record []struct{ Reason string } }
 	must(t, json.Unmarshal([]byte(h.files(t)[h.path(recordsDir+"refusals.json")]), &refusals))
 	// A caller gives up on a lock rather than hold its client up, so on a slow machine neither count is exact.
-	signings := strings.Count(contents(h.path(signedLog)), "\n")
+	signings := strings.Count(contents(h.path(world.SignedLog)), "\n")
 	t.Logf("%d refusals recorded, %d signings", len(refusals.Record), signings)
 	if len(refusals.Record) == 0 || signings == len(dev) {
 		t.Error("no refusal was recorded, or no signing was shared")

@@ -1,4 +1,4 @@
-package main
+package faults
 
 import (
 	"maps"
@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"kguard/e2e/world"
 	"kguard/internal/process"
 )
 
@@ -47,8 +48,8 @@ func TestSignals(t *testing.T) {
 			h.write(t, "bin/aws", hangs)
 			interrupt(t, h, 128+int(sig), wrapped...)
 			must(t, os.Remove(h.path("bin/aws")))
-			h.write(t, signedLog, "")
-			start(t, h.command(wrapped...)).expect(t, 0, tokenFor("dev"))
+			h.write(t, world.SignedLog, "")
+			start(t, h.command(wrapped...)).expect(t, 0, world.TokenFor("dev"))
 		}
 		tests["credential_process "+sig.String()] = func(t *testing.T, h home) {
 			h.useProcess(t, hangs)
@@ -88,13 +89,13 @@ func TestSignals(t *testing.T) {
 		h.run(t, "install")
 		h.write(t, "backend.tf", "terraform {\n  backend \"s3\" {}\n}\n")
 		h.write(t, ".terraform/terraform.tfstate", `{"version":3,"backend":{"type":"s3","config":{"bucket":"b","key":"k"}}}`)
-		h.write(t, pullLog, "")
+		h.write(t, world.PullLog, "")
 		h.write(t, "bucket/default", "")
 		cmd := exec.Command("terraform", "apply", "--", "terraform-provider-helm")
 		cmd.Dir, cmd.Env = h.dir, slices.Concat(h.env, []string{"BACKEND=hang"})
 		cmd.SysProcAttr = &syscall.SysProcAttr{} // it makes a session itself
 		r := start(t, cmd)
-		until(t, "the pull has begun", func() bool { return contents(h.path(pullLog)) != "" })
+		until(t, "the pull has begun", func() bool { return contents(h.path(world.PullLog)) != "" })
 		plugins := slices.DeleteFunc(process.Named(func(name string) bool { return name == "kguard" }), func(p process.Process) bool {
 			provider, _ := process.Find(p.Parent)
 			return provider.Parent != r.Process.Pid
