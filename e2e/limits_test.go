@@ -110,8 +110,8 @@ func TestLimitsEndAnEndlessPull(t *testing.T) {
 		`printf '{"a":'; yes [`:          "is past kguard's limit of 10000 levels",
 		`printf '{"a":"'; cat /dev/zero`: "does not parse",
 		`printf '{"a":"'; yes aaaaaaaa | head -c 2000000 | tr -d '\n'; cat /dev/zero`: "is past kguard's limit of 2 GiB",
-		"printf '" + start + "'; yes '" + cluster + ",'":                              "is past kguard's limit of 2000 cluster endpoints",
-		"printf '" + start + `'; yes '{"type":"helm_release","instances":[{}]},'`:     "is past kguard's limit of 64 MiB",
+		"printf '" + start + "'; yes '" + cluster + ",'":                              "is past kguard's limit of 10000 cluster endpoints",
+		"printf '" + start + `'; yes '{"type":"helm_release","instances":[{}]},'`:     "is past kguard's limit of 500000 Kubernetes resources",
 	} {
 		s.Setenv("KGUARD_TERRAFORM_BINARY", s.Script("pull", script))
 		request(s, "root", s.Dev, streamCap).Refused("unknown-target").Says(s.Path("root")).Says("what it printed " + cause)
@@ -143,8 +143,7 @@ func TestLimitsRefuseFiles(t *testing.T) {
 	refuses("a.auto.tfvars.json", "1000 levels", text(`{"a":`+nested+`}`))
 	refuses("a.tf", "2000000 words", text(strings.Repeat("\n", 16<<20)))
 	refuses("terraform.tfstate", "2 GiB", sparse)
-	refuses(".terraform/environment", "4 KiB", sparse)
-	for _, name := range []string{"a.tf", "terraform.tfvars", ".terraform/terraform.tfstate"} {
+	for _, name := range []string{"a.tf", "terraform.tfvars", ".terraform/terraform.tfstate", ".terraform/environment"} {
 		refuses(name, "16 MiB", sparse)
 	}
 
@@ -156,6 +155,23 @@ func TestLimitsRefuseFiles(t *testing.T) {
 	s.Write("m40/main.tf", "")
 	request(s, "m0", s.Dev, streamCap).Refused("unknown-target").Says("main.tf:").Says("limit of 50000 module calls")
 	request(s, "m30", s.Dev, streamCap).Succeeds().Says(anyToken)
+}
+
+// A limit that evaluation meets is a refusal each time, and no answer is kept from it.
+func TestLimitsEndEvaluation(t *testing.T) {
+	s := theLab.Scenario(t)
+	const cluster = `resource "aws_eks_cluster" "this" { count = %s }`
+	s.Write("huge/main.tf", fmt.Sprintf(cluster, "1e9"))
+	for range 2 {
+		request(s, "huge", s.Dev, planCap).Refused("unknown-target").Says("main.tf:1").Says("limit of 100000 instances")
+	}
+	s.Run("env", "--chdir", "huge", "kguard", "check").Fails().Says("limit of 100000 instances")
+	s.Write("none/main.tf", fmt.Sprintf(cluster, "0"))
+	request(s, "none", s.Dev, planCap).Succeeds().Says(anyToken)
+
+	s.Write("product/main.tf", "module \"each\" {\n source = \"./each\"\n count = 50000\n}")
+	s.Write("product/each/main.tf", fmt.Sprintf(cluster, "50000"))
+	request(s, "product", s.Dev, planCap).Refused("unknown-target").Says("limit of 640 MiB of memory")
 }
 
 func TestLimitsRefusePlans(t *testing.T) {

@@ -106,6 +106,9 @@ func Check(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (Repor
 			}
 		}
 	}
+	if err := r.config.Err(); err != nil {
+		return Report{}, err
+	}
 	return report, nil
 }
 

@@ -45,7 +45,7 @@ func (e *Evidence) readSummary() (terraform.Summary, error) {
 	if err != nil {
 		return terraform.Summary{}, err
 	}
-	return root.Summarise(config), nil
+	return root.Summarise(config)
 }
 
 // Provider works out which cluster a provider configuration names.

@@ -10,13 +10,6 @@ import (
 // "certificate_authority.0.data", as state version 3 does.
 type attributes map[string]string
 
-func (a attributes) size() (n int) {
-	for key, value := range a {
-		n += len(key) + len(value)
-	}
-	return n
-}
-
 // attributePaths holds each attribute that is read, and each path that leads to one.
 var attributePaths = sync.OnceValue(func() map[string]bool {
 	keys := slices.Concat([]string{"name", "arn"}, objectAttributes)

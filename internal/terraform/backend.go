@@ -11,8 +11,10 @@ import (
 	"path/filepath"
 
 	"kguard/internal/safefile"
-	"kguard/internal/terraform/limit"
 )
+
+// maxRecord is for what init records, and for a list of workspaces.
+const maxRecord safefile.Size = 16 << 20
 
 // backendRecord is what init recorded of the backend. It can hold secrets.
 type backendRecord struct {
@@ -31,7 +33,7 @@ func (r *Root) readBackend() (backendRecord, error) {
 		Backend backendRecord `json:"backend"`
 	}
 	path := filepath.Join(r.dataDir, "terraform.tfstate")
-	data, err := safefile.ReadFile(path, limit.File)
+	data, err := safefile.ReadFile(path, maxRecord)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
 		return backendRecord{}, nil
 	}

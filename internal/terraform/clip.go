@@ -8,8 +8,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"kguard/internal/safefile"
-	"kguard/internal/terraform/limit"
 )
+
+// maxText is for a name or an attribute that is read. Other strings may be of any length.
+const maxText safefile.Size = 1 << 20
 
 // clipper feeds a decoder, and ends a string early once that is too long to be
 // of use. The decoder holds a whole token even to skip it, and one attribute can
@@ -31,7 +33,7 @@ func newClipper(r io.Reader) *clipper {
 // Read is called only when all that the decoder has left is the start of a token.
 func (c *clipper) Read(p []byte) (int, error) {
 	pending := c.dec.UnreadBuffer()
-	if room := int(limit.StateText) + 1 - len(pending); room > 0 {
+	if room := int(maxText) + 1 - len(pending); room > 0 {
 		return c.in.Read(p[:min(len(p), room)])
 	}
 	text, isString := bytes.CutPrefix(bytes.TrimLeft(pending, " \t\r\n,:"), []byte(`"`))
@@ -48,7 +50,7 @@ func (c *clipper) Read(p []byte) (int, error) {
 	return c.in.Read(p[:1])
 }
 
-var errLongText = safefile.Past("%s for a name, a number or an attribute that it reads", limit.StateText)
+var errLongText = safefile.Past("%s for a name, a number or an attribute that it reads", maxText)
 
 func endsInEscape(text []byte) bool {
 	i := 0

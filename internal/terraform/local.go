@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"kguard/internal/safefile"
-	"kguard/internal/terraform/limit"
 )
 
 const (
@@ -61,8 +60,8 @@ func readStateOnce(path string) (State, fs.FileInfo, error) {
 		return State{}, nil, err
 	}
 	defer f.Close()
-	if safefile.Size(before.Size()) > limit.State {
-		return State{}, before, safefile.Past("%s", limit.State)
+	if safefile.Size(before.Size()) > maxState {
+		return State{}, before, safefile.Past("%s", maxState)
 	}
 	state, parseErr := ParseState(io.LimitReader(f, before.Size()))
 	after, err := f.Stat()

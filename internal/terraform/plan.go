@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,13 +16,14 @@ import (
 	"syscall"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"kguard/internal/safefile"
 	"kguard/internal/terraform/eval"
-	"kguard/internal/terraform/limit"
 )
 
 // showDeadline allows for the start of every provider, whose schemas `show` needs.
@@ -76,8 +76,8 @@ func (r *Root) ReadPlan(ctx context.Context, path string, binary func(tofu bool)
 	case !slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "tfplan" }):
 		err = errNoPlan
 	default:
-		if err = limit.Archive(archive); err == nil {
-			lock, _ := fs.ReadFile(archive, lockFile)
+		if _, err = eval.PlanPart(archive, "tfplan"); err == nil {
+			lock, _ := eval.PlanPart(archive, lockFile)
 			plan, err = r.show(ctx, binary(isTofuLock(lock)), path)
 		}
 	}
@@ -94,10 +94,10 @@ func readPlanFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err == nil && safefile.Size(info.Size()) > limit.Plan {
-		return nil, safefile.Past("%s", limit.Plan)
+	if info, err := f.Stat(); err == nil && safefile.Size(info.Size()) > eval.MaxPlan {
+		return nil, safefile.Past("%s", eval.MaxPlan)
 	}
-	return io.ReadAll(safefile.Reader(f, limit.Plan))
+	return io.ReadAll(safefile.Reader(f, eval.MaxPlan))
 }
 
 func (r *Root) show(ctx context.Context, binary, path string) (*Plan, error) {
@@ -107,9 +107,9 @@ func (r *Root) show(ctx context.Context, binary, path string) (*Plan, error) {
 	}
 	ctx, cancel := within(ctx, showDeadline)
 	defer cancel()
-	out, err := r.output(ctx, limit.Plan, binary, "show", "-json", path)
+	out, err := r.output(ctx, eval.MaxPlan, binary, "show", "-json", path)
 	if safefile.IsPast(err) {
-		return nil, safefile.Past("%s as JSON", limit.Plan)
+		return nil, safefile.Past("%s as JSON", eval.MaxPlan)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot be read with %s show -json (%w); run that to see why, and give check what it prints", filepath.Base(binary), err)
 	}
@@ -170,10 +170,12 @@ func (m priorModule) addresses() (all []string) {
 func ParsePlan(data []byte) (*Plan, error) {
 	data = safefile.Decode(data)
 	if eval.JSONTooDeep(data) {
-		return nil, safefile.Past("%d levels of nesting", limit.Depth)
+		return nil, eval.ErrTooDeep
 	}
 	var raw planJSON
-	err := json.NewDecoder(bytes.NewReader(data)).Decode(&raw)
+	// This decoder reads a buffer in place, where the standard one would copy all of it.
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	err := jsonv2.UnmarshalDecode(dec, &raw, jsonv2.MatchCaseInsensitiveNames(true))
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("is not a plan: its JSON is cut short")
@@ -187,7 +189,7 @@ func ParsePlan(data []byte) (*Plan, error) {
 	plan := &Plan{Variables: map[string]cty.Value{}, Failed: raw.Errored, Prior: raw.Prior.Values.Root.addresses()}
 	for name, v := range raw.Variables {
 		var value ctyjson.SimpleJSONValue
-		if len(v.Value) > int(limit.Variable) || value.UnmarshalJSON(v.Value) != nil {
+		if len(v.Value) > eval.MaxVariable || value.UnmarshalJSON(v.Value) != nil {
 			value.Value = cty.DynamicVal
 		}
 		plan.Variables[name] = value.Value

@@ -18,7 +18,6 @@ import (
 
 	"kguard/internal/process"
 	"kguard/internal/safefile"
-	"kguard/internal/terraform/limit"
 )
 
 // Pulling is the variable that tells a plugin that it runs under kguard's own
@@ -46,7 +45,7 @@ func (r *Root) Pull(ctx context.Context, binary string, timeout time.Duration) (
 func (r *Root) pull(ctx context.Context, binary string) (State, error) {
 	// On S3 and others, pulling a workspace that does not exist creates it.
 	if r.Workspace != "default" && r.Backend != "local" {
-		list, err := r.output(ctx, limit.File, binary, "workspace", "list")
+		list, err := r.output(ctx, maxRecord, binary, "workspace", "list")
 		if err != nil {
 			return State{}, err
 		}
@@ -92,7 +91,7 @@ func (r *Root) stream(ctx context.Context, binary string, args []string, read fu
 	if err != nil {
 		err = fmt.Errorf("what it printed %w", err)
 	}
-	if _, end := io.CopyN(io.Discard, reader, int64(limit.File)); end != nil {
+	if _, end := io.CopyN(io.Discard, reader, int64(maxRecord)); end != nil {
 		return cmp.Or(<-ran, err)
 	}
 	kill()

@@ -18,7 +18,6 @@ import (
 	"kguard/internal/process"
 	"kguard/internal/safefile"
 	"kguard/internal/terraform/eval"
-	"kguard/internal/terraform/limit"
 )
 
 // Root is a root module with a workspace selected.
@@ -78,7 +77,7 @@ func OpenRoot(dir string, env process.Env) (*Root, error) {
 	r := &Root{Dir: dir, Home: unitOf(dir), Env: env}
 	r.dataDir = r.path(cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
 	// Like Terraform, take a selection that cannot be read for the default.
-	selected, err := safefile.ReadFile(filepath.Join(r.dataDir, "environment"), limit.Name)
+	selected, err := safefile.ReadFile(filepath.Join(r.dataDir, "environment"), maxRecord)
 	if safefile.IsPast(err) {
 		return nil, err
 	}
@@ -131,7 +130,7 @@ func (r *Root) IsTofu() bool {
 	if r.Run != nil && strings.Contains(r.Run.Name(), "tofu") {
 		return true
 	}
-	lock, err := safefile.ReadFile(r.path(lockFile), limit.File)
+	lock, err := safefile.ReadFile(r.path(lockFile), maxRecord)
 	if err != nil && r.Run == nil {
 		// Before init, only its files can tell.
 		return hasEntry(r.Dir, func(name string) bool { return isConfigFile(name) && strings.Contains(name, ".tofu") })

@@ -2,7 +2,6 @@ package terraform
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +12,13 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/safefile"
-	"kguard/internal/terraform/limit"
+)
+
+const (
+	maxState      safefile.Size = 2 << 30
+	maxStateDepth               = 10_000  // which the JSON decoder sets
+	maxKept                     = 10_000  // clusters and objects
+	maxListed                   = 500_000 // resources, and instances of one
 )
 
 // State is all that kguard keeps of a state: which clusters it holds, and
@@ -49,7 +54,7 @@ var ErrEncrypted = errors.New("is encrypted")
 // ParseState reads a state as a stream, and holds one instance at a time. Its
 // errors follow the state's name in a sentence, and never quote the state.
 func ParseState(r io.Reader) (State, error) {
-	p := stateParser{clipper: newClipper(safefile.Text(safefile.Reader(r, limit.State)))}
+	p := stateParser{clipper: newClipper(safefile.Text(safefile.Reader(r, maxState)))}
 	err := p.object(p.topMember)
 	if err == nil {
 		if _, end := p.dec.ReadToken(); safefile.IsPast(end) {
@@ -62,8 +67,8 @@ func ParseState(r io.Reader) (State, error) {
 	switch {
 	case isPast:
 		return State{}, passed
-	case err != nil && p.dec.StackDepth() >= limit.StateDepth:
-		return State{}, safefile.Past("%d levels of nesting", limit.StateDepth)
+	case err != nil && p.dec.StackDepth() >= maxStateDepth:
+		return State{}, safefile.Past("%d levels of nesting", maxStateDepth)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return State{}, errors.New("is cut short")
 	case errors.Is(err, ErrEncrypted):
@@ -82,22 +87,6 @@ type stateParser struct {
 	*clipper
 	version int
 	state   State
-	// held is about how much memory the state and the resource being read take.
-	held safefile.Size
-}
-
-// hold counts one more thing of that size as kept.
-func (p *stateParser) hold(size int) error {
-	const overhead = 64
-	switch p.held += safefile.Size(size + overhead); {
-	case p.held > limit.StateKept:
-		return safefile.Past("%s for the names and attributes that it reads", limit.StateKept)
-	case len(p.state.Managed)+len(p.state.Read) > limit.Endpoints:
-		return safefile.Past("%d cluster endpoints", limit.Endpoints)
-	case len(p.state.Objects) > limit.Providers*objectsPerProvider:
-		return safefile.Past("%d provider configurations", limit.Providers)
-	}
-	return nil
 }
 
 // whole reads a value that is of no use if it was clipped.
@@ -110,23 +99,20 @@ func whole[T string | jsontext.Value](p *stateParser, into *T) error {
 	return err
 }
 
-// keep adds a resource to the state. held is what was held before it was read.
-func (p *stateParser) keep(r stateResource, instances []instance, held safefile.Size) error {
-	s := &p.state
-	p.held = held
+// keep adds a resource to the state.
+func (s *State) keep(r stateResource, instances []instance) error {
 	for _, i := range instances {
-		before := len(s.Managed) + len(s.Read) + len(s.Objects)
-		if s.add(r, i); len(s.Managed)+len(s.Read)+len(s.Objects) > before {
-			if err := p.hold(len(r.provider) + len(r.address(i)) + i.attributes.size()); err != nil {
-				return err
-			}
+		if s.add(r, i); len(s.Managed)+len(s.Read)+len(s.Objects) > maxKept {
+			return safefile.Past("%d cluster endpoints and sampled objects", maxKept)
 		}
 	}
-	if !isListed(r) {
-		return nil
+	if isListed(r) {
+		s.Listed = append(s.Listed, r.address(instance{}))
 	}
-	s.Listed = append(s.Listed, r.address(instance{}))
-	return p.hold(len(s.Listed[len(s.Listed)-1]))
+	if len(s.Listed) > maxListed {
+		return safefile.Past("%d Kubernetes resources", maxListed)
+	}
+	return nil
 }
 
 // stateResource is a resource as state describes it.
@@ -175,7 +161,7 @@ func (p *stateParser) topMember(name string) error {
 func (p *stateParser) resource() error {
 	var r stateResource
 	var instances []instance
-	exists, held := false, p.held
+	exists := false
 	err := p.object(func(name string) error {
 		switch name {
 		case "module":
@@ -195,7 +181,9 @@ func (p *stateParser) resource() error {
 					return p.dec.SkipValue()
 				}
 				i, err := p.instance()
-				instances = append(instances, i)
+				if instances = append(instances, i); len(instances) > maxListed {
+					return safefile.Past("%d instances of a resource", maxListed)
+				}
 				return err
 			})
 		}
@@ -204,7 +192,7 @@ func (p *stateParser) resource() error {
 	if err != nil || !exists {
 		return err
 	}
-	return p.keep(r, instances, held)
+	return p.state.keep(r, instances)
 }
 
 func (p *stateParser) instance() (instance, error) {
@@ -218,8 +206,7 @@ func (p *stateParser) instance() (instance, error) {
 		}
 		return p.dec.SkipValue()
 	})
-	const emptyMap = 256
-	return i, cmp.Or(err, p.hold(emptyMap+len(i.key)+i.attributes.size()))
+	return i, err
 }
 
 // legacyModule reads a module of state version 3, from before Terraform 0.12.
@@ -231,9 +218,7 @@ func (p *stateParser) legacyModule() error {
 			return p.array(func() error {
 				var step string
 				err := whole(p, &step)
-				if path += ".module." + step; len(path) > int(limit.Name) {
-					return safefile.Past("%s for a module's address", limit.Name)
-				}
+				path += ".module." + step
 				return err
 			})
 		case "resources":
@@ -245,7 +230,7 @@ func (p *stateParser) legacyModule() error {
 }
 
 func (p *stateParser) legacyResource(module, key string) error {
-	r, held := stateResource{module: module, mode: "managed"}, p.held
+	r := stateResource{module: module, mode: "managed"}
 	var primary instance
 	err := p.object(func(name string) (err error) {
 		switch name {
@@ -266,7 +251,7 @@ func (p *stateParser) legacyResource(module, key string) error {
 		r.mode, key = "data", rest
 	}
 	r.name = strings.TrimPrefix(key, r.kind+".")
-	return p.keep(r, []instance{primary}, held)
+	return p.state.keep(r, []instance{primary})
 }
 
 // flatten reads the value at path, and keeps those of its leaves that are read.

@@ -18,7 +18,7 @@ type Summary struct {
 }
 
 // Summarise evaluates a configuration of the root.
-func (r *Root) Summarise(config *eval.Config) Summary {
+func (r *Root) Summarise(config *eval.Config) (Summary, error) {
 	var s Summary
 	for _, resource := range config.Resources(IsCluster) {
 		c := cluster.Cluster{Alias: resource.Value("name").Text(), Source: resource.Address}
@@ -34,7 +34,10 @@ func (r *Root) Summarise(config *eval.Config) Summary {
 	for _, c := range r.Connections(config) {
 		s.Connections = append(s.Connections, c.Settings())
 	}
-	return s
+	if err := config.Err(); err != nil {
+		return Summary{}, err
+	}
+	return s, nil
 }
 
 // CachedSummary reads the configuration only if it, or what the run was given, has changed.
@@ -46,6 +49,7 @@ func (r *Root) CachedSummary() (Summary, error) {
 		if err != nil {
 			return Summary{}, nil, err
 		}
-		return r.Summarise(config), config.Files(), nil
+		summary, err := r.Summarise(config)
+		return summary, config.Files(), err
 	})
 }

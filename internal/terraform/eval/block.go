@@ -26,17 +26,17 @@ type attribute struct {
 	fixed    *cty.Value  // likewise
 }
 
-func (a *attribute) compile(b *budget) *expression {
+func (a *attribute) compile(w *watch) *expression {
 	if a.compiled == nil {
-		a.compiled = compile(nativeSyntax(a.Expr), b)
+		a.compiled = compile(nativeSyntax(a.Expr), w)
 	}
 	return a.compiled
 }
 
 // constant is the attribute's value if it refers to nothing.
-func (a *attribute) constant() cty.Value {
+func (a *attribute) constant(w *watch) cty.Value {
 	if a.fixed == nil {
-		a.fixed = new(constant(a.Expr))
+		a.fixed = new(w.constant(a.Expr))
 	}
 	return *a.fixed
 }
@@ -119,22 +119,24 @@ func (b *block) child(kind string) *block {
 // text returns an attribute that is a literal primitive, else "".
 func (b *block) text(name string) string {
 	if a := b.attrs[name]; a != nil {
-		return text(a.constant())
+		return text(a.constant(newWatch()))
 	}
 	return ""
 }
 
-func literal(e hcl.Expression) string { return text(constant(e)) }
+// literal is for names and sources, which Terraform does not compute either.
+func literal(e hcl.Expression) string { return text(newWatch().constant(e)) }
 
 // constant evaluates an expression that may refer to nothing.
-func constant(e hcl.Expression) cty.Value {
-	b := newBudget()
+func (w *watch) constant(e hcl.Expression) cty.Value {
+	w.enter(e.Range())
+	defer w.leave()
 	if native, ok := e.(hclsyntax.Expression); ok {
-		return b.run(compile(native, &b).tree, nil)
+		return run(compile(native, w).tree, nil)
 	}
 	v, diags := e.Value(nil)
-	if b.expression = workPerExpression; diags.HasErrors() || !b.charge(v) {
+	if diags.HasErrors() {
 		return cty.DynamicVal
 	}
-	return v
+	return w.measured(v, e.Range())
 }

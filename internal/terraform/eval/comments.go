@@ -10,7 +10,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"kguard/internal/safefile"
-	"kguard/internal/terraform/limit"
 )
 
 // Comments returns the text, without #, // or /* */, of the comments right above
@@ -21,7 +20,7 @@ func (c *Config) Comments(header hcl.Range) []string {
 	}
 	tokens, ok := c.lexed[header.Filename]
 	if !ok {
-		src, _ := safefile.ReadFile(header.Filename, limit.File) // a file that is gone has no comments
+		src, _ := safefile.ReadFile(header.Filename, maxFile) // a file that is gone has no comments
 		tokens, _ = hclsyntax.LexConfig(src, header.Filename, hcl.InitialPos)
 		c.lexed[header.Filename] = tokens
 	}
@@ -75,7 +74,7 @@ func commentText(comment string) string {
 
 // jsonComments relies on a header in JSON being the brace that opens the block.
 func jsonComments(header hcl.Range) []string {
-	src, _ := safefile.ReadFile(header.Filename, limit.File)
+	src, _ := safefile.ReadFile(header.Filename, maxFile)
 	var body struct {
 		Comment json.RawMessage `json:"//"`
 	}

@@ -3,6 +3,7 @@
 package eval
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -34,14 +35,14 @@ type VarOption struct {
 // Config is a root with its modules. It evaluates on demand and remembers the
 // answers, so neither it nor what it returns is safe for concurrent use.
 type Config struct {
-	options   Options
-	files     map[string]bool
-	budget    budget
-	allowance allowance
-	root      *instance
-	inputs    inputs
-	cwd       cty.Value
-	imports   map[string]*importTargets // by address without keys
+	options Options
+	files   map[string]bool
+	words   int // of the code and variables that have been read
+	watch   *watch
+	root    *instance
+	inputs  inputs
+	cwd     cty.Value
+	imports map[string]*importTargets // by address without keys
 
 	graph  *graph // made on first use
 	tracer *tracer
@@ -50,27 +51,31 @@ type Config struct {
 
 // Load parses a root, its modules and its variables, and evaluates nothing.
 func Load(o Options) (*Config, error) {
-	c := &Config{options: o, files: map[string]bool{}, budget: newBudget(), cwd: startDir(o)}
+	c := &Config{options: o, files: map[string]bool{}, watch: newWatch(), cwd: startDir(o)}
 	l := loader{config: c, parsed: map[string]*module{}, open: map[*module]bool{}}
 	tree, err := l.load(".", "")
 	if err != nil {
 		return nil, err
 	}
-	c.root, c.tracer, c.lexed = newInstance(c, tree), newTracer(tree), map[string]hclsyntax.Tokens{}
-	if c.inputs, err = c.readInputs(); err != nil {
-		return nil, err
+	c.root, c.tracer, c.lexed = newInstance(c, tree), newTracer(), map[string]hclsyntax.Tokens{}
+	if c.inputs, err = c.readInputs(); err != nil || c.Err() != nil {
+		return nil, cmp.Or(err, c.Err())
 	}
 	return c, nil
 }
+
+// Err returns the limit that evaluation has passed, if any. Answers are then
+// incomplete, so a caller asks this after its last question, and before it uses any.
+func (c *Config) Err() error { return c.watch.err }
 
 // Backend returns the type of the root's backend, "cloud" for a cloud block, or
 // "" if it has neither. It reads no module, and passes over files that do not parse.
 func Backend(dir string, tofu bool) (string, error) {
 	paths, _ := sourceFiles(dir, tofu)
 	backend := ""
-	var read allowance
+	c := &Config{watch: newWatch()}
 	for _, path := range paths {
-		blocks, _, err := read.parseSource(path)
+		blocks, err := c.parseSource(path)
 		if safefile.IsPast(err) {
 			return "", err
 		}

@@ -37,7 +37,6 @@ func TestClustersInModules(t *testing.T) {
 		{call("a", `create = data.t.x.on; name = "dev"`), `a.C[*] dev maybe`},
 		{call("a", `name = random_pet.x.id`), `a.C[0] unknown`},
 		{call("a", `count = 2; name = "c${count.index}"`), `a[0].C[0] c0|a[1].C[0] c1`},
-		{call("a", `count = 1e9; name = "c${count.index}"`), `a[*].C[0] unknown maybe`},
 		{call("a", `for_each = {x = true, y = false}; create = each.value; name = each.key`), `a["x"].C[0] x`},
 		{call("a", `for_each = toset([t.x.id]); name = "n"`), `a[*].C[0] n maybe`},
 		{call("a", `for_each = t.x.ids; create = false`), ``},

@@ -95,10 +95,6 @@ var expressions = [][2]string{
 	{`"a-${t.x.id}"`, "unknown"},
 	{`"${terraform.workspace}${path.module}${path.root}"`, "dev.."},
 	{`local.missing`, "unknown"},
-	{`format("%999999999s", "a")`, "unknown"},
-	{`"a${1e99999999}"`, "unknown"},
-	{`length(setproduct(range(999), range(999), range(999)))`, "unknown"},
-	{`length([for a in range(999) : [for b in range(999) : [for c in range(999) : c]]])`, "unknown"},
 }
 
 func TestExpressions(t *testing.T) {
@@ -110,31 +106,6 @@ func TestExpressions(t *testing.T) {
 			c := load(t, files{name: source}, Options{})
 			expect(t, name+" "+row[0], show(c.Resources(every)[0].Value("v")), row[1])
 		}
-	}
-}
-
-func TestCyclesAndExplosionsEnd(t *testing.T) {
-	for _, row := range []struct {
-		next   string
-		length int
-		want   string
-	}{
-		{"local.PREV", 1000, "a"},
-		{"local.PREV", 2 * maxDepth, "unknown"},
-		{"local.PREV == local.PREV", 200, "true"},
-		{"[local.PREV, local.PREV]", 200, "unknown"},
-		{`"${local.PREV}${local.PREV}"`, 200, "unknown"},
-		{"local.l5", 5, "unknown"},
-	} {
-		var source strings.Builder
-		for i := range row.length {
-			fmt.Fprintf(&source, "l%d = %s\n", i+1, strings.ReplaceAll(row.next, "PREV", fmt.Sprint("l", i)))
-		}
-		c := load(t, files{
-			"locals.tf": "locals {\nl0 = \"a\"\n" + source.String() + "}",
-			"main.tf":   fmt.Sprintf(probe, fmt.Sprint("local.l", row.length)),
-		}, Options{})
-		expect(t, row.next, show(c.Resources(every)[0].Value("v")), row.want)
 	}
 }
 

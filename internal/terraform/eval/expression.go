@@ -14,8 +14,8 @@ type expression struct {
 	functions  map[string]function.Function
 }
 
-func compile(tree hclsyntax.Expression, b *budget) *expression {
-	e := &expression{tree: tree, functions: map[string]function.Function{}}
+func compile(tree hclsyntax.Expression, w *watch) *expression {
+	e := &expression{tree: w.wrap(tree), functions: map[string]function.Function{}}
 	// HCL ends a reference at a computed index or a splat. What follows it
 	// names the one output that module.x[each.key].name needs.
 	rest := map[hcl.Range]hcl.Traversal{}
@@ -27,7 +27,7 @@ func compile(tree hclsyntax.Expression, b *budget) *expression {
 	_ = hclsyntax.VisitAll(tree, func(n hclsyntax.Node) hcl.Diagnostics {
 		switch n := n.(type) {
 		case *hclsyntax.FunctionCallExpr:
-			e.functions[n.Name] = lookupFunction(n.Name, b)
+			e.functions[n.Name] = w.function(n.Name, n.NameRange)
 		case *hclsyntax.RelativeTraversalExpr:
 			if index, ok := n.Source.(*hclsyntax.IndexExpr); ok {
 				extend(index.Collection, n.Traversal)
@@ -37,7 +37,7 @@ func compile(tree hclsyntax.Expression, b *budget) *expression {
 				extend(n.Source, each.Traversal)
 			}
 		}
-		b.meter(n)
+		w.wrapParts(n)
 		return nil
 	})
 	for _, ref := range tree.Variables() {
@@ -66,7 +66,7 @@ func nativeSyntax(e hcl.Expression) hclsyntax.Expression {
 		}
 		return object
 	}
-	v := constant(e)
+	v, _ := e.Value(nil) // a JSON string, number, bool or null, which cannot fail
 	if v.Type() == cty.String {
 		template, diags := hclsyntax.ParseTemplate([]byte(v.AsString()), at.Filename, at.Start)
 		if !diags.HasErrors() {

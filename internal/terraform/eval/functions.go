@@ -2,12 +2,12 @@ package eval
 
 import (
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
@@ -25,10 +25,16 @@ var functions = map[string]function.Function{
 	"concat":          stdlib.ConcatFunc,
 	"contains":        stdlib.ContainsFunc,
 	"csvdecode":       stdlib.CSVDecodeFunc,
+	"distinct":        stdlib.DistinctFunc,
 	"element":         stdlib.ElementFunc,
 	"flatten":         stdlib.FlattenFunc,
 	"floor":           stdlib.FloorFunc,
+	"format":          stdlib.FormatFunc,
 	"formatdate":      stdlib.FormatDateFunc,
+	"formatlist":      stdlib.FormatListFunc,
+	"indent":          stdlib.IndentFunc,
+	"join":            stdlib.JoinFunc,
+	"jsondecode":      stdlib.JSONDecodeFunc,
 	"jsonencode":      stdlib.JSONEncodeFunc,
 	"keys":            stdlib.KeysFunc,
 	"log":             stdlib.LogFunc,
@@ -43,6 +49,7 @@ var functions = map[string]function.Function{
 	"regexall":        stdlib.RegexAllFunc,
 	"reverse":         stdlib.ReverseListFunc,
 	"setintersection": stdlib.SetIntersectionFunc,
+	"setproduct":      stdlib.SetProductFunc,
 	"setsubtract":     stdlib.SetSubtractFunc,
 	"setunion":        stdlib.SetUnionFunc,
 	"signum":          stdlib.SignumFunc,
@@ -68,16 +75,6 @@ var functions = map[string]function.Function{
 	"toset":    stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
 	"tostring": stdlib.MakeToFunc(cty.String),
 
-	// These can cost far more than the size of their arguments.
-	"distinct":   bounded(stdlib.DistinctFunc, func(a []cty.Value) float64 { return extent(a[0]) * extent(a[0]) }),
-	"format":     bounded(stdlib.FormatFunc, formatCost),
-	"formatlist": bounded(stdlib.FormatListFunc, formatCost),
-	"indent":     bounded(stdlib.IndentFunc, product),
-	"join":       bounded(stdlib.JoinFunc, product),
-	"jsondecode": bounded(stdlib.JSONDecodeFunc, decodeCost),
-	"setproduct": bounded(stdlib.SetProductFunc, func(a []cty.Value) float64 { return 50 * product(a) }),
-	"replace":    bounded(fixed(replace, cty.String, cty.String, cty.String), product),
-
 	// go-cty lacks these, or has others under their names.
 	"alltrue":      quantifier(false),
 	"anytrue":      quantifier(true),
@@ -89,6 +86,7 @@ var functions = map[string]function.Function{
 	"nonsensitive": identity,
 	"one":          fixed(one, cty.DynamicPseudoType),
 	"pathexpand":   fixed(pathExpand, cty.String),
+	"replace":      fixed(replace, cty.String, cty.String, cty.String),
 	"sensitive":    identity,
 	"startswith":   predicate(strings.HasPrefix),
 	"strcontains":  predicate(strings.Contains),
@@ -103,21 +101,47 @@ var (
 		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return args[0], nil },
 	})
 	errArguments = errors.New("unsuitable arguments")
-	wideVerb     = regexp.MustCompile(`%[^a-zA-Z%]*\d{4}`)
+	wideVerb     = regexp.MustCompile(`%[-+# .\d]*\d{8}`)
 )
 
-// lookupFunction makes any other function unknown, not an error that try would catch.
-func lookupFunction(name string, b *budget) function.Function {
-	switch name = strings.TrimPrefix(name, "core::"); name {
-	case "try":
-		return b.try()
-	case "can":
-		return b.can()
-	}
-	if f, ok := functions[name]; ok {
+// function makes any other function unknown, not an error that try would catch.
+func (w *watch) function(name string, at hcl.Range) function.Function {
+	name = strings.TrimPrefix(name, "core::")
+	f, ok := functions[name]
+	switch {
+	case name == "try":
+		return w.try()
+	case name == "can":
+		return w.can()
+	case !ok:
+		return opaque
+	case explodes[name] == nil:
 		return f
 	}
-	return opaque
+	spec := implementation(func(args []cty.Value) (cty.Value, error) {
+		if explodes[name](args) {
+			w.stop(at, errLargeValue)
+			return cty.DynamicVal, nil
+		}
+		return f.Call(args)
+	}).spec()
+	spec.Params, spec.VarParam = f.Params(), f.VarParam()
+	return function.New(spec)
+}
+
+// explodes knows the calls that would fill memory or the stack before their result could be measured.
+var explodes = map[string]func(args []cty.Value) bool{
+	"format":     func(args []cty.Value) bool { return wideVerb.MatchString(text(args[0])) },
+	"jsondecode": func(args []cty.Value) bool { return JSONTooDeep([]byte(text(args[0]))) },
+	"setproduct": func(args []cty.Value) bool {
+		n := len(args)
+		for _, arg := range args {
+			if arg.CanIterateElements() {
+				n = min(n*arg.LengthInt(), maxValue+1)
+			}
+		}
+		return n > maxValue
+	},
 }
 
 // pathExpand is not pure, but a run and its plugin have the same home directory.
@@ -153,60 +177,6 @@ func variadic(each function.Parameter, f implementation) function.Function {
 	spec := f.spec()
 	spec.VarParam = &each
 	return function.New(spec)
-}
-
-// bounded is unknown where a call would cost too much.
-func bounded(f function.Function, cost func([]cty.Value) float64) function.Function {
-	spec := implementation(func(args []cty.Value) (cty.Value, error) {
-		if cost(args) > workPerExpression*bytesPerWork {
-			return cty.DynamicVal, nil
-		}
-		return f.Call(args)
-	}).spec()
-	spec.Params, spec.VarParam = f.Params(), f.VarParam()
-	return function.New(spec)
-}
-
-func extent(v cty.Value) float64 {
-	n := 1.0
-	switch {
-	case !v.IsKnown() || v.IsNull():
-	case v.Type() == cty.String:
-		n = float64(len(v.AsString()))
-	case v.Type() == cty.Number:
-		n, _ = v.AsBigFloat().Float64()
-	case v.CanIterateElements():
-		n = float64(v.LengthInt())
-	}
-	return max(n, 1)
-}
-
-func product(args []cty.Value) float64 {
-	n := 1.0
-	for _, arg := range args {
-		n *= extent(arg)
-	}
-	return n
-}
-
-func decodeCost(args []cty.Value) float64 {
-	if JSONTooDeep([]byte(text(args[0]))) {
-		return math.Inf(1)
-	}
-	return 0
-}
-
-func formatCost(args []cty.Value) float64 {
-	largest := 1.0
-	if wideVerb.MatchString(text(args[0])) {
-		largest = workPerExpression * bytesPerWork
-	}
-	for _, arg := range args[1:] {
-		if arg.Type() != cty.Number {
-			largest = max(largest, extent(arg))
-		}
-	}
-	return largest * extent(args[0])
 }
 
 func predicate(test func(s, part string) bool) function.Function {

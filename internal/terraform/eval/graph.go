@@ -117,6 +117,9 @@ func (g *graph) addModule(in *instance) {
 		g.addExpression(member(vertex{n, "local." + name}), n, a.Expr)
 	}
 	for _, b := range n.declared {
+		if in.config.watch.stopped(b.header) {
+			return
+		}
 		switch b.kind {
 		case "module":
 			child := in.newChild(b, scope{in: in}.suppose(b, cty.DynamicVal))

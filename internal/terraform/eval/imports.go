@@ -50,7 +50,7 @@ func (c *Config) importsOf(address string) *importTargets {
 	t.exact = map[string]bool{}
 	for _, b := range t.blocks {
 		steps := parseAddress(b.attrs["to"].Expr)
-		for _, r := range (scope{in: c.root}).repeat(b, 1) {
+		for _, r := range (scope{in: c.root}).repeat(b) {
 			// Names come in pairs, module.NAME or TYPE.NAME, and a key follows a pair.
 			keys := make([]string, len(steps)/2)
 			for i := range keys {

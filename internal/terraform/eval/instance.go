@@ -47,9 +47,11 @@ func (in *instance) instances(call *block) ([]*instance, bool) {
 		return all, all != nil
 	}
 	in.called[call] = nil
-	name := call.labels[0]
 	all := []*instance{}
-	for _, r := range (scope{in: in}).repeat(call, in.children[name].weight) {
+	for _, r := range (scope{in: in}).repeat(call) {
+		if in.config.watch.stopped(call.header) {
+			break
+		}
 		child := in.newChild(call, r)
 		in.keyed[callKey{call, r.key}] = child
 		all = append(all, child)

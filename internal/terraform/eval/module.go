@@ -37,11 +37,10 @@ func (c *Config) parseModule(dir string) (*module, error) {
 	}
 	for _, path := range paths {
 		c.files[path] = true
-		blocks, size, err := c.allowance.parseSource(path)
+		blocks, err := c.parseSource(path)
 		if err != nil {
 			return nil, err
 		}
-		c.budget.total += workPerByte * size
 		for _, b := range blocks {
 			if b.Type == "terraform" {
 				m.addRequirements(b)

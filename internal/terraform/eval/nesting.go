@@ -3,66 +3,67 @@ package eval
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/apparentlymart/go-textseg/v15/textseg"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"kguard/internal/terraform/limit"
+	"kguard/internal/safefile"
 )
 
-// HCL's parsers recurse, and Go cannot recover from a full stack. So depth is
-// measured before any text is parsed.
+// maxDepth is checked before any text is parsed: the parsers recurse, and Go
+// cannot recover from a full stack.
+const maxDepth = 1_000
+
+// ErrTooDeep is the limit on nesting, in code, variables and plans.
+var ErrTooDeep = safefile.Past("%d levels of nesting", maxDepth)
 
 type lexer func(src []byte, filename string, start hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
 
-var closers = map[hclsyntax.TokenType]hclsyntax.TokenType{
-	hclsyntax.TokenOBrace: hclsyntax.TokenCBrace, hclsyntax.TokenOBrack: hclsyntax.TokenCBrack,
-	hclsyntax.TokenOParen: hclsyntax.TokenCParen, hclsyntax.TokenOQuote: hclsyntax.TokenCQuote,
-	hclsyntax.TokenOHeredoc: hclsyntax.TokenCHeredoc, hclsyntax.TokenTemplateInterp: hclsyntax.TokenTemplateSeqEnd,
-	hclsyntax.TokenTemplateControl: hclsyntax.TokenTemplateSeqEnd,
-}
+// A directive lasts beyond its own braces.
+var directives = map[string]int{"if": 1, "for": 1, "endif": -1, "endfor": -1}
 
-// A level is an open bracket or string.
-type level struct {
-	closer hclsyntax.TokenType
-	// start is the depth just inside it. Each operator of an expression adds to that.
-	start int
-}
-
-// tooDeep reports whether native syntax nests past the limit.
+// tooDeep counts the open brackets and directives, and the operators of the expressions in them.
 func tooDeep(src []byte, lex lexer) bool {
 	if !mayBeTooDeep(src) {
 		return false
 	}
 	tokens, _ := lex(src, "", hcl.InitialPos) // the parser reports what is wrong
-	open, depth, last := []level{{}}, 0, hclsyntax.TokenNil
+	starts, depth := []int{0}, 0              // starts has the depth just inside each open bracket
+	afterOperand, last := false, hclsyntax.TokenNil
 	for _, t := range tokens {
-		top := &open[len(open)-1]
-		switch kind := t.Type; {
-		case kind == hclsyntax.TokenNewline, kind == hclsyntax.TokenComment:
+		top, operand := len(starts)-1, false
+		switch t.Type {
+		case hclsyntax.TokenNewline, hclsyntax.TokenComment:
 			continue
-		case last == hclsyntax.TokenTemplateControl && len(open) > 1:
-			// A directive lasts beyond its own braces.
-			step := directiveStep(string(t.Bytes))
-			if top.start+step > open[len(open)-2].start {
-				top.start, depth = top.start+step, depth+step
+		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenOQuote, hclsyntax.TokenOHeredoc,
+			hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+			if afterOperand && t.Type == hclsyntax.TokenOBrack { // an index
+				depth++
+			} else if afterOperand && t.Type == hclsyntax.TokenOQuote { // the next key
+				depth = starts[top]
 			}
-		case kind == hclsyntax.TokenComma, endsOperand(last) && startsOperand(kind):
-			depth = top.start
-		case isOperator(kind), kind == hclsyntax.TokenOBrack && endsOperand(last):
+			depth++
+			starts = append(starts, depth)
+		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenCQuote, hclsyntax.TokenCHeredoc,
+			hclsyntax.TokenTemplateSeqEnd:
+			// After an equals sign, the parser takes it for a bad value.
+			if operand = true; top > 0 && last != hclsyntax.TokenEqual {
+				starts, depth = starts[:top], starts[top]-1
+			}
+		case hclsyntax.TokenIdent, hclsyntax.TokenNumberLit:
+			if operand = true; last == hclsyntax.TokenTemplateControl {
+				starts[top] += directives[string(t.Bytes)]
+			} else if afterOperand { // the next argument
+				depth = starts[top]
+			}
+		case hclsyntax.TokenComma:
+			depth = starts[top]
+		case hclsyntax.TokenDot, hclsyntax.TokenColon, hclsyntax.TokenEqual, hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit:
+		default: // an operator
 			depth++
 		}
-		if closer, opens := closers[t.Type]; opens {
-			depth++
-			open = append(open, level{closer, depth})
-		} else if t.Type == top.closer && !swallows(last, t.Type) {
-			open, depth = open[:len(open)-1], top.start-1
-		}
-		if last = t.Type; depth > limit.Depth {
+		if afterOperand, last = operand, t.Type; depth > maxDepth {
 			return true
 		}
 	}
@@ -71,102 +72,49 @@ func tooDeep(src []byte, lex lexer) bool {
 
 // mayBeTooDeep spares most files a second pass of the lexer.
 func mayBeTooDeep(src []byte) bool {
-	signs := 0
-	for _, sign := range []byte(`{[[(?!-+*/%<>&|`) { // an index counts twice
+	signs := bytes.Count(src, []byte("=="))
+	for _, sign := range []byte("?!-+*/%<>&|{{[[(") { // a brace can bring a string, and a bracket an index
 		signs += bytes.Count(src, []byte{sign})
 	}
-	// Strings lie inside each other only by way of a brace, which is counted again for them.
-	return signs+2*bytes.Count(src, []byte("${"))+2*bytes.Count(src, []byte("%{"))+bytes.Count(src, []byte("==")) >= limit.Depth
-}
-
-func directiveStep(keyword string) int {
-	switch keyword {
-	case "if", "for":
-		return 1
-	case "endif", "endfor":
-		return -1
-	}
-	return 0
-}
-
-func isOperator(t hclsyntax.TokenType) bool {
-	switch t {
-	case hclsyntax.TokenQuestion, hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenPlus, hclsyntax.TokenStar,
-		hclsyntax.TokenSlash, hclsyntax.TokenPercent, hclsyntax.TokenAnd, hclsyntax.TokenOr, hclsyntax.TokenEqualOp,
-		hclsyntax.TokenNotEqual, hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq, hclsyntax.TokenGreaterThan,
-		hclsyntax.TokenGreaterThanEq:
-		return true
-	}
-	return false
-}
-
-func startsOperand(t hclsyntax.TokenType) bool {
-	return t == hclsyntax.TokenIdent || t == hclsyntax.TokenNumberLit || t == hclsyntax.TokenOQuote
-}
-
-func endsOperand(t hclsyntax.TokenType) bool {
-	switch t {
-	case hclsyntax.TokenIdent, hclsyntax.TokenNumberLit, hclsyntax.TokenCQuote, hclsyntax.TokenCHeredoc,
-		hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen:
-		return true
-	}
-	return false
-}
-
-// swallows reports whether the parser takes a closer for a bad operand, and so stays where it is.
-func swallows(last, closer hclsyntax.TokenType) bool {
-	splat := last == hclsyntax.TokenStar // as in a[*] and f(a.*)
-	return last == hclsyntax.TokenEqual || last == hclsyntax.TokenColon || isOperator(last) && (!splat || closer == hclsyntax.TokenCBrace)
+	return signs >= maxDepth
 }
 
 // JSONTooDeep reports whether JSON, valid or not, nests past the limit.
-func JSONTooDeep(src []byte) bool { return jsonTooDeep(src, func([]byte) bool { return false }) }
+func JSONTooDeep(src []byte) bool { return jsonTooDeep(src, false) }
 
-func jsonTooDeep(src []byte, deepString func(quoted []byte) bool) bool {
-	var open []byte
-	for i := 0; i < len(src) && len(open) <= limit.Depth; i++ {
-		switch c := src[i]; {
-		case c == '"':
-			end := stringEnd(src, i+1)
-			if deepString(src[i:min(end+1, len(src))]) {
+// jsonTooDeep also looks into strings where they are templates, as in a configuration.
+func jsonTooDeep(src []byte, templates bool) bool {
+	depth := 0
+	for i := 0; i < len(src) && depth <= maxDepth; i++ {
+		switch src[i] {
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth = max(depth-1, 0)
+		case '"':
+			start := i
+			for i++; i < len(src)-1 && src[i] != '"'; i++ {
+				if src[i] == '\\' {
+					i++
+				}
+			}
+			if templates && i-start > maxDepth && i < len(src) && templateTooDeep(src[start:i+1]) {
 				return true
 			}
-			i = end
-		case c == '[':
-			open = append(open, ']')
-		case c == '{':
-			open = append(open, '}')
-		case len(open) > 0 && c == open[len(open)-1]:
-			open = open[:len(open)-1]
 		}
 	}
-	return len(open) > limit.Depth
+	return depth > maxDepth
 }
 
-// stringEnd ends a string where HCL does, which takes a quote that is part of a grapheme for text.
-func stringEnd(src []byte, i int) int {
-	for i < len(src) && src[i] != '"' && src[i] >= ' ' {
-		size := 1
-		if src[i] >= utf8.RuneSelf {
-			size, _, _ = textseg.ScanGraphemeClusters(src[i:], true)
-		} else if src[i] == '\\' && i+1 < len(src) && slices.Contains([]byte(`"\`), src[i+1]) {
-			size = 2
-		}
-		i += max(size, 1)
-	}
-	return i
-}
-
-// deepTemplate is for the strings of a configuration in JSON, which are templates.
-func deepTemplate(quoted []byte) bool {
+func templateTooDeep(quoted []byte) bool {
 	var template string
-	return len(quoted) > limit.Depth && json.Unmarshal(quoted, &template) == nil && tooDeep([]byte(template), hclsyntax.LexTemplate)
+	return json.Unmarshal(quoted, &template) == nil && tooDeep([]byte(template), hclsyntax.LexTemplate)
 }
 
 // fileTooDeep takes the syntax from the file's name.
 func fileTooDeep(src []byte, path string) bool {
 	if strings.HasSuffix(path, ".json") {
-		return jsonTooDeep(src, deepTemplate)
+		return jsonTooDeep(src, true)
 	}
 	return tooDeep(src, hclsyntax.LexConfig)
 }

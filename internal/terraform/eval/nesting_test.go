@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"kguard/internal/safefile"
-	"kguard/internal/terraform/limit"
 )
 
 func loadOne(t *testing.T, name, src string) error {
@@ -37,19 +36,19 @@ func TestEachWayToNestIsBounded(t *testing.T) {
 			"main.tf":      func(e string) string { return "locals {\n a = " + e + "\n}" },
 			"main.tf.json": func(e string) string { return `{"locals":{"a":` + strconv.Quote("${"+e+"}") + `}}` },
 		} {
-			if err := loadOne(t, name, file(expression(limit.Depth/4))); err != nil {
+			if err := loadOne(t, name, file(expression(maxDepth/4))); err != nil {
 				t.Errorf("%q in %s: %v", form, name, err)
 			}
-			if err := loadOne(t, name, file(expression(limit.Depth+1))); !safefile.IsPast(err) || !strings.Contains(err.Error(), name) {
+			if err := loadOne(t, name, file(expression(maxDepth+1))); !safefile.IsPast(err) || !strings.Contains(err.Error(), name) {
 				t.Errorf("%q in %s, past the limit: %v", form, name, err)
 			}
 		}
 	}
 	for name, src := range map[string]string{
-		"blocks.tf":        strings.Repeat("a {\n", limit.Depth+1),
-		"directives.tf":    `a = "` + strings.Repeat("%{if a}", limit.Depth+1),
-		"swallowed.tf":     strings.Repeat("a {\n b = }\n", limit.Depth+1),
-		"grapheme.tf.json": "[\"\u0600\"\"," + strings.Repeat("[", limit.Depth+1),
+		"blocks.tf":      strings.Repeat("a {\n", maxDepth+1),
+		"directives.tf":  `a = "` + strings.Repeat("%{if a}", maxDepth+1),
+		"swallowed.tf":   strings.Repeat("a {\n b = }\n", maxDepth+1),
+		"arrays.tf.json": `["\"",` + strings.Repeat("[", maxDepth+1),
 	} {
 		if err := loadOne(t, name, src); !safefile.IsPast(err) {
 			t.Errorf("%s: %v", name, err)
@@ -57,30 +56,10 @@ func TestEachWayToNestIsBounded(t *testing.T) {
 	}
 }
 
-func TestChainOfModulesIsBounded(t *testing.T) {
-	dir := t.TempDir()
-	for i := range limit.ModuleDepth + 2 {
-		var code []byte
-		if i <= limit.ModuleDepth {
-			code = fmt.Appendf(nil, `module "next" { source = "../%d" }`, i+1)
-		}
-		module := filepath.Join(dir, strconv.Itoa(i))
-		if err := errors.Join(os.Mkdir(module, 0o700), os.WriteFile(filepath.Join(module, "main.tf"), code, 0o600)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if _, err := Load(Options{Dir: filepath.Join(dir, "1")}); err != nil {
-		t.Error(err)
-	}
-	if _, err := Load(Options{Dir: filepath.Join(dir, "0")}); !safefile.IsPast(err) {
-		t.Errorf("one level more: %v", err)
-	}
-}
-
 func TestAppliedPlanIsNotUnpackedPastTheLimit(t *testing.T) {
 	var saved bytes.Buffer
 	archive, dir := zip.NewWriter(&saved), t.TempDir()
-	_, err := archive.CreateRaw(&zip.FileHeader{Name: "tfplan", Method: zip.Deflate, UncompressedSize64: uint64(limit.Plan) + 1})
+	_, err := archive.CreateRaw(&zip.FileHeader{Name: "tfplan", Method: zip.Deflate, UncompressedSize64: uint64(MaxPlan) + 1})
 	if err := errors.Join(err, archive.Close(), os.WriteFile(filepath.Join(dir, "saved"), saved.Bytes(), 0o600)); err != nil {
 		t.Fatal(err)
 	}
@@ -91,10 +70,10 @@ func TestAppliedPlanIsNotUnpackedPastTheLimit(t *testing.T) {
 
 func TestLengthIsNotDepth(t *testing.T) {
 	var locals strings.Builder
-	for i := range 2 * limit.Depth {
+	for i := range 2 * maxDepth {
 		fmt.Fprintf(&locals, "a%d = !b[*].c[0] ? -1 : [for d in e.* : d.*]\n", i)
 	}
-	many := func(s string) string { return strings.Repeat(s, 2*limit.Depth) }
+	many := func(s string) string { return strings.Repeat(s, 2*maxDepth) }
 	src := "locals {\n" + locals.String() + "list = [" + many("-1,") + "]\nmap = {\n" + many("\"a\": -1\n") + "}\n" +
 		"text = <<END\n" + many("( ${a} %{if b}-%{else}[%{endif}\n") + "END\n}\n" + many("# {\nlocals {}\n")
 	if err := loadOne(t, "main.tf", src); err != nil {

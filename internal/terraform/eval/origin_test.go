@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 )
@@ -117,15 +118,24 @@ func TestSourcesThroughBlocks(t *testing.T) {
 }
 
 func TestSourcesEndWhenLocalsDouble(t *testing.T) {
-	for _, next := range []string{`"${L}${L}"`, `try(L.p, L.q)`} {
-		root := "resource \"c\" \"a\" {}\nprovider \"k\" { host = local.l40 }\nlocals {\nl0 = c.a.x\n"
-		for i := range 40 {
+	sources := func(next string, length int) (string, error) {
+		root := "resource \"c\" \"a\" {}\nprovider \"k\" { host = local.last }\nlocals {\nl0 = c.a.x\n"
+		for i := range length {
 			root += fmt.Sprintf("l%d = %s\n", i+1, strings.ReplaceAll(next, "L", fmt.Sprint("local.l", i)))
 		}
-		c := load(t, files{"main.tf": root + "}"}, Options{})
-		c.tracer.work = 10_000
-		expect(t, next, showSources(c.Providers()[0].Sources("host")), "c.a:x")
+		c := load(t, files{"main.tf": fmt.Sprintf("%slast = local.l%d\n}", root, length)}, Options{})
+		if length > 40 {
+			c.watch.left = 50 * time.Millisecond
+		}
+		return showSources(c.Providers()[0].Sources("host")), c.Err()
 	}
+	for next, length := range map[string]int{`"${L}${L}"`: 40, `try(L.p, L.q)`: 8} {
+		if got, err := sources(next, length); got != "c.a:x" || err != nil {
+			t.Errorf("%s: got %q, %v", next, got, err)
+		}
+	}
+	_, err := sources(`try(L.p, L.q)`, 50)
+	expectLimit(t, "a selection that doubles", err, "seconds of evaluation")
 }
 
 func TestKnownValuesHaveNoSources(t *testing.T) {

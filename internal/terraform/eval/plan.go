@@ -11,7 +11,6 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"kguard/internal/safefile"
-	"kguard/internal/terraform/limit"
 )
 
 // The parts of a saved plan's protobuf message that lead to its variables.
@@ -24,6 +23,22 @@ const (
 
 	planVersion = 3
 )
+
+const (
+	// MaxPlan is for a plan's JSON, a saved plan, and a part of that.
+	MaxPlan safefile.Size = 256 << 20
+	// MaxVariable is the most bytes of a plan's variable. A larger one is unknown.
+	MaxVariable = 1 << 20
+)
+
+// PlanPart unpacks one file of a saved plan.
+func PlanPart(archive *zip.Reader, name string) ([]byte, error) {
+	// A part that gives more than its stated size fails to read.
+	if info, err := fs.Stat(archive, name); err == nil && safefile.Size(info.Size()) > MaxPlan {
+		return nil, safefile.Past("%s for a part of it when unpacked", MaxPlan)
+	}
+	return fs.ReadFile(archive, name)
+}
 
 // planInputs takes the root's variables from a saved plan. One that the plan
 // leaves out has its default, unless it is ephemeral and so never saved.
@@ -53,10 +68,7 @@ func planVariables(path string) (map[string]cty.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := limit.Archive(archive); err != nil {
-		return nil, err
-	}
-	plan, err := fs.ReadFile(archive, "tfplan")
+	plan, err := PlanPart(archive, "tfplan")
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +79,7 @@ func planVariables(path string) (map[string]cty.Value, error) {
 	values := map[string]cty.Value{}
 	for _, entry := range fields(plan, planVariablesField) {
 		v := cty.DynamicVal
-		if packed := field(field(entry, entryValueField), valueMsgpackField); len(packed) <= int(limit.Variable) {
+		if packed := field(field(entry, entryValueField), valueMsgpackField); len(packed) <= MaxVariable {
 			if v, err = msgpack.Unmarshal(packed, cty.DynamicPseudoType); err != nil {
 				return nil, err
 			}

@@ -42,7 +42,7 @@ func (p *Provider) Calls() []Call { return p.scope.in.callsTo() }
 func (c *Config) Providers() []*Provider {
 	var all []*Provider
 	for key, b := range c.root.providers {
-		for _, r := range (scope{in: c.root}).repeat(b, 1) {
+		for _, r := range (scope{in: c.root}).repeat(b) {
 			key.instance = r.key
 			all = append(all, c.root.provider(key))
 		}
@@ -103,8 +103,8 @@ func (in *instance) findProvider(key providerKey) *Provider {
 	p.Address = in.address + "provider." + p.Name + key.instance
 	if forEach := p.block.attrs["for_each"]; forEach != nil {
 		all := in.remember("provider."+key.source+"."+key.alias, func() cty.Value { return p.scope.eval(forEach) })
-		each := p.scope.forEach("each", cty.DynamicVal, 0)[0]
-		for _, r := range p.scope.forEach("each", all, 0) {
+		each := p.scope.forEach("each", cty.DynamicVal)[0]
+		for _, r := range p.scope.forEach("each", all) {
 			if r.key == key.instance {
 				each = r
 			}

@@ -4,12 +4,17 @@ import (
 	"math/big"
 	"strconv"
 
+	"kguard/internal/safefile"
+
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
 // anyKey stands in an address for a key that is unknown.
 const anyKey = "[*]"
+
+const maxCount = 100_000
 
 // A repetition is one instance of a block, or stands for all if they are unknown.
 type repetition struct {
@@ -19,14 +24,13 @@ type repetition struct {
 	certain bool
 }
 
-// repeat expands a block by count, for_each or OpenTofu's enabled. The weight is
-// what one instance costs.
-func (s scope) repeat(b *block, weight int) []repetition {
+// repeat expands a block by count, for_each or OpenTofu's enabled.
+func (s scope) repeat(b *block) []repetition {
 	if a := b.attrs["count"]; a != nil {
-		return s.count(s.eval(a), weight)
+		return s.count(s.eval(a), a.Range)
 	}
 	if a := b.attrs["for_each"]; a != nil {
-		return s.forEach("each", s.eval(a), weight)
+		return s.forEach("each", s.eval(a))
 	}
 	if enabled := s.lookup(b, []string{"lifecycle", "enabled"}); enabled.Set {
 		if enabled.Text() == "false" {
@@ -53,14 +57,17 @@ func (s scope) suppose(b *block, key cty.Value) repetition {
 	return repetition{scope: s}
 }
 
-func (s scope) count(v cty.Value, weight int) []repetition {
+func (s scope) count(v cty.Value, at hcl.Range) []repetition {
 	if v, err := convert.Convert(v, cty.Number); err == nil && v.IsKnown() && !v.IsNull() {
-		n, accuracy := v.AsBigFloat().Int64()
-		if accuracy == big.Exact && n >= 0 && n <= maxInstances && s.afford(int(n), weight) {
-			all := make([]repetition, n)
-			for i := range n {
+		if n, accuracy := v.AsBigFloat().Int64(); accuracy == big.Exact && n >= 0 {
+			w := s.in.config.watch
+			if n > maxCount {
+				w.stop(at, safefile.Past("%d instances of a block", maxCount))
+			}
+			var all []repetition
+			for i := int64(0); i < n && !w.stopped(at); i++ {
 				index := cty.NumberIntVal(i)
-				all[i] = repetition{scope: s.with("count", map[string]cty.Value{"index": index}), key: keyText(index), certain: true}
+				all = append(all, repetition{scope: s.with("count", map[string]cty.Value{"index": index}), key: keyText(index), certain: true})
 			}
 			return all
 		}
@@ -68,13 +75,12 @@ func (s scope) count(v cty.Value, weight int) []repetition {
 	return []repetition{{scope: s.with("count", map[string]cty.Value{"index": cty.UnknownVal(cty.Number)}), key: anyKey}}
 }
 
-func (s scope) forEach(iterator string, v cty.Value, weight int) []repetition {
+func (s scope) forEach(iterator string, v cty.Value) []repetition {
 	bind := func(key, value cty.Value) scope {
 		return s.with(iterator, map[string]cty.Value{"key": key, "value": value})
 	}
 	// A set's unknown elements may turn out equal, and are its keys.
-	if !v.IsKnown() || v.IsNull() || !v.CanIterateElements() ||
-		v.Type().IsSetType() && !v.IsWhollyKnown() || !s.afford(v.LengthInt(), weight) {
+	if !v.IsKnown() || v.IsNull() || !v.CanIterateElements() || v.Type().IsSetType() && !v.IsWhollyKnown() {
 		return []repetition{{scope: bind(cty.DynamicVal, cty.DynamicVal), key: anyKey}}
 	}
 	var all []repetition
@@ -82,16 +88,6 @@ func (s scope) forEach(iterator string, v cty.Value, weight int) []repetition {
 		all = append(all, repetition{scope: bind(key, value), key: keyText(key), name: text(key), certain: true})
 	}
 	return all
-}
-
-func (s scope) afford(n, weight int) bool {
-	b := &s.in.config.budget
-	cost := max(n-1, 0) * weight
-	if cost > b.instances {
-		return false
-	}
-	b.instances -= cost
-	return true
 }
 
 func keyText(key cty.Value) string {

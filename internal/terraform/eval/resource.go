@@ -70,7 +70,7 @@ func (c *Config) Blocks(match func(resourceType string) bool) []*Resource {
 	var collect func(*node, func() *instance)
 	collect = func(n *node, in func() *instance) {
 		for _, b := range n.resources {
-			if !match(b.labels[0]) {
+			if !match(b.labels[0]) || c.watch.stopped(b.header) {
 				continue
 			}
 			r := chosen[n.path+b.resourceName()]
@@ -97,7 +97,10 @@ func (in *instance) expand(b *block) []*Resource {
 	if ok {
 		return all
 	}
-	for _, r := range (scope{in: in}).repeat(b, 1) {
+	for _, r := range (scope{in: in}).repeat(b) {
+		if in.config.watch.stopped(b.header) {
+			break
+		}
 		all = append(all, in.newResource(b, r))
 	}
 	in.expanded[b] = all

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -26,8 +27,13 @@ func (s scope) eval(a *attribute) cty.Value {
 	if a == nil {
 		return cty.DynamicVal
 	}
-	b := &s.in.config.budget
-	a.compile(b)
+	w := s.in.config.watch
+	w.enter(a.Expr.Range())
+	defer w.leave()
+	if w.err != nil {
+		return cty.DynamicVal
+	}
+	a.compile(w)
 	wanted := map[string]map[string][]hcl.Traversal{}
 	ctx := &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: a.compiled.functions}
 	for _, ref := range a.compiled.references {
@@ -55,7 +61,25 @@ func (s scope) eval(a *attribute) cty.Value {
 	for root, values := range members {
 		ctx.Variables[root] = cty.ObjectVal(values)
 	}
-	return b.run(a.compiled.tree, ctx)
+	return run(a.compiled.tree, ctx)
+}
+
+// run evaluates a compiled expression. One that fails is unknown: Terraform
+// will report it, or knows something that this package does not.
+func run(e hclsyntax.Expression, ctx *hcl.EvalContext) (result cty.Value) {
+	defer unknownOnPanic(&result)
+	v, diags := e.Value(ctx)
+	if diags.HasErrors() {
+		return cty.DynamicVal
+	}
+	return v
+}
+
+// unknownOnPanic is deferred around cty, which panics on some mixtures of types.
+func unknownOnPanic(result *cty.Value) {
+	if recover() != nil {
+		*result = cty.DynamicVal
+	}
 }
 
 // Any other name starts a resource's address, and is unknown.
@@ -90,16 +114,8 @@ func (in *instance) remember(address string, compute func() cty.Value) (v cty.Va
 	if known, ok := in.values[address]; ok {
 		return known
 	}
-	b := &in.config.budget
-	if b.depth >= maxDepth {
-		return cty.DynamicVal
-	}
 	in.values[address] = cty.DynamicVal
-	b.depth++
-	defer func() {
-		b.depth--
-		in.values[address] = v
-	}()
+	defer func() { in.values[address] = v }()
 	defer unknownOnPanic(&v)
 	return compute()
 }

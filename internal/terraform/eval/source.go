@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"kguard/internal/safefile"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
@@ -80,23 +82,65 @@ func parse(src []byte, path string) (*hcl.File, hcl.Diagnostics) {
 	return hclsyntax.ParseConfig(src, path, hcl.InitialPos)
 }
 
-// parseSource returns a file's top-level blocks and its size.
-func (a *allowance) parseSource(path string) (hcl.Blocks, int, error) {
-	src, err := a.read(path)
+// Parsed code takes a hundred bytes and more for each word or sign, however short it is.
+const (
+	maxFile      safefile.Size = 16 << 20
+	maxFileWords               = 2_000_000
+	maxRootWords               = 4_000_000
+)
+
+// readCode returns a file of code or variables that is safe to parse.
+func (c *Config) readCode(path string) ([]byte, error) {
+	src, err := safefile.ReadFile(path, maxFile)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
+	}
+	words := countWords(src)
+	switch c.words += words; {
+	case words > maxFileWords:
+		err = safefile.Past("%d words and signs in a file", maxFileWords)
+	case c.words > maxRootWords:
+		err = safefile.Past("%d words and signs in a root and its modules", maxRootWords)
+	case fileTooDeep(src, path):
+		err = ErrTooDeep
+	case c.watch.stopped(hcl.Range{Filename: path, Start: hcl.InitialPos}):
+		return nil, c.watch.err
+	default:
+		return src, nil
+	}
+	return nil, fmt.Errorf("%s %w", path, err)
+}
+
+// countWords is about the most tokens that src can hold.
+func countWords(src []byte) (n int) {
+	inWord := false
+	for _, c := range src {
+		letter := c == '_' || c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z'
+		if c != ' ' && (!letter || !inWord) {
+			n++
+		}
+		inWord = letter
+	}
+	return n
+}
+
+// parseSource returns a file's top-level blocks.
+func (c *Config) parseSource(path string) (hcl.Blocks, error) {
+	src, err := c.readCode(path)
+	if err != nil {
+		return nil, err
 	}
 	file, diags := parse(src, path)
 	if diags.HasErrors() {
 		// Of JSON, HCL quotes a value that lacks its quotes.
-		return nil, 0, firstError(diags, path, !strings.HasSuffix(path, ".json"))
+		return nil, firstError(diags, path, !strings.HasSuffix(path, ".json"))
 	}
 	content, _, diags := file.Body.PartialContent(fileSchema)
 	if diags.HasErrors() {
-		return nil, 0, firstError(diags, path, true)
+		return nil, firstError(diags, path, true)
 	}
 	separateHeaders(content.Blocks, src)
-	return content.Blocks, len(src), nil
+	return content.Blocks, nil
 }
 
 // separateHeaders points each block of a JSON array at its own brace. HCL gives

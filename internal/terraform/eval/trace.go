@@ -11,19 +11,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Tracing is bounded like evaluation. What would take more has no origin.
-const (
-	tracedPerConfig = 1_000_000
-	tracedPerBlock  = 1_000
-	maxSelection    = 64 // a cycle can lengthen one without end
-)
+// maxSelection ends a cycle, which can lengthen a selection without end.
+const maxSelection = 64
 
 // A tracer remembers where the named values of a configuration come from.
 type tracer struct {
 	found map[tracedValue][]origin
 	parts map[hclsyntax.Expression]*attribute
-	work  int
-	depth int
 }
 
 type tracedValue struct {
@@ -32,12 +26,8 @@ type tracedValue struct {
 	selection string
 }
 
-func newTracer(root *node) *tracer {
-	return &tracer{
-		found: map[tracedValue][]origin{},
-		parts: map[hclsyntax.Expression]*attribute{},
-		work:  tracedPerConfig + tracedPerBlock*root.weight,
-	}
+func newTracer() *tracer {
+	return &tracer{found: map[tracedValue][]origin{}, parts: map[hclsyntax.Expression]*attribute{}}
 }
 
 // A trace is a scope that also knows where its iterators come from.
@@ -78,7 +68,10 @@ func (t trace) attribute(a *attribute, at selection) []origin {
 	if a == nil {
 		return nil
 	}
-	return t.expression(a.compile(&t.in.config.budget).tree, at)
+	w := t.in.config.watch
+	w.enter(a.Range)
+	defer w.leave()
+	return t.expression(a.compile(w).tree, at)
 }
 
 // named traces a local, a module's argument or an output, once.
@@ -86,12 +79,10 @@ func (t trace) named(in *instance, a *attribute, at selection) []origin {
 	tr := in.config.tracer
 	key := tracedValue{in, a, at.String()}
 	found, ok := tr.found[key]
-	if ok || tr.depth >= maxDepth || len(at) > maxSelection {
-		tr.work -= len(found)
+	if ok || len(at) > maxSelection {
 		return found
 	}
 	tr.found[key] = nil
-	tr.depth++
 	seen := map[origin]bool{}
 	for _, o := range t.attribute(a, at) {
 		if !seen[o] {
@@ -99,8 +90,6 @@ func (t trace) named(in *instance, a *attribute, at selection) []origin {
 			found = append(found, o)
 		}
 	}
-	tr.depth--
-	tr.work -= len(found)
 	tr.found[key] = slices.Clip(found)
 	return tr.found[key]
 }
@@ -119,12 +108,11 @@ func (t trace) value(e hclsyntax.Expression) cty.Value {
 }
 
 func (t trace) expression(e hclsyntax.Expression, at selection) []origin {
-	tr := t.in.config.tracer
-	if tr.work--; tr.work < 0 {
+	if t.in.config.watch.stopped(e.Range()) {
 		return nil
 	}
 	switch e := e.(type) {
-	case metered:
+	case watched:
 		return t.expression(e.Expression, at)
 	case *hclsyntax.ParenthesesExpr:
 		return t.expression(e.Expression, at)
@@ -249,7 +237,7 @@ func (t trace) loop(e *hclsyntax.ForExpr, at selection) []origin {
 	}
 	var found []origin
 	for key, value := range elements {
-		if t.in.config.tracer.work--; t.in.config.tracer.work < 0 {
+		if t.in.config.watch.stopped(e.SrcRange) {
 			break
 		}
 		from := selectorOf(key)

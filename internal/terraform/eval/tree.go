@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"kguard/internal/safefile"
-	"kguard/internal/terraform/limit"
 )
 
 // A node is a module at one place in the tree of calls.
@@ -18,8 +17,10 @@ type node struct {
 	dir      string // as path.module gives it
 	path     string // its address without keys, with a final dot unless it is the root
 	children map[string]*node
-	weight   int // the modules and resources at and below it
 }
+
+// maxCalls ends modules that each call the next twice.
+const maxCalls = 50_000
 
 type loader struct {
 	config    *Config
@@ -27,7 +28,6 @@ type loader struct {
 	open      map[*module]bool
 	installed map[string]string // a call's key to its directory
 	calls     int
-	blocks    int
 }
 
 func (l *loader) load(dir, key string) (*node, error) {
@@ -43,11 +43,10 @@ func (l *loader) load(dir, key string) (*node, error) {
 	if l.open[m] {
 		return nil, fmt.Errorf("%s: the module calls itself", path)
 	}
-	l.blocks += len(m.declared) + len(m.locals)
 	l.open[m] = true
 	defer delete(l.open, m)
 
-	n := &node{module: m, dir: dir, children: map[string]*node{}, weight: 1 + len(m.resources)}
+	n := &node{module: m, dir: dir, children: map[string]*node{}}
 	if key != "" {
 		n.path = "module." + strings.ReplaceAll(key, ".", ".module.") + "."
 	}
@@ -57,14 +56,16 @@ func (l *loader) load(dir, key string) (*node, error) {
 			return nil, err
 		}
 		n.children[call.labels[0]] = child
-		n.weight += child.weight
 	}
 	return n, nil
 }
 
 func (l *loader) loadCall(call *block, from, key string) (*node, error) {
-	if err := l.admit(key); err != nil {
-		return nil, fmt.Errorf("%s: this call %w", place(call.header), err)
+	if l.calls++; l.calls > maxCalls {
+		l.config.watch.stop(call.header, safefile.Past("%d module calls", maxCalls))
+	}
+	if l.config.watch.stopped(call.header) {
+		return nil, l.config.Err()
 	}
 	source, local := call.moduleSource()
 	dir := filepath.Join(from, source)
@@ -80,21 +81,6 @@ func (l *loader) loadCall(call *block, from, key string) (*node, error) {
 		}
 	}
 	return nil, fmt.Errorf("%s: module %q is not installed: run terraform init", place(call.header), key)
-}
-
-// admit counts a call, since modules that each call the next twice multiply.
-func (l *loader) admit(key string) error {
-	switch l.calls++; {
-	case l.calls > limit.Calls:
-		return safefile.Past("%d module calls", limit.Calls)
-	case l.blocks > limit.Blocks:
-		return safefile.Past("%d blocks in all module calls", limit.Blocks)
-	case len(l.open) > limit.ModuleDepth:
-		return safefile.Past("%d levels of modules", limit.ModuleDepth)
-	case len(key) > int(limit.Name):
-		return safefile.Past("%s for a module's address", limit.Name)
-	}
-	return nil
 }
 
 func (b *block) moduleSource() (source string, local bool) {
@@ -113,7 +99,7 @@ func (l *loader) readManifest() error {
 	}
 	path := l.config.abs(filepath.Join(dataDir, "modules", "modules.json"))
 	l.config.files[path] = true
-	src, err := safefile.ReadFile(path, limit.File)
+	src, err := safefile.ReadFile(path, maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

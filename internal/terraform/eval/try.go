@@ -23,11 +23,11 @@ var lookupFailures = []string{
 
 // attempt evaluates an argument of try or can, and reports whether it
 // certainly fails. It is unknown where it may.
-func (b *budget) attempt(arg cty.Value) (v cty.Value, fails bool) {
-	before := b.unknowns
+func (w *watch) attempt(arg cty.Value) (v cty.Value, fails bool) {
+	before := w.unknowns
 	v, diags := customdecode.ExpressionClosureFromVal(arg).Value()
 	if diags.HasErrors() {
-		return cty.DynamicVal, b.unknowns == before || slices.ContainsFunc(diags, func(d *hcl.Diagnostic) bool {
+		return cty.DynamicVal, w.unknowns == before || slices.ContainsFunc(diags, func(d *hcl.Diagnostic) bool {
 			return slices.Contains(lookupFailures, d.Summary)
 		})
 	}
@@ -37,10 +37,10 @@ func (b *budget) attempt(arg cty.Value) (v cty.Value, fails bool) {
 	return v, false
 }
 
-func (b *budget) try() function.Function {
+func (w *watch) try() function.Function {
 	return variadic(function.Parameter{Type: customdecode.ExpressionClosureType}, func(args []cty.Value) (cty.Value, error) {
 		for _, arg := range args {
-			if v, fails := b.attempt(arg); !fails {
+			if v, fails := w.attempt(arg); !fails {
 				return v, nil
 			}
 		}
@@ -48,9 +48,9 @@ func (b *budget) try() function.Function {
 	})
 }
 
-func (b *budget) can() function.Function {
+func (w *watch) can() function.Function {
 	return fixed(func(args []cty.Value) (cty.Value, error) {
-		v, fails := b.attempt(args[0])
+		v, fails := w.attempt(args[0])
 		if !fails && !v.IsKnown() {
 			return cty.UnknownVal(cty.Bool), nil
 		}

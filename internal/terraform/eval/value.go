@@ -80,7 +80,7 @@ func (s scope) generate(b *block) (*block, []repetition) {
 	if !b.dynamic {
 		return b, []repetition{{scope: s, certain: true}}
 	}
-	return cmp.Or(b.child("content"), &block{}), s.forEach(b.iterator(), s.eval(b.attrs["for_each"]), 1)
+	return cmp.Or(b.child("content"), &block{}), s.forEach(b.iterator(), s.eval(b.attrs["for_each"]))
 }
 
 func (b *block) iterator() string {

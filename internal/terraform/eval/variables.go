@@ -57,7 +57,7 @@ func (c *Config) readInputs() (inputs, error) {
 			}
 		} else if name, raw, ok := strings.Cut(option.Value, "="); ok {
 			if decl := c.root.declared["variable."+name]; decl != nil {
-				in.values[name] = parseInput(decl, raw)
+				in.values[name] = c.parseInput(decl, raw)
 			}
 		}
 	}
@@ -76,7 +76,7 @@ func (c *Config) readVarFile(in *inputs, path string) error {
 		in.hidden = true
 		return nil
 	}
-	src, err := c.allowance.read(path)
+	src, err := c.readCode(path)
 	if err != nil {
 		return err
 	}
@@ -92,22 +92,22 @@ func (c *Config) readVarFile(in *inputs, path string) error {
 		return firstError(diags, path, false)
 	}
 	for name, a := range attrs {
-		in.values[name] = constant(a.Expr)
+		in.values[name] = c.watch.constant(a.Expr)
 	}
 	return nil
 }
 
 // parseInput reads the text of a -var or TF_VAR_*, which is an expression only
 // for a variable that declares a type that is not primitive.
-func parseInput(decl *block, raw string) cty.Value {
+func (c *Config) parseInput(decl *block, raw string) cty.Value {
 	if ty, _, _ := variableType(decl); decl.attrs["type"] == nil || ty.IsPrimitiveType() {
 		return cty.StringVal(raw)
 	}
-	expr, ok := parseExpression(raw, hcl.Range{Start: hcl.InitialPos})
+	expr, ok := parseExpression(raw, hcl.Range{Filename: "var." + decl.labels[0], Start: hcl.InitialPos})
 	if !ok {
 		return cty.DynamicVal
 	}
-	return constant(expr)
+	return c.watch.constant(expr)
 }
 
 func variableType(decl *block) (ty cty.Type, defaults *typeexpr.Defaults, ok bool) {
@@ -141,7 +141,7 @@ func (in *instance) variable(name string) cty.Value {
 			if fallback == nil {
 				return cty.DynamicVal
 			}
-			v = fallback.constant()
+			v = fallback.constant(in.config.watch)
 		}
 		return conform(v, decl)
 	})
