@@ -59,6 +59,12 @@ credential_process = cat process.json
 [profile config-keys-and-process]
 credential_process = cat process.json
 %s
+[profile 'quoted']
+credential_process = cat 'process #1.json'
+[profile role-and-process]
+role_arn = arn:aws:iam::1:role/first
+source_profile = a
+credential_process = cat process.json
 [profile sso]
 sso_session = corp
 sso_account_id = 1
@@ -82,6 +88,7 @@ func furnishProfiles(s *lab.Scenario, aws *standin.AWS) (envKeys, envWeb string)
 	s.Write(".aws/credentials", credentials.String())
 	s.Write(".aws/config", fmt.Sprintf(nativeConfig, keys("config", ini)))
 	s.Write("process.json", keys("process", `{"Version": 1, "AccessKeyId": %q, "SecretAccessKey": %q}`))
+	s.Write("process #1.json", keys("hash", `{"Version": 1, "AccessKeyId": %q, "SecretAccessKey": %q}`))
 	s.Write("web-token", aws.AddLogin("pod"))
 	s.Write(fmt.Sprintf(".aws/sso/cache/%x.json", sha1.Sum([]byte("corp"))),
 		fmt.Sprintf(`{"accessToken": %q, "expiresAt": "2099-01-01T00:00:00Z"}`, aws.AddLogin("ann")))
@@ -128,6 +135,8 @@ func TestNativeTokenIsSignedAsTheAWSCLISignsIt(t *testing.T) {
 		{region + keys, "--profile from-env", "role/env/botocore-session-T by arn:aws:iam::1:user/env"},
 		{region, "--profile keys-and-process", "user/keys-and-process"},
 		{region, "--profile config-keys-and-process", "user/process"},
+		{region, "--profile quoted", "user/hash"},
+		{region, "--profile role-and-process", "role/first/botocore-session-T by arn:aws:iam::1:user/a"},
 		{region, "--profile sso", "AWSReservedSSO_Admin/ann"},
 		{web + "AWS_PROFILE=a", "", "role/web/botocore-session-T by pod"},
 		{web, "--profile a", "user/a"},
@@ -139,4 +148,42 @@ func TestNativeTokenIsSignedAsTheAWSCLISignsIt(t *testing.T) {
 			t.Errorf("%s %s, want %s:\nthe CLI: %s\nkguard:  %s", c.env, c.options, c.want, cli, native)
 		}
 	}
+}
+
+func TestEachProjectSignsAsItselfThroughMise(t *testing.T) {
+	s := theLab.Scenario(t)
+	aws := standin.NewAWS()
+	t.Cleanup(aws.Close)
+	furnishProfiles(s, aws)
+	output := func(script string) string { return strings.TrimSpace(s.Run("sh", "-c", script).Succeeds().Output()) }
+	path := output(`echo "$PATH"`)
+
+	// mise manages the lab's own AWS CLI, so it has nothing to download.
+	for _, setting := range []string{"MISE_OFFLINE", "MISE_YES"} {
+		s.Setenv(setting, "1")
+	}
+	s.Setenv("MISE_TRUSTED_CONFIG_PATHS", s.Path(""))
+	output(`mkdir -p cli/.mise-bins && ln -s "$(command -v aws)" cli/.mise-bins/aws && mise link awscli@2.0.0 cli`)
+	for _, project := range []string{"a", "b"} {
+		s.Write(project+"/mise.toml", fmt.Sprintf("[tools]\nawscli = \"2.0.0\"\n[env]\nAWS_PROFILE = %q\n", project))
+	}
+	output("cd a && mise reshim")
+	s.Setenv("PATH", s.Path(".local/share/mise/shims")+":"+path)
+	s.Run("sh", "-c", "command -v aws").Succeeds().Says("mise/shims/aws")
+
+	tokens := map[string]string{}
+	for _, project := range []string{"a", "b", "a", "b"} {
+		token := printedToken.FindString(output("cd " + project + " && kguard token -- aws eks get-token --region us-west-2 --cluster-name c; true"))
+		if who, err := aws.VerifyToken(token, "c"); err != nil || !strings.HasSuffix(who.ARN, ":user/"+project) {
+			t.Errorf("in project %s, %s signed (%v)", project, who.ARN, err)
+		}
+		if first, again := tokens[project]; again && token != first {
+			t.Errorf("the second token of project %s is not from the cache", project)
+		}
+		tokens[project] = token
+	}
+
+	s.Run("kguard", "install", "--native").Succeeds().Says("not known to be the AWS CLI").Omits("converted")
+	s.Setenv("PATH", path)
+	s.Run("kguard", "install", "--native").Succeeds().Says("converted")
 }

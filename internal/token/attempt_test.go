@@ -1,0 +1,27 @@
+package token
+
+import (
+	"os"
+	"testing"
+)
+
+func TestAttemptRunsOnceAndOnlyWhenAsked(t *testing.T) {
+	for script, fails := range map[string]bool{`echo '{"status":{"token":"t"}}'`: false, "exit 3": true} {
+		t.Chdir(t.TempDir())
+		a := Attempt{Command: Read([]string{"sh", "-c", "printf x >>runs; " + script}, nil)}
+		if a.Failed() {
+			t.Error("it failed before it ran")
+		}
+		if _, err := os.Stat("runs"); err == nil {
+			t.Error("it ran unasked")
+		}
+		credential, err := a.Credential(t.Context())
+		_, again := a.Reply(t.Context())
+		if a.Failed() != fails || (err != nil) != fails || (again != nil) != fails || (credential.Token == "") != fails {
+			t.Errorf("%s: %v, then %v; failed: %t", script, err, again, a.Failed())
+		}
+		if runs, _ := os.ReadFile("runs"); string(runs) != "x" {
+			t.Errorf("%s ran %d times", script, len(runs))
+		}
+	}
+}
