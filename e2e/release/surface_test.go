@@ -1,0 +1,192 @@
+package release
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"kguard/internal/check"
+	"kguard/internal/status"
+	"kguard/internal/store"
+)
+
+const repository = "../.."
+
+// surface lists, one to a line, all that this checkout offers and a later one must keep.
+func surface(t *testing.T) []string {
+	lines := slices.Concat(
+		commands(t, "kguard"),
+		reference(t),
+		jsonFields("json status ", reflect.TypeFor[status.Report]()),
+		jsonFields("json explain .refusals", reflect.TypeFor[[]store.Refusal]()),
+		jsonFields("json check ", reflect.TypeFor[check.Report]()),
+	)
+	for _, pkg := range []string{"plugin", "daemon", "config", "packaging"} {
+		lines = append(lines, exported(t, pkg)...)
+	}
+	slices.Sort(lines)
+	return slices.Compact(lines)
+}
+
+var (
+	commandList = regexp.MustCompile(`(?m)^[A-Z].*Commands:\n((?:  .*\n)+)`)
+	flagRow     = regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[a-z-]+)( \S)?`)
+)
+
+// commands follows the help down from a command.
+func commands(t *testing.T, command string) []string {
+	cmd := exec.Command("kguard", append(strings.Fields(command)[1:], "--help")...)
+	cmd.Env = []string{"HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}
+	help, err := cmd.Output()
+	must(t, err)
+	lines := []string{"command " + command}
+	_, flags, _ := strings.Cut(string(help), "\nFlags:\n")
+	for _, row := range flagRow.FindAllStringSubmatch(flags, -1) {
+		short, long := row[1], row[2]
+		if row[3] != "" {
+			long += " VALUE"
+		}
+		lines = append(lines, fmt.Sprintf("flag %s %s", command, long))
+		if short != "" {
+			lines = append(lines, fmt.Sprintf("flag %s %s for %s", command, short, long))
+		}
+	}
+	for _, list := range commandList.FindAllStringSubmatch(string(help), -1) {
+		for row := range strings.Lines(list[1]) {
+			lines = append(lines, commands(t, command+" "+strings.Fields(row)[0])...)
+		}
+	}
+	return lines
+}
+
+var (
+	settingRow = regexp.MustCompile("(?m)^\\| `([a-z_]+)` \\| `(KGUARD_[A-Z_]+)` \\|")
+	exitRow    = regexp.MustCompile("(?m)^\\| (\\d+) \\|(?: `([a-z-]+)` \\|)?")
+)
+
+// reference lists the settings and exit codes of the manual. TestSettings and
+// the script exit_codes show that the program has them too.
+func reference(t *testing.T) (lines []string) {
+	page, err := os.ReadFile(filepath.Join(repository, "docs/reference.md"))
+	must(t, err)
+	for _, row := range settingRow.FindAllStringSubmatch(string(page), -1) {
+		lines = append(lines, "setting "+row[1]+" "+row[2])
+	}
+	for _, row := range exitRow.FindAllStringSubmatch(string(page), -1) {
+		lines = append(lines, strings.TrimSpace("exit "+row[1]+" "+row[2]))
+	}
+	return lines
+}
+
+// jsonFields lists the paths that a type's JSON can have, each with its kind of value.
+func jsonFields(path string, of reflect.Type) []string {
+	switch kind := of.Kind(); {
+	case kind == reflect.String, of == reflect.TypeFor[time.Time](), of == reflect.TypeFor[[]byte]():
+		return []string{path + " string"}
+	case kind == reflect.Bool:
+		return []string{path + " boolean"}
+	case kind >= reflect.Int && kind <= reflect.Float64:
+		return []string{path + " number"}
+	case kind == reflect.Pointer:
+		return jsonFields(path, of.Elem())
+	case kind == reflect.Slice:
+		return jsonFields(path+"[]", of.Elem())
+	case kind != reflect.Struct:
+		return []string{path + " " + kind.String()}
+	}
+	var lines []string
+	for f := range of.Fields() {
+		switch name, _, _ := strings.Cut(f.Tag.Get("json"), ","); {
+		case f.Anonymous && name == "":
+			lines = append(lines, jsonFields(path, f.Type)...)
+		case f.IsExported() && name != "-":
+			lines = append(lines, jsonFields(path+"."+name, f.Type)...)
+		}
+	}
+	return lines
+}
+
+// exported lists what a package exports, with types and without the names of parameters.
+func exported(t *testing.T, pkg string) (lines []string) {
+	paths, err := filepath.Glob(filepath.Join(repository, pkg, "*.go"))
+	must(t, err)
+	add := func(name string, words ...string) {
+		if !slices.ContainsFunc(strings.Split(name, "."), func(part string) bool { return !token.IsExported(part) }) {
+			lines = append(lines, fmt.Sprintf("go %s.%s %s", pkg, name, strings.Join(words, " ")))
+		}
+	}
+	for _, path := range paths {
+		if strings.HasSuffix(path, "_test.go") {
+			continue
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+		must(t, err)
+		for _, declaration := range file.Decls {
+			switch d := declaration.(type) {
+			case *ast.FuncDecl:
+				name, signature := d.Name.Name, fmt.Sprintf("func(%s) (%s)", typesOf(d.Type.Params), typesOf(d.Type.Results))
+				if receiver := typesOf(d.Recv); receiver != "" {
+					add(strings.TrimPrefix(receiver, "*")+"."+name, "on", receiver, signature)
+				} else {
+					add(name, signature)
+				}
+			case *ast.GenDecl:
+				for _, spec := range d.Specs {
+					describe(d.Tok, spec, add)
+				}
+			}
+		}
+	}
+	return lines
+}
+
+// describe adds a type with its fields, or constants with their values, or variables.
+func describe(keyword token.Token, spec ast.Spec, add func(name string, words ...string)) {
+	switch s := spec.(type) {
+	case *ast.TypeSpec:
+		record, isStruct := s.Type.(*ast.StructType)
+		if !isStruct {
+			add(s.Name.Name, "type", types.ExprString(s.Type))
+			return
+		}
+		add(s.Name.Name, "type struct")
+		for _, f := range record.Fields.List {
+			for _, name := range f.Names {
+				add(s.Name.Name+"."+name.Name, types.ExprString(f.Type))
+			}
+		}
+	case *ast.ValueSpec:
+		for i, name := range s.Names {
+			words := []string{keyword.String()}
+			if s.Type != nil {
+				words = append(words, types.ExprString(s.Type))
+			}
+			if keyword == token.CONST && i < len(s.Values) {
+				words = append(words, "=", types.ExprString(s.Values[i]))
+			}
+			add(name.Name, words...)
+		}
+	}
+}
+
+func typesOf(fields *ast.FieldList) string {
+	if fields == nil {
+		return ""
+	}
+	var all []string
+	for _, f := range fields.List {
+		all = append(all, slices.Repeat([]string{types.ExprString(f.Type)}, max(len(f.Names), 1))...)
+	}
+	return strings.Join(all, ", ")
+}
