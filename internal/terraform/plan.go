@@ -168,13 +168,15 @@ func (m priorModule) addresses() (all []string) {
 
 // ParsePlan reads a plan's JSON. Its errors follow the file's name in a sentence.
 func ParsePlan(data []byte) (*Plan, error) {
-	data = safefile.Decode(data)
-	if eval.JSONTooDeep(data) {
+	// A buffer that has to grow would double the memory that a large plan takes.
+	text := bytes.NewBuffer(make([]byte, 0, len(data)+bytes.MinRead))
+	_, _ = text.ReadFrom(safefile.Text(bytes.NewReader(data))) // what is damaged is no plan
+	if eval.JSONTooDeep(text.Bytes()) {
 		return nil, eval.ErrTooDeep
 	}
 	var raw planJSON
 	// This decoder reads a buffer in place, where the standard one would copy all of it.
-	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	dec := jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	err := jsonv2.UnmarshalDecode(dec, &raw, jsonv2.MatchCaseInsensitiveNames(true))
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):

@@ -114,6 +114,9 @@ func (g *graph) addModule(in *instance) {
 	}
 	g.connect(vertex{n, moduleEnd}, vertex{n, moduleStart})
 	for name, a := range n.locals {
+		if in.config.watch.stopped(a.Range) {
+			return
+		}
 		g.addExpression(member(vertex{n, "local." + name}), n, a.Expr)
 	}
 	for _, b := range n.declared {
