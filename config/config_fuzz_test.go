@@ -63,13 +63,13 @@ func FuzzPins(f *testing.F) {
 			pins = []string{urlB, devARN}
 			want[[2]string{"/repo", workspace}] = pins
 		}
-		wasJSON := json.Valid(file.text)
+		wasJSON := json.Valid(data)
 		edited, err := file.with("/repo", workspace, pins)
 		if err != nil {
 			t.Fatal(err)
 		}
 		after, err := parsePins(path, edited)
-		if err != nil || !maps.EqualFunc(after.allPins(), want, slices.Equal) || wasJSON && !json.Valid(after.text) {
+		if err != nil || !maps.EqualFunc(after.allPins(), want, slices.Equal) || wasJSON && !json.Valid(edited) {
 			t.Fatalf("%v: want %q in\n%s", err, want, edited)
 		}
 	})
@@ -94,7 +94,7 @@ func FuzzSettings(f *testing.F) {
 		var plain map[string]string
 		if yaml.Unmarshal(data, &plain) == nil && !bytes.Contains(data, []byte("!")) { // a tag can ask for decoding
 			for key, want := range plain {
-				if got[strings.ToLower(key)] != want {
+				if got[strings.ToLower(key)] != want && strings.TrimSpace(want) != "" {
 					t.Fatalf("read %q, the library %q", got, plain)
 				}
 			}
@@ -106,4 +106,13 @@ func FuzzSettings(f *testing.F) {
 			}
 		}
 	})
+}
+
+func parseSettings(path string, data []byte) (map[string]string, error) {
+	values, texts := map[string]any{}, map[string]string{}
+	err := settingsFormat{path}.Decode(data, values)
+	for key, value := range values {
+		texts[key] = value.(string)
+	}
+	return texts, err
 }

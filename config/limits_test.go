@@ -12,11 +12,11 @@ import (
 func TestLimitsAreNamed(t *testing.T) {
 	clearEnv(t)
 	for want, text := range map[string]string{
-		"larger than 1 MiB":       strings.Repeat("#", maxBytes+1),
+		"limit of 1 MiB":          strings.Repeat("#", maxBytes+1),
 		"limit of 100 levels":     "cluster: " + strings.Repeat("[", 100) + strings.Repeat("]", 100),
-		"deeper than the limit":   "cluster: " + strings.Repeat("[", 20_000),
-		"the limit is 500000":     "cluster: [&a " + strings.Repeat("x", 16_000) + strings.Repeat(", *a", 500) + "]",
-		`anchor "a" contains its`: "cluster: &a [*a]",
+		"100 levels of nesting":   "cluster: " + strings.Repeat("[", 20_000),
+		"16 MiB once its aliases": "cluster: [&a " + strings.Repeat("x", 16_000) + strings.Repeat(", *a", 1100) + "]",
+		"kguard's limit of 100":   "cluster: &a [*a]",
 	} {
 		path := save(t, pinsName, text)
 		_, settingsErr := load(path)
@@ -38,7 +38,7 @@ func TestSettingsWaitForNoPipeOrDevice(t *testing.T) {
 	fifo := filepath.Join(t.TempDir(), "config.yaml")
 	noError(t, syscall.Mkfifo(fifo, 0o600))
 	for _, path := range []string{fifo, "/dev/zero"} {
-		if _, err := load(path); err == nil || !strings.Contains(err.Error(), path+": not a regular file") {
+		if _, err := load(path); err == nil || !strings.Contains(err.Error(), path+" is not a regular file") {
 			t.Errorf("%s: %v", path, err)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+
+	"kguard/internal/safefile"
 )
 
 const (
@@ -43,7 +45,7 @@ func findPins(root string) (*pinsFile, error) {
 
 // readPins returns nil if there is no file.
 func readPins(path string) (*pinsFile, error) {
-	data, err := readRegular(path)
+	data, err := safefile.ReadFile(path, maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

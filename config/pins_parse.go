@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"kguard/internal/yamledit"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -24,11 +26,12 @@ type pinnedRoot struct {
 }
 
 func parsePins(path string, data []byte) (*pinsFile, error) {
-	f := &pinsFile{yamlFile: yamlFile{path: path}, roots: map[string]pinnedRoot{}}
-	if err := f.parse(data); err != nil || f.doc == nil {
+	tree, err := parseYAML(path, data)
+	f := &pinsFile{yamlFile: tree, roots: map[string]pinnedRoot{}}
+	if err != nil || f.top == nil {
 		return f, err
 	}
-	return f, f.readTop(f.doc.Content[0])
+	return f, f.readTop(f.top)
 }
 
 func (f *pinsFile) readTop(top *yaml.Node) error {
@@ -41,7 +44,7 @@ func (f *pinsFile) readTop(top *yaml.Node) error {
 	if at < 0 {
 		return f.errorAt(top.Line, "no version; add \"version: %d\"", pinsVersion)
 	}
-	if version, _ := strconv.Atoi(resolve(fields[at].value).Value); version > pinsVersion {
+	if version, _ := strconv.Atoi(yamledit.Resolve(fields[at].value).Value); version > pinsVersion {
 		return f.errorAt(fields[at].key.Line, "version %d needs a newer kguard", version)
 	} else if version != pinsVersion {
 		return f.errorAt(fields[at].key.Line, "want version %d", pinsVersion)
@@ -90,15 +93,15 @@ func (f *pinsFile) readRoots(n *yaml.Node) error {
 }
 
 func (f *pinsFile) readClusters(n *yaml.Node) (clusters []string, err error) {
-	if isNull(n) {
+	if yamledit.IsNull(n) {
 		return nil, nil
 	}
 	for _, item := range items(n) {
 		// The value is not quoted, because it could be a secret pasted in the wrong place.
-		if err := checkPin(resolve(item).Value); err != nil {
+		if err := checkPin(yamledit.Resolve(item).Value); err != nil {
 			return nil, f.errorAt(item.Line, "%v", err)
 		}
-		clusters = append(clusters, resolve(item).Value)
+		clusters = append(clusters, yamledit.Resolve(item).Value)
 	}
 	return clusters, nil
 }

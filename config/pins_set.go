@@ -2,23 +2,22 @@ package config
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
-	"github.com/google/renameio/v2"
-	"golang.org/x/sys/unix"
+	"go.yaml.in/yaml/v3"
+
+	"kguard/internal/safefile"
 )
 
-const (
-	pinsLockWait = 10 * time.Second
-	pinsLockPoll = 5 * time.Millisecond
-)
+const pinsLockWait = 10 * time.Second
 
 // SetPins replaces the clusters pinned for a root and workspace (none clears them) in the file that lists
 // the root, else in one in the root, and returns the file ("" if there was nothing to clear).
@@ -63,17 +62,22 @@ func editPins(path, root, workspace string, clusters []string) (changed bool, er
 	} else if err != nil {
 		return false, err
 	}
-	lock, err := lockDir(filepath.Dir(target))
+	// Each write replaces the file, and a lock file would litter the repository.
+	ctx, cancel := context.WithTimeout(context.Background(), pinsLockWait)
+	defer cancel()
+	unlock, err := safefile.Lock(ctx, filepath.Dir(target))
 	if err != nil {
 		return false, fmt.Errorf("cannot lock %s: %w", path, err)
 	}
-	defer lock.Close()
+	defer unlock()
 
 	f, err := readPins(path)
+	if f == nil && err == nil {
+		f, err = parsePins(path, nil)
+	}
 	if err != nil {
 		return false, err
 	}
-	f = cmp.Or(f, &pinsFile{yamlFile: yamlFile{path: path}})
 	if slices.Equal(f.roots[root].pins[workspace], clusters) {
 		return false, nil
 	}
@@ -81,51 +85,47 @@ func editPins(path, root, workspace string, clusters []string) (changed bool, er
 	if err != nil {
 		return false, err
 	}
-	if err := replacePins(target, data); err != nil {
+	if err := safefile.Write(target, data); err != nil {
 		return false, fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return true, nil
 }
 
-// lockDir holds a lock until the result is closed. The file is replaced by each write and a lock file
-// would litter the repository, so the lock is on the directory.
-func lockDir(dir string) (*os.File, error) {
-	d, err := os.Open(dir)
+// with returns the contents of the file with these pins, having read them back to see that no others changed.
+func (f *pinsFile) with(root, workspace string, clusters []string) ([]byte, error) {
+	if f.top == nil {
+		f.Set(f.Root(), "version", f.Node(pinsVersion))
+	}
+	// A root stays listed when its last pin goes, or a file further up could take over.
+	workspaces := f.Child(f.Child(f.Root(), "roots", yaml.MappingNode), cmp.Or(f.roots[root].key, "."), yaml.MappingNode)
+	if len(clusters) == 0 {
+		f.Remove(workspaces, workspace)
+	} else {
+		f.SetTexts(workspaces, workspace, clusters)
+	}
+	data, err := f.Encode()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", f.path, err)
 	}
-	for deadline := time.Now().Add(pinsLockWait); ; time.Sleep(pinsLockPoll) {
-		err := unix.Flock(int(d.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-		if err == nil {
-			return d, nil
-		}
-		if !errors.Is(err, unix.EWOULDBLOCK) || time.Now().After(deadline) {
-			d.Close()
-			return nil, err
-		}
+	want := f.allPins()
+	if want[[2]string{root, workspace}] = clusters; len(clusters) == 0 {
+		delete(want, [2]string{root, workspace})
 	}
+	if got, err := parsePins(f.path, data); err != nil || len(data) > int(maxFile) || !maps.EqualFunc(got.allPins(), want, slices.Equal) {
+		return nil, fmt.Errorf("%s: cannot edit this file without changing what else it means, so it is left as it was", f.path)
+	}
+	return data, nil
 }
 
-func replacePins(target string, data []byte) error {
-	old, err := os.Stat(target)
-	// A rename would succeed all the same, and root may write anything.
-	if err == nil && (old.Mode()&0o200 == 0 || unix.Access(target, unix.W_OK) != nil) {
-		return errors.New("it is read-only")
-	}
-	next, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)),
-		renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = next.Cleanup() }()
-
-	if old != nil {
-		if owner, ok := old.Sys().(*syscall.Stat_t); ok {
-			_ = next.Chown(int(owner.Uid), int(owner.Gid)) // only root may, and a team-mate may still edit a shared file
+// allPins returns the lists that are not empty, by root and workspace.
+func (f *pinsFile) allPins() map[[2]string][]string {
+	all := map[[2]string][]string{}
+	for dir, root := range f.roots {
+		for workspace, pins := range root.pins {
+			if len(pins) > 0 {
+				all[[2]string{dir, workspace}] = pins
+			}
 		}
 	}
-	if _, err := next.Write(data); err != nil {
-		return err
-	}
-	return next.CloseAtomicallyReplace()
+	return all
 }

@@ -25,7 +25,7 @@ func TestSetPinsChangesLittle(t *testing.T) {
 		{"compact list", header + "  ./:\n    w:\n    - https://a # why\n", header + "  ./:\n    w:\n    - https://a # why\n    - https://b\n", []string{urlA, urlB}},
 		{"clear", header + "  .:\n    v: https://b\n    w: https://a\n", header + "  .:\n    v: https://b\n", nil},
 		{"clear the last", header + "  .:\n    w: https://a\n", header + "  .: {}\n", nil},
-		{"json", `{"version":1,"roots":{".":{"w":"https://a"}}}`, "{\n  \"version\": 1,\n  \"roots\": {\n    \".\": {}\n  }\n}\n", nil},
+		{"json", `{"version":1,"roots":{".":{"w":"https://a"}}}`, `{"version":1,"roots":{".":{}}}` + "\n", nil},
 	} {
 		dir := t.TempDir()
 		path := savePins(t, dir, c.before)
@@ -81,7 +81,7 @@ roots: # c03
 			}
 			data, err := f.with(root, workspace, pins)
 			if err != nil {
-				t.Fatalf("%s %s %v: %v\n%s", root, workspace, pins, err, f.data)
+				t.Fatalf("%s %s %v: %v\n%s", root, workspace, pins, err, data)
 			}
 			f, err = parsePins(f.path, data)
 			noError(t, err)

@@ -11,10 +11,12 @@ import (
 )
 
 const (
-	devARN = "arn:aws:eks:us-west-2:111122223333:cluster/dev"
-	urlA   = "https://a"
-	urlB   = "https://b"
-	header = "version: 1\nroots:\n"
+	devARN   = "arn:aws:eks:us-west-2:111122223333:cluster/dev"
+	urlA     = "https://a"
+	urlB     = "https://b"
+	bom      = "\ufeff"
+	maxBytes = int(maxFile)
+	header   = "version: 1\nroots:\n"
 )
 
 func noError(t *testing.T, err error) {
@@ -122,11 +124,11 @@ func TestBadPinsAreNamedAndNeverRewritten(t *testing.T) {
 		{header + "  x:\n    w: [https://a\n", ":4: did not find expected"},
 		{header + "  x: *y", ":3: unknown anchor"},
 		{header + "  x: \xff\n", ":3: invalid leading UTF-8"},
-		{header + "  x: &x {<<: *x}", `:3: anchor "x" contains itself`},
-		{header + "---\nversion: 1", ":3: a second yaml document"},
-		{bomb + "]", ":2: too many values"},
+		{header + "  x: &x {<<: *x}", ":3: is past kguard's limit of 100 levels"},
+		{header + "---\nversion: 1", ":4: a second yaml document"},
+		{bomb + "]", ":2: is past kguard's limit of 500000 values"},
 		{strings.Repeat("[", maxBytes), ":1: "},
-		{strings.Repeat("#", maxBytes+1), ": larger than 1 MiB"},
+		{strings.Repeat("#", maxBytes+1), " is past kguard's limit of 1 MiB"},
 	} {
 		dir := t.TempDir()
 		file := savePins(t, dir, c.text)

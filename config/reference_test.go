@@ -14,7 +14,7 @@ func TestReferenceHasEverySetting(t *testing.T) {
 		t.Fatal(err)
 	}
 	var want []string
-	for _, s := range settings {
+	for _, s := range defaults {
 		want = append(want, "| `"+s.key+"` | `KGUARD_"+strings.ToUpper(s.key)+"`")
 	}
 	if got := regexp.MustCompile("(?m)^\\| `\\w+` \\| `KGUARD_\\w+`").FindAllString(string(page), -1); !slices.Equal(got, want) {

@@ -3,17 +3,20 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"net"
-	"net/netip"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/viper"
+
+	"kguard/internal/safefile"
 )
 
 // Mode says what follows from a verdict against a request.
@@ -49,95 +52,16 @@ type Settings struct {
 	SweepInterval time.Duration
 	// DaemonCredentialProcess lets the daemon run an AWS profile's credential_process.
 	DaemonCredentialProcess bool
+
+	file string
 }
 
-// setting is a key, and how its value is checked and stored.
-type setting struct {
-	key string
-	set func(s *Settings, value string) error
-}
-
-var settings = []setting{
-	{"mode", func(s *Settings, value string) error {
-		mode, err := oneOf(value, "enforce", "warn", "off")
-		s.Mode = Mode(mode)
-		return err
-	}},
-	{"cluster", func(s *Settings, value string) error {
-		for name := range strings.SplitSeq(value, ",") {
-			if name = strings.TrimSpace(name); name != "" {
-				s.Clusters = append(s.Clusters, name)
-			}
-		}
-		if len(s.Clusters) == 0 {
-			return errors.New("want names, ARNs or URLs, separated by commas")
-		}
-		return nil
-	}},
-	{"tf_dir", func(s *Settings, value string) error {
-		s.TFDir = value
-		return nil
-	}},
-	{"dns_server", func(s *Settings, value string) error {
-		if addr, err := netip.ParseAddr(value); err == nil {
-			value = net.JoinHostPort(addr.String(), "53")
-		}
-		if _, err := netip.ParseAddrPort(value); err != nil {
-			return errors.New("want an IP address, with or without a port")
-		}
-		s.DNSServer = value
-		return nil
-	}},
-	{"first_use", func(s *Settings, value string) error {
-		choice, err := oneOf(value, "trust", "refuse")
-		s.RefuseFirstUse = choice == "refuse"
-		return err
-	}},
-	{"terraform_binary", func(s *Settings, value string) error {
-		s.TerraformBinary = value
-		return nil
-	}},
-	{"pull_timeout", func(s *Settings, value string) (err error) {
-		s.PullTimeout, err = duration(value)
-		return err
-	}},
-	{"token_cache", func(s *Settings, value string) (err error) {
-		s.TokenCache, err = boolean(value)
-		return err
-	}},
-	{"sweep_interval", func(s *Settings, value string) (err error) {
-		s.SweepInterval, err = duration(value)
-		return err
-	}},
-	{"daemon_credential_process", func(s *Settings, value string) (err error) {
-		s.DaemonCredentialProcess, err = boolean(value)
-		return err
-	}},
-}
-
-func boolean(value string) (bool, error) {
-	switch strings.ToLower(value) {
-	case "true", "yes", "on", "1":
-		return true, nil
-	case "false", "no", "off", "0":
-		return false, nil
+// From names the variable, or the key and its file, that a setting came from.
+func (s Settings) From(key string) string {
+	if variable := "KGUARD_" + strings.ToUpper(key); os.Getenv(variable) != "" {
+		return variable
 	}
-	return false, errors.New("want true or false")
-}
-
-func duration(value string) (time.Duration, error) {
-	d, err := time.ParseDuration(value)
-	if err != nil || d <= 0 {
-		return 0, errors.New("want a duration such as 30s")
-	}
-	return d, nil
-}
-
-func oneOf(value string, choices ...string) (string, error) {
-	if value = strings.ToLower(value); slices.Contains(choices, value) {
-		return value, nil
-	}
-	return "", fmt.Errorf("want one of %s", strings.Join(choices, ", "))
+	return fmt.Sprintf("settings %s: %s", s.file, key)
 }
 
 // Load returns the settings in force. KGUARD_MODE=off is the way out of every
@@ -163,32 +87,68 @@ func settingsFile() string {
 }
 
 func load(path string) (Settings, error) {
-	saved, err := readSettings(path)
-	if err != nil {
-		return Settings{}, fmt.Errorf("settings %w", err)
-	}
-	v := viper.New()
-	for key, value := range saved {
-		v.SetDefault(key, value)
+	v := viper.NewWithOptions(viper.WithDecoderRegistry(settingsFormat{path}))
+	for _, d := range defaults {
+		v.SetDefault(d.key, d.value)
 	}
 	v.SetEnvPrefix("KGUARD")
 	v.AutomaticEnv()
+	v.SetConfigType("yaml")
+	data, err := safefile.ReadFile(path, maxFile)
+	if err == nil {
+		err = errors.Unwrap(v.ReadConfig(bytes.NewReader(data)))
+	} else if errors.Is(err, fs.ErrNotExist) || safefile.Includes([]string{os.DevNull}, path) {
+		err = nil
+	}
+	if err != nil {
+		return Settings{}, fmt.Errorf("settings %w", err)
+	}
+	var got values
+	err = v.Unmarshal(&got, viper.DecodeHook(mapstructure.TextUnmarshallerHookFunc()))
+	if bad, ok := errors.AsType[*mapstructure.DecodeError](err); ok {
+		return Settings{}, fmt.Errorf("%s is %q: %w", Settings{file: path}.From(bad.Name()), v.GetString(bad.Name()), bad.Unwrap())
+	}
+	s := Settings{
+		Mode: Mode(got.Mode), Clusters: got.Cluster, ClustersFrom: path, TFDir: string(got.TFDir), DNSServer: string(got.DNSServer),
+		RefuseFirstUse: got.FirstUse == "refuse", TerraformBinary: string(got.TerraformBinary), PullTimeout: time.Duration(got.PullTimeout),
+		TokenCache: bool(got.TokenCache), SweepInterval: time.Duration(got.SweepInterval),
+		DaemonCredentialProcess: bool(got.DaemonCredentialProcess), file: path,
+	}
+	if os.Getenv("KGUARD_CLUSTER") != "" {
+		s.ClustersFrom = "KGUARD_CLUSTER"
+	}
+	return s, err
+}
 
-	s := Settings{Mode: Enforce, TokenCache: true, PullTimeout: 30 * time.Second, SweepInterval: 15 * time.Minute, ClustersFrom: "KGUARD_CLUSTER"}
-	if os.Getenv(s.ClustersFrom) == "" {
-		s.ClustersFrom = path
+// settingsFormat is YAML in which each value counts as it is spelled, so that a cluster called 1.10 does not become 1.1.
+type settingsFormat struct{ path string }
+
+func (s settingsFormat) Decoder(string) (viper.Decoder, error) { return s, nil }
+
+func (s settingsFormat) Decode(data []byte, into map[string]any) error {
+	f, err := parseYAML(s.path, data)
+	if err != nil || f.top == nil {
+		return err
 	}
-	for _, setting := range settings {
-		value := strings.TrimSpace(v.GetString(setting.key))
-		if value == "" {
-			continue
+	fields, err := f.entries(f.top, `settings, such as "mode: warn"`)
+	seen := map[string]bool{}
+	for _, e := range fields {
+		key := strings.ToLower(e.name)
+		if !slices.ContainsFunc(defaults, func(d setting) bool { return d.key == key }) {
+			return f.errorAt(e.key.Line, "unknown key %.60q", e.name)
 		}
-		if err := setting.set(&s, value); err != nil {
-			if variable := "KGUARD_" + strings.ToUpper(setting.key); os.Getenv(variable) != "" {
-				return Settings{}, fmt.Errorf("%s is %q: %w", variable, value, err)
+		if seen[key] {
+			return f.errorAt(e.key.Line, "key %q appears twice", key)
+		}
+		var texts []string
+		if e.value.Decode(&texts) != nil {
+			if texts = []string{""}; e.value.Decode(&texts[0]) != nil {
+				return f.errorAt(e.value.Line, "%s wants a value or a list of values", key)
 			}
-			return Settings{}, fmt.Errorf("settings %s: %s is %q: %w", path, setting.key, value, err)
+		}
+		if seen[key] = true; strings.TrimSpace(strings.Join(texts, "")) != "" {
+			into[key] = strings.Join(texts, ",")
 		}
 	}
-	return s, nil
+	return err
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func clearEnv(t *testing.T) {
-	for _, s := range settings {
+	for _, s := range defaults {
 		t.Setenv("KGUARD_"+strings.ToUpper(s.key), "")
 	}
 }
@@ -54,5 +54,19 @@ func TestSettingsErrorsNameTheKey(t *testing.T) {
 		if _, err := load(path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
 			t.Errorf("%s: %v", text, err)
 		}
+	}
+}
+
+func TestPathsStartAtHomeAndSayWhereTheyCameFrom(t *testing.T) {
+	clearEnv(t)
+	t.Setenv("HOME", "/home/user")
+	t.Setenv("KGUARD_TERRAFORM_BINARY", "~/bin/tofu")
+	path := save(t, "config.yaml", "tf_dir: ~/infra\n")
+	s, err := load(path)
+	if err != nil || s.TFDir != "/home/user/infra" || s.TerraformBinary != "/home/user/bin/tofu" {
+		t.Errorf("%+v, %v", s, err)
+	}
+	if !strings.Contains(s.From("tf_dir"), path) || s.From("terraform_binary") != "KGUARD_TERRAFORM_BINARY" {
+		t.Errorf("they came from %q and %q", s.From("tf_dir"), s.From("terraform_binary"))
 	}
 }

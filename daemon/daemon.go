@@ -15,6 +15,7 @@ import (
 	"kguard/config"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/process"
+	"kguard/internal/safefile"
 	"kguard/internal/store"
 )
 
@@ -33,6 +34,8 @@ type daemon struct {
 	// paths are the files that kubectl reads.
 	paths   []string
 	journal *journal
+	// self is the kguard that entries are to run.
+	self string
 }
 
 // Run works until ctx ends. It fails only if it cannot start.
@@ -45,7 +48,7 @@ func Run(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	d := &daemon{settings: settings, store: store.Open(), paths: kubeconfig.Paths(opts.Kubeconfig)}
+	d := &daemon{settings: settings, store: store.Open(), paths: kubeconfig.Paths(opts.Kubeconfig), self: self}
 	unlock, err := d.store.LockDaemon(ctx)
 	if err != nil {
 		return err
@@ -59,16 +62,16 @@ func Run(ctx context.Context, opts Options) error {
 
 	// Each job has a goroutine of its own, so that a slow network never holds up a guard.
 	sweeper := newSweeper(d)
-	guard := newJob((&guard{daemon: d, self: self}).run)
+	guarding := newJob((&guarder{daemon: d}).run)
 	roots := newRoots(d, sweeper).job
-	watcher, err := newWatcher(d.journal, func() []watched { return d.watched(guard, roots, sweeper.job) })
+	watcher, err := newWatcher(d.journal, func() []watched { return d.watched(guarding, roots, sweeper.job) })
 	if err != nil {
 		return err
 	}
 	log.Info("started", "pid", os.Getpid(), "kubeconfigs", slices.Concat(d.lists()...))
 
 	var jobs sync.WaitGroup
-	for _, j := range []*job{guard, roots, sweeper.job} {
+	for _, j := range []*job{guarding, roots, sweeper.job} {
 		jobs.Go(func() { j.loop(ctx) })
 	}
 	watcher.loop(ctx)
@@ -82,7 +85,7 @@ func (d *daemon) lists() [][]string {
 	lists := [][]string{d.paths}
 	covered, _ := d.store.Covered()
 	for _, path := range slices.Concat(kubeconfig.ProviderPaths(), covered) {
-		if known := slices.Concat(lists...); !slices.Contains(known, path) && !kubeconfig.Includes(known, path) {
+		if known := slices.Concat(lists...); !slices.Contains(known, path) && !safefile.Includes(known, path) {
 			lists = append(lists, []string{path})
 		}
 	}
@@ -90,10 +93,10 @@ func (d *daemon) lists() [][]string {
 }
 
 // watched returns the files whose changes give each job work.
-func (d *daemon) watched(guard, roots, sweep *job) []watched {
-	all := []watched{{d.store.CoveredFile(), []*job{guard}}, {d.store.RootsDir(), []*job{roots}}}
+func (d *daemon) watched(guarding, roots, sweep *job) []watched {
+	all := []watched{{d.store.CoveredFile(), []*job{guarding}}, {d.store.RootsDir(), []*job{roots}}}
 	for _, path := range slices.Concat(d.lists()...) {
-		all = append(all, watched{path, []*job{guard, roots, sweep}}, watched{path + ".lock", []*job{guard, sweep}})
+		all = append(all, watched{path, []*job{guarding, roots, sweep}}, watched{path + ".lock", []*job{guarding, sweep}})
 	}
 	for _, r := range d.store.Roots() {
 		if _, err := os.Stat(r.Dir); err == nil && r.StateFile != "" {

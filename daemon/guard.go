@@ -3,22 +3,24 @@ package daemon
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
+	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/safefile"
 )
 
-// guard is the job that guards new and rewritten users in the files that install covered.
-type guard struct {
+// guarder is the job that guards new and rewritten users in the files that install covered,
+// and drops the placeholders that nothing points to.
+type guarder struct {
 	*daemon
-	self  string
 	retry backoff
 }
 
-func (g *guard) run(ctx context.Context) time.Duration {
-	covered, _ := g.store.Covered()
+func (g *guarder) run(ctx context.Context) time.Duration {
 	var problems []problem
-	for _, path := range covered {
+	for _, path := range slices.Concat(g.lists()...) {
 		if ctx.Err() != nil {
 			break
 		}
@@ -33,14 +35,15 @@ func (g *guard) run(ctx context.Context) time.Duration {
 	return g.retry.next(time.Minute)
 }
 
-func (g *guard) guardFile(path string) error {
+func (g *guarder) guardFile(path string) error {
 	var users []string
 	_, err := kubeconfig.Edit(path, func(d *kubeconfig.Document) error {
 		// uninstall drops its record before it edits, so this sees any uninstall that the document does.
 		users = nil
-		if covered, _ := g.store.Covered(); kubeconfig.Includes(covered, path) {
+		guard.DropPlaceholder(d)
+		if covered, _ := g.store.Covered(); safefile.Includes(covered, path) {
 			native, _ := g.store.Native()
-			users = d.GuardNew(g.self, kubeconfig.Includes(native, path))
+			users = guard.InstallNew(d, g.self, safefile.Includes(native, path))
 		}
 		return nil
 	})

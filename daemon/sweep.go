@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"kguard/internal/cluster"
-	"kguard/internal/kubeconfig"
 	"kguard/internal/probe"
 	"kguard/internal/prune"
 	"kguard/internal/store"
@@ -87,7 +86,7 @@ func (s *sweeper) sweep(ctx context.Context, plan *schedule) {
 	}
 	p := prune.Pruner{
 		Paths: plan.paths, Store: s.store, Network: probe.New(s.settings.DNSServer),
-		MayRun: s.settings.DaemonCredentialProcess, Unattended: true, AtOnce: atOnce,
+		Kguard: s.self, MayRun: s.settings.DaemonCredentialProcess, Unattended: true, AtOnce: atOnce,
 	}
 	findings, err := p.Survey(ctx, round.covers)
 	if plan.unreadable = err; err != nil {
@@ -118,7 +117,7 @@ func (s *sweeper) act(p prune.Pruner, f prune.Finding) error {
 	}
 	removed, err := p.Apply(f)
 	switch {
-	case errors.Is(err, prune.ErrSpared), errors.Is(err, kubeconfig.ErrChanged):
+	case errors.Is(err, prune.ErrSpared), errors.Is(err, prune.ErrChanged):
 		return nil // someone else has had a later word on it
 	case err != nil:
 		return err

@@ -13,6 +13,7 @@ import (
 	"kguard/internal/caller"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
+	"kguard/internal/refusal"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
 	"kguard/internal/token"
@@ -28,6 +29,8 @@ type Options struct {
 	ClusterName, Region, Profile, RoleARN string
 	// Server is the target, for a client that does not say what that is.
 	Server string
+	// Pruned, in place of all those, names the pruned context that the caller's stands in for. It is always refused.
+	Pruned string
 	// Usage is a fault in the arguments. It is reported as any other failure
 	// is, since under Terraform no failure may simply be printed.
 	Usage error
@@ -48,6 +51,9 @@ func Run(ctx context.Context, opts Options) int {
 	}
 	if opts.Usage != nil {
 		return c.fail(opts.Usage, exitUsage)
+	}
+	if opts.Pruned != "" {
+		return c.refuse(refusal.Pruned(opts.Pruned))
 	}
 	settings, err := config.Load()
 	if err != nil {

@@ -23,7 +23,9 @@ func completeContexts(explicit *string) cobra.CompletionFunc {
 			return nil
 		}
 		for _, context := range config.Contexts() {
-			names = append(names, context.Name)
+			if context.Pruned == "" {
+				names = append(names, context.Name)
+			}
 		}
 		return names
 	})

@@ -11,8 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"kguard/internal/escape"
+	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/process"
+	"kguard/internal/safefile"
 	"kguard/internal/store"
 )
 
@@ -40,11 +42,11 @@ wherever the same identity would sign, and says why it left each other entry.`,
 		if !slices.ContainsFunc(paths, func(path string) bool { return mustExist(path) == nil }) {
 			return fmt.Errorf("there is no kubeconfig at %s", strings.Join(paths, " or "))
 		}
-		guard := (*kubeconfig.Document).Guard
+		install := guard.Install
 		if *native {
-			guard = (*kubeconfig.Document).GuardNative
+			install = guard.InstallNative
 		}
-		changed, err := editUsers(paths, *dryRun, func(d *kubeconfig.Document) []kubeconfig.Change { return guard(d, self) })
+		changed, err := editUsers(paths, *dryRun, func(d *kubeconfig.Document) []guard.Change { return install(d, self) })
 		if err != nil {
 			return err
 		}
@@ -88,7 +90,7 @@ func reportGaps(paths []string) error {
 	}
 	covered, _ := store.Open().Covered()
 	for _, path := range kubeconfig.ProviderPaths() {
-		if mustExist(path) == nil && !kubeconfig.Includes(slices.Concat(paths, covered), path) {
+		if mustExist(path) == nil && !safefile.Includes(slices.Concat(paths, covered), path) {
 			note("Terraform's providers read another kubeconfig; to guard it too: %s", escape.Command("kguard", "install", "--kubeconfig", path))
 		}
 	}
@@ -103,13 +105,13 @@ func recordCovered(paths []string, covered bool) {
 
 // editUsers applies an operation to each file, prints what it did to each user,
 // and returns how many changed. If one file does not parse, none is touched.
-func editUsers(paths []string, dryRun bool, operation func(*kubeconfig.Document) []kubeconfig.Change) (changed int, err error) {
+func editUsers(paths []string, dryRun bool, operation func(*kubeconfig.Document) []guard.Change) (changed int, err error) {
 	if _, err := kubeconfig.Load(paths); err != nil {
 		return 0, err
 	}
 	var failures []error
 	for _, path := range paths {
-		var changes []kubeconfig.Change
+		var changes []guard.Change
 		change := func(d *kubeconfig.Document) error {
 			changes = operation(d)
 			return nil
@@ -128,14 +130,14 @@ func editUsers(paths []string, dryRun bool, operation func(*kubeconfig.Document)
 	return changed, errors.Join(failures...)
 }
 
-func printChanges(path string, changes []kubeconfig.Change) (changed int) {
+func printChanges(path string, changes []guard.Change) (changed int) {
 	var rows [][]cell
 	for _, c := range changes {
 		action, detail := cell{string(c.Action), green}, c.Before+" -> "+c.After
 		switch c.Action {
-		case kubeconfig.Skipped:
+		case guard.Skipped:
 			action.colour, detail = yellow, c.Why
-		case kubeconfig.Unchanged:
+		case guard.Unchanged:
 			// With a reason, the command stays but something else of kguard's has gone.
 			if action.colour, detail = plain, cmp.Or(c.Why, "already guarded"); c.Why != "" {
 				changed++
@@ -149,9 +151,9 @@ func printChanges(path string, changes []kubeconfig.Change) (changed int) {
 		switch {
 		case c.NotNative != "":
 			detail += "; not native: " + c.NotNative
-		case c.Action == kubeconfig.Converted:
+		case c.Action == guard.Converted:
 			detail = "signs natively"
-		case c.Native && c.Action != kubeconfig.Skipped:
+		case c.Native && c.Action != guard.Skipped:
 			detail += "; signs natively"
 		}
 		rows = append(rows, []cell{{}, action, {c.User, plain}, {detail, plain}})

@@ -14,6 +14,7 @@ import (
 	"kguard/internal/escape"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/probe"
+	"kguard/internal/process"
 	"kguard/internal/prune"
 )
 
@@ -34,9 +35,13 @@ removed only when you name one of its contexts. "kguard restore" undoes a remova
 		if err != nil {
 			return err
 		}
+		self, _, err := process.Self()
+		if err != nil && !*dryRun {
+			return err
+		}
 		p := prune.Pruner{
 			Paths: kubeconfig.Paths(*explicit), Store: sources.Store, Network: probe.New(sources.Settings.DNSServer),
-			MayRun: true, AtOnce: 100,
+			Kguard: self, MayRun: true, AtOnce: 100,
 		}
 		if isTerminal(os.Stderr) {
 			p.Progress = showProgress
@@ -129,6 +134,9 @@ func applyFindings(p prune.Pruner, due []prune.Finding) (failed error) {
 		} else if f.Action == prune.Refresh {
 			say("refreshed %s: %s", f.Label(), f.Signs.Successor.Server)
 		}
+	}
+	if config, err := kubeconfig.Load(p.Paths); undo != "" && err == nil && config.CurrentContext() == kubeconfig.Placeholder {
+		note("the current context is now %s, which refuses every request; switch to another before the next run", kubeconfig.Placeholder)
 	}
 	if undo != "" {
 		note("to undo a removal: kguard restore %s", escape.Operand(undo))

@@ -14,6 +14,7 @@ import (
 	"kguard/internal/escape"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/prune"
+	"kguard/internal/safefile"
 	"kguard/internal/store"
 )
 
@@ -51,7 +52,7 @@ func printRestored(restored []kubeconfig.Entry) {
 	for _, file := range slices.Sorted(maps.Keys(byFile)) {
 		say("restored in %s: %s", file, listEntries(byFile[file]))
 		config, err := kubeconfig.Load([]string{file})
-		if err == nil && !kubeconfig.Includes(covered, file) && slices.ContainsFunc(prune.Names(byFile[file], kubeconfig.KindUser), config.RunsGuard) {
+		if err == nil && !safefile.Includes(covered, file) && slices.ContainsFunc(prune.Names(byFile[file], kubeconfig.KindUser), config.RunsGuard) {
 			note("its user still runs kguard; to take that out: %s", escape.Command("kguard", "uninstall", "--kubeconfig", file))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kguard/internal/escape"
+	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/store"
 )
@@ -21,17 +22,21 @@ func newUninstallCommand() *cobra.Command {
 			return err
 		}
 		paths := kubeconfig.Paths(*explicit)
-		if _, err := kubeconfig.Load(paths); err != nil {
+		before, err := kubeconfig.Load(paths)
+		if err != nil {
 			return err
 		}
 		// First, or the daemon would guard each file again as it is written.
 		recordCovered(paths, false)
-		changed, err := editUsers(paths, false, (*kubeconfig.Document).Unguard)
+		changed, err := editUsers(paths, false, guard.Uninstall)
 		if err != nil {
 			return err
 		}
 		if changed == 0 {
 			say("nothing to change")
+		}
+		if before.CurrentContext() == kubeconfig.Placeholder {
+			note("no context is current now; choose one before the next run, or a Helm provider takes its releases for gone")
 		}
 		noteStillCovered()
 		return nil

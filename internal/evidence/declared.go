@@ -8,6 +8,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/safefile"
 	"kguard/internal/terraform"
 	"kguard/internal/terraform/eval"
 	"kguard/internal/verdict"
@@ -82,7 +83,7 @@ func (e *Evidence) ProviderKubeconfigs(c terraform.Settings) (paths []string, ce
 	}
 	root, _ := e.located()
 	for _, path := range named.Values {
-		if path = kubeconfig.ExpandHome(path); !filepath.IsAbs(path) {
+		if path = safefile.ExpandHome(path); !filepath.IsAbs(path) {
 			path = filepath.Join(root.Dir, path)
 		}
 		// The code chooses this path, and could name a pipe or the terminal.
@@ -97,8 +98,8 @@ func (e *Evidence) ProviderKubeconfigs(c terraform.Settings) (paths []string, ce
 // isShared reports whether a kubeconfig is one whose current context the user
 // changes for other work.
 func (e *Evidence) isShared(path string) bool {
-	shared := append(kubeconfig.Paths(e.Kubeconfig), kubeconfig.ExpandHome("~/.kube/config"))
-	return slices.Contains(shared, path) || kubeconfig.Includes(shared, path)
+	shared := append(kubeconfig.Paths(e.Kubeconfig), safefile.ExpandHome("~/.kube/config"))
+	return slices.Contains(shared, path) || safefile.Includes(shared, path)
 }
 
 // contextCluster returns the cluster of a context or, with no name, of the current one.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kguard/internal/kubeconfig"
+	"kguard/internal/safefile"
 	"kguard/internal/verdict"
 )
 
@@ -27,13 +28,13 @@ func (e *Evidence) loadKubeconfigs() (Kubeconfigs, error) {
 	var mainErr, providerErr error
 	main, provider := kubeconfig.Paths(e.Kubeconfig), kubeconfig.ProviderPaths()
 	all.Main, mainErr = e.load(&all, main, e.Kubeconfig)
-	if len(provider) > 0 && !kubeconfig.SameFiles(main, provider) {
+	if len(provider) > 0 && !safefile.SameFiles(main, provider) {
 		all.Provider, providerErr = e.load(&all, provider, provider[0])
 	}
 	// A file that this client may not even use is no reason to deny it a token.
 	covered, _ := e.Store.Covered()
 	for _, path := range covered {
-		if !kubeconfig.Includes(slices.Concat(main, provider), path) {
+		if !safefile.Includes(slices.Concat(main, provider), path) {
 			_, _ = e.load(&all, []string{path}, path)
 		}
 	}

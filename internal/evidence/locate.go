@@ -22,7 +22,7 @@ func (e *Evidence) locate() (*terraform.Root, error) {
 		// It was typed where the run was started, and a local-exec may be anywhere.
 		dir, err := realPath(e.shellDir(), hint)
 		if err != nil || !terraform.IsRoot(dir) {
-			return nil, fmt.Errorf("KGUARD_TF_DIR: %s is not a Terraform root", hint)
+			return nil, fmt.Errorf("%s: %s is not a Terraform root", e.Settings.From("tf_dir"), hint)
 		}
 		if dir = terraform.RunDir(dir); run == nil || run.Dir != dir {
 			return unknownIfFailed(terraform.OpenRoot(dir, e.userEnv()))

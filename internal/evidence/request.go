@@ -10,6 +10,7 @@ import (
 	"kguard/internal/eks"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/probe"
+	"kguard/internal/refusal"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
 	"kguard/internal/token"
@@ -43,6 +44,9 @@ func (e *Evidence) For(access Access) Request {
 // JudgeContext returns the verdict that a request through a context would get,
 // as far as that is known without a token.
 func (e *Evidence) JudgeContext(c kubeconfig.Context) (verdict.Verdict, error) {
+	if c.Pruned != "" {
+		return verdict.Verdict{Refusal: new(refusal.Pruned(c.Pruned))}, nil
+	}
 	target := cluster.Cluster{Server: c.Cluster.Server, TLSName: c.Cluster.TLSName, CA: c.Cluster.CA}
 	req := verdict.Request{Target: target, Signs: c.Issuer.Cluster, Proxied: probe.Proxied(target, c.ProxyURL)}
 	return verdict.Judge(req, e.For(Access{Issuer: c.Issuer, ProxyURL: c.ProxyURL}))

@@ -112,6 +112,11 @@ func (e *Evidence) readState(root *terraform.Root, record store.RootRecord) (ter
 	if e.Passive {
 		return terraform.State{}, errNotPulled
 	}
+	if set := e.Settings.TerraformBinary; set != "" && runBinary(root) == "" {
+		if _, err := exec.LookPath(set); err != nil {
+			return terraform.State{}, fmt.Errorf("%s: %w", e.Settings.From("terraform_binary"), err)
+		}
+	}
 	pull := func() (terraform.State, error) {
 		return root.Pull(e.ctx, e.binary(root, record, encrypted), e.Settings.PullTimeout)
 	}

@@ -1,113 +1,57 @@
 package kubeconfig
 
 import (
-	"errors"
-	"fmt"
-
 	"go.yaml.in/yaml/v3"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/internal/cluster"
 )
 
-// AddEKS adds the cluster, user and context that `aws eks update-kubeconfig` would, named by c.ARN and
-// guarded by kguard, to the first file that exists, else the first. A cluster of that name in any file
-// is refreshed, and a user or context is kept as it is. It returns the context's name, and does not switch to it.
-func AddEKS(paths []string, c cluster.Cluster, profile, role, kguard string) (context string, err error) {
-	eks, ok := cluster.FromARN(c.ARN)
-	if !ok {
-		return "", fmt.Errorf("%q is not the ARN of an EKS cluster", c.ARN)
-	}
-	if len(paths) == 0 {
-		return "", errors.New("KUBECONFIG names no file")
-	}
-	all, err := Load(paths)
-	if err != nil {
-		return "", err
-	}
-	name, path := c.ARN, firstFile(paths)
-	entry := all.merged.Clusters[name]
-	elsewhere := entry != nil && entry.LocationOfOrigin != path
-	if elsewhere {
-		// This comes first so that a failure never leaves a new context on an old endpoint.
-		if _, err := Refresh(paths, name, c); err != nil {
-			return "", err
-		}
-	}
+// The steps here leave alone an entry that the file has by the time it is read.
 
-	_, err = Edit(path, func(d *Document) error {
-		if !elsewhere {
-			d.addCluster(name)
-			if err := d.Refresh(name, c); err != nil {
-				return err
-			}
-		}
-		if all.merged.Contexts[name] == nil {
-			d.addContext(name)
-		}
-		if all.merged.AuthInfos[name] == nil {
-			d.addGuardedUser(name, getToken(eks, profile, role), kguard)
-		}
-		return nil
-	})
-	if err != nil {
-		return "", err
+// AddCluster adds a cluster entry, or refreshes the one of that name.
+func (d *Document) AddCluster(name string, c cluster.Cluster) error {
+	if !d.Defines(KindCluster, name) {
+		d.Config.Clusters[name] = clientcmdapi.NewCluster()
+		d.add(KindCluster, name)
 	}
-	return name, nil
+	return d.Refresh(name, c)
 }
 
-// getToken is the exec entry that the AWS CLI writes.
-func getToken(eks cluster.Cluster, profile, role string) *clientcmdapi.ExecConfig {
-	e := &clientcmdapi.ExecConfig{
-		APIVersion:      "client.authentication.k8s.io/v1beta1",
-		Command:         "aws",
-		Args:            signing{cluster: eks.Name, region: eks.Region, role: role}.getTokenArgs(),
-		InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode, // what clientcmd reads when the key is absent
-	}
-	if profile != "" {
-		e.Env = []clientcmdapi.ExecEnvVar{{Name: "AWS_PROFILE", Value: profile}}
-	}
-	return e
-}
-
-// The steps below leave alone an entry that the file has by the time it is locked.
-
-func (d *Document) addCluster(name string) {
-	if d.config.Clusters[name] == nil {
-		d.config.Clusters[name] = clientcmdapi.NewCluster()
-		d.addEntry("clusters", "cluster", name)
+// AddContext adds a context for the cluster and the user of its own name.
+func (d *Document) AddContext(name string) {
+	if !d.Defines(KindContext, name) {
+		d.Config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
+		context := d.add(KindContext, name)
+		set(d, context, "cluster", name)
+		set(d, context, "user", name)
 	}
 }
 
-func (d *Document) addContext(name string) {
-	if d.config.Contexts[name] == nil {
-		d.config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
-		context := d.addEntry("contexts", "context", name)
-		d.set(context, "cluster", d.node(name))
-		d.set(context, "user", d.node(name))
-	}
-}
-
-func (d *Document) addGuardedUser(name string, e *clientcmdapi.ExecConfig, kguard string) {
-	if d.config.AuthInfos[name] != nil {
+// AddUser adds a user that runs a command, with these variables.
+func (d *Document) AddUser(name, command string, args []string, env ...clientcmdapi.ExecEnvVar) {
+	const apiVersion = "client.authentication.k8s.io/v1beta1"
+	if d.Defines(KindUser, name) {
 		return
 	}
-	d.config.AuthInfos[name] = clientcmdapi.NewAuthInfo()
-	d.config.AuthInfos[name].Exec = e
-	exec := d.execNode(name)
-	d.set(exec, "apiVersion", d.node(e.APIVersion))
-	d.set(exec, "args", d.node(e.Args))
-	d.set(exec, "command", d.node(e.Command))
-	if len(e.Env) > 0 {
-		d.set(exec, "env", d.node(e.Env))
+	d.Config.AuthInfos[name] = clientcmdapi.NewAuthInfo()
+	d.Config.AuthInfos[name].Exec = &clientcmdapi.ExecConfig{
+		APIVersion: apiVersion, Command: command, Args: args, Env: env,
+		InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode, // what clientcmd reads when the key is absent
 	}
-	d.guard(name, kguard)
+	exec := d.execNode(name)
+	set(d, exec, "apiVersion", apiVersion)
+	set(d, exec, "args", args)
+	set(d, exec, "command", command)
+	if len(env) > 0 {
+		set(d, exec, "env", env)
+	}
 }
 
-// addEntry appends an item to a list and returns its empty body, which the AWS CLI puts above the name.
-func (d *Document) addEntry(list, key, name string) *yaml.Node {
+// add appends an entry and returns its empty body, which the AWS CLI puts above the name.
+func (d *Document) add(kind Kind, name string) *yaml.Node {
 	body := &yaml.Node{Kind: yaml.MappingNode}
-	item := d.entry(d.root(), list, name)
-	item.Content = append([]*yaml.Node{d.node(key), body}, item.Content...)
+	item := d.tree.Entry(d.tree.Root(), kind.list(), name)
+	item.Content = append([]*yaml.Node{d.tree.Node(string(kind)), body}, item.Content...)
 	return body
 }

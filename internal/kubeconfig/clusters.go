@@ -18,7 +18,7 @@ type ClusterEntry struct {
 	Contexts []Context
 }
 
-// Clusters returns every cluster entry, sorted by name, also those that no context uses.
+// Clusters returns every cluster entry but the placeholder's, sorted by name, also those that no context uses.
 func (c *Config) Clusters() []ClusterEntry {
 	contexts := map[string][]Context{}
 	for _, context := range c.Contexts() {
@@ -26,6 +26,9 @@ func (c *Config) Clusters() []ClusterEntry {
 	}
 	clusters := make([]ClusterEntry, 0, len(c.merged.Clusters))
 	for _, name := range slices.Sorted(maps.Keys(c.merged.Clusters)) {
+		if name == Placeholder {
+			continue
+		}
 		entry := c.merged.Clusters[name]
 		e := ClusterEntry{Name: name, ProxyURL: entry.ProxyURL, Insecure: entry.InsecureSkipTLSVerify, Contexts: contexts[name]}
 		if len(e.Contexts) == 0 {

@@ -7,10 +7,12 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/internal/cluster"
+	"kguard/internal/safefile"
 	"kguard/internal/token"
 )
 
@@ -26,6 +28,8 @@ type Context struct {
 	Issuer   token.Command
 
 	Guard Guard
+	// Pruned is set for the placeholder: it names the context that was current until it was pruned.
+	Pruned string
 }
 
 // Guard is how a context is guarded, as far as its entries say.
@@ -63,14 +67,14 @@ func (c *Config) Context(name string) (Context, bool) {
 	}
 	user := c.merged.AuthInfos[entry.AuthInfo]
 	if user != nil && user.Exec != nil {
-		context.Issuer = token.Read(Unwrapped(user.Exec), execEnv(user.Exec))
+		context.Issuer = token.Read(Unwrapped(user), ExecEnv(user.Exec))
 	}
 	if server, ok := c.merged.Clusters[entry.Cluster]; ok {
 		context.Cluster = describe(entry.Cluster, server, context.Issuer)
 		context.Cluster.Alias = name
 		context.ProxyURL = server.ProxyURL
 	}
-	context.Guard = guardOf(context, user)
+	context.Guard, context.Pruned = guardOf(context, user), prunedBy(user)
 	return context, true
 }
 
@@ -84,7 +88,7 @@ func describe(name string, entry *clientcmdapi.Cluster, command token.Command) c
 	}
 	if len(c.CA) == 0 && entry.CertificateAuthority != "" {
 		// Without its CA the cluster is still known by its URL.
-		c.CA, _ = readWithin(entry.CertificateAuthority, lockWait)
+		c.CA, _ = safefile.ReadAny(entry.CertificateAuthority, maxFile, 5*time.Second)
 	}
 	if named {
 		return c
@@ -97,14 +101,6 @@ func describe(name string, entry *clientcmdapi.Cluster, command token.Command) c
 	return c
 }
 
-func execEnv(e *clientcmdapi.ExecConfig) []string {
-	env := make([]string, len(e.Env))
-	for i, v := range e.Env {
-		env[i] = v.Name + "=" + v.Value
-	}
-	return env
-}
-
 func guardOf(c Context, user *clientcmdapi.AuthInfo) Guard {
 	switch {
 	case c.Cluster.Server == "":
@@ -113,9 +109,9 @@ func guardOf(c Context, user *clientcmdapi.AuthInfo) Guard {
 		return Guard{Impossible: "clients run no plugin for an http:// server"}
 	case user == nil:
 		return Guard{Impossible: fmt.Sprintf("its user %q is not defined", c.UserEntry)}
-	case bypass(user) != "":
-		return Guard{Missing: bypass(user)}
-	case !IsGuard(user.Exec) || !user.Exec.ProvideClusterInfo:
+	case Bypass(user) != "":
+		return Guard{Missing: Bypass(user)}
+	case !IsGuard(user) || !user.Exec.ProvideClusterInfo:
 		return Guard{Missing: "run kguard install"}
 	}
 	for _, v := range user.Exec.Env {

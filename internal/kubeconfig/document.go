@@ -1,94 +1,69 @@
 package kubeconfig
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/equality"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"kguard/internal/safefile"
+	"kguard/internal/yamledit"
 )
 
 // Document is one kubeconfig file, open for editing.
 //
-// An operation makes its change twice: in config, which is what the file must mean afterwards, and in
+// An operation makes its change twice: in Config, which is what the file must mean afterwards, and in
 // the YAML tree, which is what gets written. If clientcmd finds that the two differ, nothing is written.
 type Document struct {
-	path   string
-	dir    string       // what relative paths in the file are relative to
-	docs   []*yaml.Node // clientcmd reads only the first
-	layout layout
-	places map[*yaml.Node]map[string]int // where each name was last seen in a list
+	// File is what it means so far, for reading only.
+	File
+	tree   *yamledit.File
 	loaded *clientcmdapi.Config
-	config *clientcmdapi.Config
-	err    error // the first failure in an operation
 }
 
-func newDocument(path string, data []byte) (*Document, error) {
-	loaded, err := parse(path, data)
+// NewDocument opens data, the contents of the file at path.
+func NewDocument(path string, data []byte) (*Document, error) {
+	tree, treeErr := yamledit.Parse(data, yamledit.Kubectl)
+	loaded, err := decode(path, data, tree, treeErr)
 	if err != nil {
 		return nil, err
 	}
-	// As in client-go, this is the directory of a symlink and not of its target.
-	dir, err := filepath.Abs(filepath.Dir(path))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if treeErr != nil {
+		// It lies past the first document, and the parser's message can quote the file.
+		return nil, fmt.Errorf("%s: a later yaml document does not parse", path)
 	}
-	d := &Document{path: path, dir: dir, loaded: loaded, config: loaded.DeepCopy(), places: map[*yaml.Node]map[string]int{}}
-
-	// The parser takes the two bytes of a CRLF after a comment for two line ends.
-	text := bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(bom)), []byte("\r\n"), []byte("\n"))
-	var seen extent // of every document, since all are written back
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var doc yaml.Node
-		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			// The parser's message can quote the file.
-			return nil, fmt.Errorf("%s: yaml document %d does not parse", path, len(d.docs)+1)
-		}
-		if err := seen.add(&doc, 0); err != nil {
-			return nil, fmt.Errorf("kubeconfig %s %w", path, err)
-		}
-		d.docs = append(d.docs, &doc)
+	if tree.Documents()[0].Line == 0 {
+		tree.Set(tree.Root(), "apiVersion", tree.Node("v1"))
+		tree.Set(tree.Root(), "kind", tree.Node("Config"))
 	}
-	if len(d.docs) == 0 {
-		root := &yaml.Node{Kind: yaml.MappingNode}
-		d.docs = []*yaml.Node{{Kind: yaml.DocumentNode, HeadComment: strings.TrimSpace(string(text)), Content: []*yaml.Node{root}}}
-		d.set(root, "apiVersion", d.node("v1"))
-		d.set(root, "kind", d.node("Config"))
-	}
-	d.layout = layoutOf(data, text, d.docs[0])
-	return d, nil
+	return &Document{File: File{path, loaded.DeepCopy()}, tree: tree, loaded: loaded}, nil
 }
 
-func (d *Document) fail(err error) {
-	if d.err == nil {
-		d.err = err
-	}
-}
-
-// render returns the new contents of the file, or nil if its meaning has not changed.
-func (d *Document) render() ([]byte, error) {
-	if d.err != nil {
-		return nil, fmt.Errorf("%s: %w", d.path, d.err)
-	}
-	if equality.Semantic.DeepEqual(d.loaded, d.config) {
+// Render returns the new contents of the file, or nil if its meaning has not changed.
+func (d *Document) Render() ([]byte, error) {
+	if d.tree.Err() == nil && equality.Semantic.DeepEqual(d.loaded, d.Config) {
 		return nil, nil
 	}
-	data, err := d.layout.encode(d.docs)
+	data, err := d.tree.Encode()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", d.path, err)
+		return nil, fmt.Errorf("%s: %w", d.Path, err)
 	}
-	if len(data) > maxBytes {
-		return nil, fmt.Errorf("with this change %s %w, so it is left as it was", d.path, errTooLarge)
-	}
-	if got, err := parse(d.path, data); err != nil || !equality.Semantic.DeepEqual(got, d.config) {
-		return nil, fmt.Errorf("%s: cannot edit this file without changing what else it means, so it is left as it was", d.path)
+	switch got, err := parse(d.Path, data); {
+	case safefile.IsPast(err):
+		return nil, fmt.Errorf("with this change %w, so it is left as it was", err)
+	case err != nil || !equality.Semantic.DeepEqual(got, d.Config):
+		return nil, fmt.Errorf("%s: cannot edit this file without changing what else it means, so it is left as it was", d.Path)
 	}
 	return data, nil
+}
+
+// body returns the mapping of an entry, which it adds if there is none.
+func (d *Document) body(kind Kind, name string) *yaml.Node {
+	return d.tree.Child(d.tree.Entry(d.tree.Root(), kind.list(), name), string(kind), yaml.MappingNode)
+}
+
+// set gives a key of m a Go value.
+func set[T any](d *Document, m *yaml.Node, key string, value T) {
+	d.tree.Set(m, key, d.tree.Node(value))
 }

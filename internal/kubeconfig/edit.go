@@ -1,98 +1,59 @@
 package kubeconfig
 
 import (
-	"errors"
 	"fmt"
 	"strings"
-	"time"
 
-	"kguard/internal/process"
+	"kguard/internal/safefile"
 )
-
-const (
-	// lockWait is how long a lock, or a writer that has the file open, is waited for.
-	lockWait     = 5 * time.Second
-	editAttempts = 10
-)
-
-// ErrBusy matches the errors of a kubeconfig that is locked, or that another program is writing.
-var ErrBusy = errors.New("the kubeconfig is busy")
-
-// busyError is an ErrBusy in its own words.
-type busyError string
-
-func (e busyError) Error() string        { return string(e) }
-func (e busyError) Is(target error) bool { return target == ErrBusy }
-
-const errOvertaken = busyError("another program keeps rewriting it; try again")
 
 // Edit applies change to the kubeconfig at path, and writes the file if its meaning changed.
-// A missing file is an empty document. change can run more than once, each time on a fresh document,
-// and runs without the lock, which is taken only to check that the file is as it was and to replace it.
+// A missing file is an empty document. change can run more than once, each time on a fresh document.
 func Edit(path string, change func(*Document) error) (changed bool, err error) {
-	return edit(path, change, lockWait)
+	return edit(path, change).Apply()
 }
 
 // Preview is Edit with no lock and no write.
-func Preview(path string, change func(*Document) error) error {
-	old, err := readSnapshot(path, lockWait)
-	if err != nil {
-		return err
-	}
-	defer old.close()
-	_, err = old.apply(change)
-	return err
-}
+func Preview(path string, change func(*Document) error) error { return edit(path, change).Preview() }
 
-// editor is one call of Edit.
-type editor struct {
-	path    string
-	wait    time.Duration
-	signals process.Signals
-}
-
-func edit(path string, change func(*Document) error, wait time.Duration) (changed bool, err error) {
-	e := editor{path, wait, process.CatchSignals()}
-	defer func() { err = errors.Join(err, resume(e.signals)) }()
-	return e.edit(change)
-}
-
-func (e editor) edit(change func(*Document) error) (changed bool, err error) {
-	for range editAttempts {
-		if changed, err = e.attempt(change); !errors.Is(err, errOvertaken) {
-			break
-		}
-	}
-	return changed, err
-}
-
-// attempt fails with errOvertaken if another writer got in between.
-func (e editor) attempt(change func(*Document) error) (changed bool, err error) {
-	old, err := readSnapshot(e.path, e.wait)
+// EditDefiner applies change to the file of a list whose definition of an entry is in force.
+func EditDefiner(paths []string, kind Kind, name string, change func(*Document) error) (changed bool, err error) {
+	list, err := ReadFiles(paths)
 	if err != nil {
 		return false, err
 	}
-	defer old.close()
-	removeStaleTemps(old.target)
-
-	var cut bool
-	data, err := old.apply(func(d *Document) error {
-		cut = d.looksCut()
+	i := list.Definer(kind, name)
+	if i < 0 {
+		return false, notDefined(paths, kind, name)
+	}
+	return Edit(list[i].Path, func(d *Document) error {
+		if !d.Defines(kind, name) { // it was removed meanwhile
+			return notDefined([]string{d.Path}, kind, name)
+		}
 		return change(d)
 	})
-	if (err != nil || data != nil && cut) && old.info != nil {
-		// A script can close the file between two parts, where no lease sees it.
-		settle(old.info)
+}
+
+func notDefined(paths []string, kind Kind, name string) error {
+	return fmt.Errorf("no %s %q in %s", kind, name, strings.Join(paths, ", "))
+}
+
+func edit(path string, change func(*Document) error) safefile.Edit {
+	return safefile.Edit{
+		Path: path, Most: maxFile,
+		Change: func(old []byte) (draft safefile.Draft, err error) {
+			d, err := NewDocument(path, old)
+			if err != nil {
+				return draft, err
+			}
+			draft.MayBeCut = d.looksCut()
+			if err = change(d); err == nil {
+				draft.Data, err = d.Render()
+			}
+			return draft, err
+		},
+		CarryOver: func(before, theirs []byte) error { return carryOver(path, before, theirs) },
 	}
-	if data == nil {
-		// Even an error, or nothing to do, holds only for the file as it was.
-		if old.stale() {
-			return false, old.overtaken()
-		}
-		return false, err
-	}
-	err = e.replace(old, data)
-	return err == nil, err
 }
 
 // looksCut reports whether users are missing, which kubectl and the AWS CLI write last.
@@ -102,9 +63,42 @@ func (d *Document) looksCut() bool {
 			return true
 		}
 	}
-	return lookup(d.docs[0].Content[0], "users") == nil
+	return d.tree.Lookup(d.tree.Documents()[0], "users") == nil
 }
 
-func notDefined(paths []string, kind, name string) error {
-	return fmt.Errorf("no %s %q in %s", kind, name, strings.Join(paths, ", "))
+// carryOver adds to the file what a late writer changed in a version that has been replaced, entry by entry.
+func carryOver(path string, old, late []byte) error {
+	before, err := NewDocument(path, old)
+	if err != nil {
+		return err
+	}
+	theirs, err := NewDocument(path, late)
+	if err != nil {
+		return err
+	}
+	var entries []Parsed
+	for _, kind := range []Kind{KindCluster, KindContext, KindUser} {
+		for _, name := range theirs.Names(kind) {
+			entry, err := theirs.Take(kind, name).Parse()
+			if err != nil {
+				return err
+			}
+			entries = append(entries, entry)
+		}
+	}
+	_, err = Edit(path, func(d *Document) error {
+		for _, entry := range entries {
+			if !entry.SameIn(before.File) && d.Defines(entry.Kind, entry.Name) {
+				d.Take(entry.Kind, entry.Name)
+			}
+			if !d.Defines(entry.Kind, entry.Name) {
+				d.Put(entry)
+			}
+		}
+		if current := theirs.Config.CurrentContext; current != before.Config.CurrentContext {
+			d.SetCurrentContext(current)
+		}
+		return nil
+	})
+	return err
 }

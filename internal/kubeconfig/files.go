@@ -1,72 +1,121 @@
 package kubeconfig
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
+	"kguard/internal/cluster"
+	"kguard/internal/safefile"
+	"kguard/internal/token"
+
+	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// file is what one kubeconfig means by itself.
-type file struct {
-	path   string
-	config *clientcmdapi.Config
+// File is what one kubeconfig means by itself.
+type File struct {
+	Path   string
+	Config *clientcmdapi.Config
 }
 
-// files is a list of kubeconfigs before it is merged, so that it still has the definitions that earlier files shadow.
-type files []file
-
-// readFile waits for a writer to finish, and takes a file that is missing for an empty one.
-func readFile(path string) (file, error) {
-	s, err := readSnapshot(path, lockWait)
-	if err != nil {
-		return file{}, fmt.Errorf("kubeconfig: %w", err)
+// Defines reports whether the file has that entry.
+func (f File) Defines(kind Kind, name string) bool {
+	switch kind {
+	case KindContext:
+		return f.Config.Contexts[name] != nil
+	case KindCluster:
+		return f.Config.Clusters[name] != nil
 	}
-	defer s.close()
-	config, err := parse(path, s.data)
-	return file{path, config}, err
+	return f.Config.AuthInfos[name] != nil
 }
 
-// readFiles reads each file once, by an absolute path, however many names paths has for it.
-func readFiles(paths []string) (files, error) {
-	var list files
+// Names returns the names of the entries of one kind, sorted.
+func (f File) Names(kind Kind) []string {
+	switch kind {
+	case KindContext:
+		return slices.Sorted(maps.Keys(f.Config.Contexts))
+	case KindCluster:
+		return slices.Sorted(maps.Keys(f.Config.Clusters))
+	}
+	return slices.Sorted(maps.Keys(f.Config.AuthInfos))
+}
+
+// Pruned returns the context that the file's placeholder stands in for, or "" if it has none.
+func (f File) Pruned() string { return prunedBy(f.Config.AuthInfos[Placeholder]) }
+
+// Files is a list of kubeconfigs before it is merged, so that it still has the definitions that earlier files shadow.
+type Files []File
+
+// ReadFiles reads each file once, by an absolute path, however many names paths has for it.
+// It waits for a writer to finish, and takes a file that is missing for an empty one.
+func ReadFiles(paths []string) (Files, error) {
+	var list Files
 	for _, path := range paths {
 		path, err := filepath.Abs(path)
 		if err != nil {
 			return nil, fmt.Errorf("kubeconfig: %w", err)
 		}
-		if list.index(path) >= 0 {
+		if list.Index(path) >= 0 {
 			continue
 		}
-		f, err := readFile(path)
+		data, err := safefile.ReadWhole(path, maxFile)
+		if err != nil {
+			return nil, fmt.Errorf("kubeconfig: %w", err)
+		}
+		config, err := parse(path, data)
 		if err != nil {
 			return nil, err
 		}
-		list = append(list, f)
+		list = append(list, File{path, config})
 	}
 	return list, nil
 }
 
-// index finds a file under any name. It goes by symlinks, because an edit changes the inode.
-func (list files) index(path string) int {
-	target, err := followLinks(path)
-	return slices.IndexFunc(list, func(f file) bool {
-		other, _ := followLinks(f.path)
-		return f.path == path || err == nil && other == target
+// Index finds a file under any name. It goes by symlinks, because an edit changes the inode.
+func (list Files) Index(path string) int {
+	target, err := safefile.FollowLinks(path)
+	return slices.IndexFunc(list, func(f File) bool {
+		other, _ := safefile.FollowLinks(f.Path)
+		return f.Path == path || err == nil && other == target
 	})
 }
 
-// definer returns the index of the file whose definition of name is in force, or -1.
-func (list files) definer(kind Kind, name string) int {
-	return slices.IndexFunc(list, func(f file) bool { return defines(f.config, kind, name) })
+// Definer returns the index of the file whose definition of name is in force, or -1.
+func (list Files) Definer(kind Kind, name string) int {
+	return slices.IndexFunc(list, func(f File) bool { return f.Defines(kind, name) })
 }
 
 // resolve makes the paths in one of the file's entries absolute, as clients do.
-func (f file) resolve(refs []*string) {
+func (f File) resolve(refs []*string) {
 	for _, ref := range refs {
 		if *ref != "" && !filepath.IsAbs(*ref) {
-			*ref = filepath.Join(filepath.Dir(f.path), *ref)
+			*ref = filepath.Join(filepath.Dir(f.Path), *ref)
 		}
 	}
+}
+func (f File) resolvedCluster(name string) *clientcmdapi.Cluster {
+	c := f.Config.Clusters[name].DeepCopy()
+	f.resolve(clientcmd.GetClusterFileReferences(c))
+	return c
+}
+
+// unguardedUser returns a user without all that guarding changes.
+func (f File) unguardedUser(name string) *clientcmdapi.AuthInfo {
+	u := f.Config.AuthInfos[name].DeepCopy()
+	if e := u.Exec; e != nil {
+		command := Unwrapped(u)
+		e.Command, e.Args, e.ProvideClusterInfo = command[0], command[1:], false
+	}
+	delete(u.Extensions, GuardExtension)
+	f.resolve(clientcmd.GetAuthInfoFileReferences(u))
+	return u
+}
+
+// Has reports whether the cluster entry called name has c's server and CA.
+func (f File) Has(name string, c cluster.Cluster) bool {
+	now := describe(name, f.resolvedCluster(name), token.Command{})
+	return now.URL().String() == c.URL().String() && bytes.Equal(now.CA, c.CA)
 }

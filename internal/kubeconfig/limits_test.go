@@ -8,6 +8,9 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"kguard/e2e/sample"
+	"kguard/internal/safefile"
 )
 
 func TestLimitsAreNamedAndTheFileStays(t *testing.T) {
@@ -17,15 +20,16 @@ func TestLimitsAreNamedAndTheFileStays(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for _, tc := range []struct{ text, want string }{
-		{strings.Repeat("#", maxBytes+1), "larger than the limit of 16 MiB"},
+		{strings.Repeat("#", int(maxFile)+1), "limit of 16 MiB"},
 		{"x: [&a " + strings.Repeat("x", 1<<14) + strings.Repeat(", *a", 1<<10) + "]", "16 MiB once its aliases"},
-		{"x: [" + strings.Repeat("a,", maxValues) + "]", "limit of 500000 values"},
+		{"x: [" + strings.Repeat("a,", 500_000) + "]", "limit of 500000 values"},
 		{bomb, "limit of 500000 values"},
-		{nested(maxDepth), "limit of 100 levels"},
+		{"contexts: [" + strings.Repeat("{},", maxEntries+1) + "]", "limit of 6000 contexts"},
+		{nested(100), "limit of 100 levels"},
 		{nested(20_000), "limit of 100 levels"},
 		{"x: &x [*x]", "limit of 100 levels"},
 	} {
-		path := tempKubeconfig(t, tc.text, 0o600)
+		path := sample.Save(t, tc.text, 0o600)
 		_, loadErr := Load([]string{path})
 		_, editErr := Edit(path, chooseDev)
 		for _, err := range []error{loadErr, editErr} {
@@ -33,11 +37,11 @@ func TestLimitsAreNamedAndTheFileStays(t *testing.T) {
 				t.Errorf("%.20q: want %q, got %v", tc.text, tc.want, err)
 			}
 		}
-		if onlyFile(t, path) != tc.text {
+		if sample.OnlyFile(t, path) != tc.text {
 			t.Errorf("%.20q changed", tc.text)
 		}
 	}
-	if path := tempKubeconfig(t, nested(maxDepth-2), 0o600); !must(Edit(path, chooseDev)) {
+	if path := sample.Save(t, nested(100-2), 0o600); !sample.Must(Edit(path, chooseDev)) {
 		t.Error("a file within the limits was not edited")
 	}
 }
@@ -45,27 +49,27 @@ func TestLimitsAreNamedAndTheFileStays(t *testing.T) {
 func TestDevicesAndPipesEnd(t *testing.T) {
 	_, loadErr := Load([]string{"/dev/zero"})
 	for _, err := range []error{loadErr, Preview("/dev/zero", chooseDev)} {
-		if err == nil || !strings.Contains(err.Error(), "/dev/zero is larger than the limit") {
+		if err == nil || !strings.Contains(err.Error(), "/dev/zero is past kguard's limit") {
 			t.Errorf("got %v", err)
 		}
 	}
-	path := tempKubeconfig(t, "clusters: [{name: c, cluster: {server: s, certificate-authority: /dev/zero}}]", 0o600)
-	if c := must(Load([]string{path})).Clusters()[0].Cluster; c.Server != "https://s" || c.CA != nil {
+	path := sample.Save(t, "clusters: [{name: c, cluster: {server: s, certificate-authority: /dev/zero}}]", 0o600)
+	if c := sample.Must(Load([]string{path})).Clusters()[0].Cluster; c.Server != "https://s" || c.CA != nil {
 		t.Errorf("with an endless CA: %s and %d bytes", c.Server, len(c.CA))
 	}
 
 	fifo := filepath.Join(t.TempDir(), "config")
-	noError(t, syscall.Mkfifo(fifo, 0o600))
+	sample.NoError(t, syscall.Mkfifo(fifo, 0o600))
 	written := make(chan error)
 	go func() { written <- os.WriteFile(fifo, []byte("current-context: dev"), 0) }()
-	if got := must(Load([]string{fifo})).CurrentContext(); got != "dev" {
+	if got := sample.Must(Load([]string{fifo})).CurrentContext(); got != "dev" {
 		t.Errorf("from a pipe: %q", got)
 	}
-	noError(t, <-written)
+	sample.NoError(t, <-written)
 
-	silent := must(os.OpenFile(fifo, os.O_RDWR, 0))
+	silent := sample.Must(os.OpenFile(fifo, os.O_RDWR, 0))
 	defer silent.Close()
-	if _, err := readWithin(fifo, time.Millisecond); err == nil || !strings.Contains(err.Error(), fifo+" did not end within the limit") {
+	if _, err := safefile.ReadAny(fifo, maxFile, time.Millisecond); err == nil || !strings.Contains(err.Error(), fifo+" did not end within the limit") {
 		t.Errorf("got %v", err)
 	}
 }

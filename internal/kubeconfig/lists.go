@@ -7,6 +7,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"kguard/internal/process"
+	"kguard/internal/safefile"
 )
 
 // ListsOf returns the files that kubectl and the providers read under another
@@ -18,7 +19,7 @@ func ListsOf(env process.Env, dir string) [][]string {
 	}
 	for _, paths := range lists {
 		for i, path := range paths {
-			if paths[i] = ExpandHome(path); !filepath.IsAbs(paths[i]) {
+			if paths[i] = safefile.ExpandHome(path); !filepath.IsAbs(paths[i]) {
 				paths[i] = filepath.Join(dir, path)
 			}
 		}

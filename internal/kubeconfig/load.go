@@ -1,5 +1,5 @@
-// Package kubeconfig owns every read and every edit of a kubeconfig. clientcmd
-// defines what a file means, and edits are made on its YAML tree so that all else stays.
+// Package kubeconfig owns how a kubeconfig is loaded and edited. clientcmd defines what
+// a file means, and edits are made on its YAML tree so that all else stays.
 package kubeconfig
 
 import (
@@ -9,9 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
+
+	"kguard/internal/safefile"
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -35,32 +35,9 @@ func Paths(explicit string) []string {
 func ProviderPaths() []string {
 	paths := splitList(cmp.Or(os.Getenv("KUBE_CONFIG_PATH"), os.Getenv("KUBE_CONFIG_PATHS")))
 	for i, path := range paths {
-		paths[i] = ExpandHome(path)
+		paths[i] = safefile.ExpandHome(path)
 	}
 	return paths
-}
-
-// ExpandHome resolves a leading ~/, as the providers do.
-func ExpandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, _ := os.UserHomeDir()
-		return filepath.Join(home, rest)
-	}
-	return path
-}
-
-// Includes reports whether path is one of paths, under any name.
-func Includes(paths []string, path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && slices.ContainsFunc(paths, func(other string) bool {
-		otherInfo, err := os.Stat(other)
-		return err == nil && os.SameFile(info, otherInfo)
-	})
-}
-
-// SameFiles reports whether two lists have the same files in the same order, under any names.
-func SameFiles(a, b []string) bool {
-	return slices.EqualFunc(a, b, func(x, y string) bool { return Includes([]string{x}, y) })
 }
 
 // splitList returns the files of a list in KUBECONFIG's form, each once.
@@ -85,7 +62,7 @@ type Config struct {
 func Load(paths []string) (*Config, error) {
 	merged := clientcmdapi.NewConfig()
 	for _, path := range paths {
-		data, err := readWithin(path, pipeWait)
+		data, err := safefile.ReadAny(path, maxFile, safefile.PipeWait)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
@@ -116,33 +93,4 @@ func addNew[T any](into, from map[string]*T, adopt func(*T)) {
 			into[name] = entry
 		}
 	}
-}
-
-func parse(path string, data []byte) (*clientcmdapi.Config, error) {
-	if err := checkLimits(data); err != nil {
-		return nil, fmt.Errorf("kubeconfig %s %w", path, err)
-	}
-	config, err := clientcmd.Load(data)
-	if err != nil {
-		return nil, fmt.Errorf("kubeconfig %s does not parse: %s", path, cause(err))
-	}
-	return config, nil
-}
-
-// cause picks from clientcmd's error the part that quotes no value. Its
-// duplicate-name error, for one, prints entries whole.
-func cause(err error) string {
-	message := err.Error()
-	for _, harmless := range []string{
-		`duplicate name "[^"]*"`,
-		`line \d+: [a-zA-Z ,:'<>%-]+`,
-		`cannot unmarshal [a-z]+ into Go struct field \S+`,
-		`illegal base64 data at input byte \d+`,
-		`control characters are not allowed|invalid (leading|trailing) UTF-8 octet|unexpected end of JSON input|unknown anchor`,
-	} {
-		if found := regexp.MustCompile(harmless).FindString(message); found != "" {
-			return strings.Replace(found, "Go struct field ", "", 1)
-		}
-	}
-	return "it is not a kubeconfig (apiVersion v1, kind Config)"
 }

@@ -5,47 +5,48 @@ import (
 	"strings"
 	"testing"
 
+	"kguard/e2e/sample"
 	"kguard/internal/cluster"
 )
 
 func TestRefreshChangesOneEntryWhereItIsDefined(t *testing.T) {
-	paths := listOf(t, personal, team, team)
-	want := must(Load(paths)).merged
+	paths := sample.ListOf(t, sample.Personal, sample.Team, sample.Team)
+	want := sample.Must(Load(paths)).merged
 	dev := want.Clusters["dev"]
 	dev.Server, dev.CertificateAuthority, dev.CertificateAuthorityData = "https://new", "", []byte("ca")
 
 	fresh := cluster.Cluster{Server: "https://new", CA: []byte("ca")}
-	if !must(Refresh(paths, "dev", fresh)) || must(Refresh(paths, "dev", fresh)) {
+	if !sample.Must(Refresh(paths, "dev", fresh)) || sample.Must(Refresh(paths, "dev", fresh)) {
 		t.Error("want a change the first time only")
 	}
-	if !reflect.DeepEqual(must(Load(paths)).merged, want) {
-		t.Errorf("got\n%s", onlyFile(t, paths[2]))
+	if !reflect.DeepEqual(sample.Must(Load(paths)).merged, want) {
+		t.Errorf("got\n%s", sample.OnlyFile(t, paths[2]))
 	}
-	wantComments(t, paths[2], team)
-	wantText(t, paths[1], personal)
-	wantText(t, paths[3], team)
+	sample.WantComments(t, paths[2], sample.Team)
+	sample.WantText(t, paths[1], sample.Personal)
+	sample.WantText(t, paths[3], sample.Team)
 }
 
 func TestRefreshWithPartOfACluster(t *testing.T) {
-	paths := listOf(t, team)
+	paths := sample.ListOf(t, sample.Team)
 	if _, err := Refresh(paths, "dev", cluster.Cluster{CA: []byte("ca")}); err == nil {
 		t.Error("refreshed with no server")
 	}
 	if _, err := Refresh(paths, "absent", cluster.Cluster{Server: "https://new"}); err == nil {
 		t.Error("refreshed an entry that no file defines")
 	}
-	wantText(t, paths[1], team)
+	sample.WantText(t, paths[1], sample.Team)
 
-	must(Refresh(paths, "dev", cluster.Cluster{Server: "https://new"}))
-	if dev := must(Load(paths)).merged.Clusters["dev"]; dev.Server != "https://new" || dev.CertificateAuthority == "" {
+	sample.Must(Refresh(paths, "dev", cluster.Cluster{Server: "https://new"}))
+	if dev := sample.Must(Load(paths)).merged.Clusters["dev"]; dev.Server != "https://new" || dev.CertificateAuthority == "" {
 		t.Errorf("want the new server and the entry's own CA, got %+v", dev)
 	}
 }
 
 func TestRefreshLeavesNoInsecureFlagBesideACA(t *testing.T) {
-	paths := listOf(t, strings.Replace(team, "certificate-authority: ca.pem", "insecure-skip-tls-verify: true", 1))
-	must(Refresh(paths, "dev", cluster.Cluster{Server: "https://new", CA: []byte("ca")}))
-	if all := must(Load(paths)).merged.Clusters; all["dev"].InsecureSkipTLSVerify || !all["prod"].InsecureSkipTLSVerify {
-		t.Errorf("got\n%s", onlyFile(t, paths[1]))
+	paths := sample.ListOf(t, strings.Replace(sample.Team, "certificate-authority: ca.pem", "insecure-skip-tls-verify: true", 1))
+	sample.Must(Refresh(paths, "dev", cluster.Cluster{Server: "https://new", CA: []byte("ca")}))
+	if all := sample.Must(Load(paths)).merged.Clusters; all["dev"].InsecureSkipTLSVerify || !all["prod"].InsecureSkipTLSVerify {
+		t.Errorf("got\n%s", sample.OnlyFile(t, paths[1]))
 	}
 }

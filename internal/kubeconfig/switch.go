@@ -11,25 +11,26 @@ func Switch(paths []string, name string) error {
 		return err
 	}
 	if all.merged.Contexts[name] == nil {
-		return notDefined(paths, "context", name)
+		return notDefined(paths, KindContext, name)
 	}
 	if all.merged.CurrentContext == name {
 		return nil
 	}
-	_, err = Edit(firstFile(paths), func(d *Document) error {
-		d.setCurrentContext(name)
+	_, err = Edit(FirstFile(paths), func(d *Document) error {
+		d.SetCurrentContext(name)
 		return nil
 	})
 	return err
 }
 
-func (d *Document) setCurrentContext(name string) {
-	d.config.CurrentContext = name
-	d.set(d.root(), "current-context", d.node(name))
+// SetCurrentContext sets the file's own current context.
+func (d *Document) SetCurrentContext(name string) {
+	d.Config.CurrentContext = name
+	set(d, d.tree.Root(), "current-context", name)
 }
 
-// firstFile returns the first of paths that exists, else the first. What it says wins in the merged list.
-func firstFile(paths []string) string {
+// FirstFile returns the first of paths that exists, else the first. What it says wins in the merged list.
+func FirstFile(paths []string) string {
 	for _, path := range paths {
 		if _, err := os.Stat(path); err == nil {
 			return path

@@ -1,50 +1,70 @@
 package kubeconfig
 
 import (
+	"encoding/json"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// The steps here each change one field of a user, in the model and in the tree.
-
-func (d *Document) userNode(user string) *yaml.Node {
-	return d.child(d.entry(d.root(), "users", user), "user", yaml.MappingNode)
-}
+// The steps here each change one field of an exec user.
 
 func (d *Document) execNode(user string) *yaml.Node {
-	return d.child(d.userNode(user), "exec", yaml.MappingNode)
+	return d.tree.Child(d.body(KindUser, user), "exec", yaml.MappingNode)
 }
 
-func (d *Document) setCommand(user, command string) {
-	d.config.AuthInfos[user].Exec.Command = command
-	d.set(d.execNode(user), "command", d.node(command))
+// SetCommand sets the program.
+func (d *Document) SetCommand(user, command string) {
+	d.Config.AuthInfos[user].Exec.Command = command
+	set(d, d.execNode(user), "command", command)
 }
 
-// setProvideClusterInfo removes the key if provide is nil.
-func (d *Document) setProvideClusterInfo(user string, provide *bool) {
-	d.config.AuthInfos[user].Exec.ProvideClusterInfo = provide != nil && *provide
+// ProvideClusterInfo returns that key's value, or nil if the key is absent.
+func (d *Document) ProvideClusterInfo(user string) *bool {
+	if d.tree.Lookup(d.execNode(user), "provideClusterInfo") == nil {
+		return nil
+	}
+	return new(d.Config.AuthInfos[user].Exec.ProvideClusterInfo)
+}
+
+// SetProvideClusterInfo removes the key if provide is nil.
+func (d *Document) SetProvideClusterInfo(user string, provide *bool) {
+	d.Config.AuthInfos[user].Exec.ProvideClusterInfo = provide != nil && *provide
 	if provide == nil {
-		d.remove(d.execNode(user), "provideClusterInfo")
+		d.tree.Remove(d.execNode(user), "provideClusterInfo")
 		return
 	}
-	d.set(d.execNode(user), "provideClusterInfo", d.node(*provide))
+	set(d, d.execNode(user), "provideClusterInfo", *provide)
 }
 
-// replaceFirstArgs puts args in place of the first n arguments. The others keep their quoting and comments.
-func (d *Document) replaceFirstArgs(user string, n int, args ...string) {
-	e := d.config.AuthInfos[user].Exec
-	e.Args = slices.Concat(args, e.Args[n:])
-	if len(e.Args) == 0 {
-		d.remove(d.execNode(user), "args")
+// ReplaceArgs puts args in place of the arguments from to to-1. The others keep their quoting and comments.
+func (d *Document) ReplaceArgs(user string, from, to int, args ...string) {
+	e := d.Config.AuthInfos[user].Exec
+	if e.Args = slices.Concat(e.Args[:from], args, e.Args[to:]); len(e.Args) == 0 {
+		d.tree.Remove(d.execNode(user), "args")
 		return
 	}
-	d.splice(d.execNode(user), "args", 0, n, d.node(args).Content...)
+	d.tree.Splice(d.execNode(user), "args", from, to, d.tree.Node(args).Content...)
 }
 
-// replaceLastArgs puts args, of which there is at least one, in place of all but the first n arguments.
-func (d *Document) replaceLastArgs(user string, n int, args ...string) {
-	e := d.config.AuthInfos[user].Exec
-	d.splice(d.execNode(user), "args", n, len(e.Args), d.node(args).Content...)
-	e.Args = slices.Concat(e.Args[:n], args)
+// SetGuardExtension gives a user its GuardExtension, which must read alike as JSON and as YAML.
+func SetGuardExtension[T any](d *Document, user string, value T) {
+	raw, err := json.Marshal(value)
+	d.tree.Fail(err)
+	d.Config.AuthInfos[user].Extensions[GuardExtension] = &runtime.Unknown{Raw: raw, ContentType: runtime.ContentTypeJSON}
+	set(d, d.tree.Entry(d.body(KindUser, user), "extensions", GuardExtension), "extension", value)
+}
+
+// RemoveGuardExtension takes that away again.
+func (d *Document) RemoveGuardExtension(user string) {
+	extensions := d.Config.AuthInfos[user].Extensions
+	if _, ok := extensions[GuardExtension]; !ok {
+		return
+	}
+	if delete(extensions, GuardExtension); len(extensions) == 0 {
+		d.tree.Remove(d.body(KindUser, user), "extensions")
+		return
+	}
+	d.tree.RemoveEntry(d.body(KindUser, user), "extensions", GuardExtension)
 }

@@ -2,11 +2,13 @@ package prune
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/safefile"
 	"kguard/internal/store"
 )
 
@@ -17,16 +19,24 @@ var ErrSpared = errors.New("it was restored")
 // removed, also when it fails part of the way through a list of files.
 func (p Pruner) Apply(f Finding) ([]kubeconfig.Entry, error) {
 	if f.Action == Refresh {
-		return nil, kubeconfig.Succeed(p.Paths, f.Name, f.Cluster, f.Signs.Successor)
+		_, err := kubeconfig.EditDefiner(p.Paths, kubeconfig.KindCluster, f.Name, func(d *kubeconfig.Document) error {
+			if !d.Has(f.Name, f.Cluster) {
+				return fmt.Errorf("cluster %q: %w", f.Name, ErrChanged)
+			}
+			return d.Refresh(f.Name, f.Signs.Successor)
+		})
+		return nil, err
 	}
-	removal := store.Removal{Time: time.Now().UTC(), Cluster: f.Cluster.Identity(), Signs: f.Signs.String()}
-	removed, err := kubeconfig.Remove(p.Paths, p.others(), f.Name, f.Cluster, func(entries []kubeconfig.Entry) error {
+	record := store.Removal{Time: time.Now().UTC(), Cluster: f.Cluster.Identity(), Signs: f.Signs.String()}
+	r := removal{paths: p.Paths, others: p.others(), name: f.Name, cluster: f.Cluster, kguard: p.Kguard}
+	r.keep = func(entries []kubeconfig.Entry) error {
 		if err := p.checkSpared(f.Cluster); err != nil {
 			return err
 		}
-		removal.Entries = union(entries, removal.Entries)
-		return p.Store.PutRemoval(removal)
-	})
+		record.Entries = union(entries, record.Entries)
+		return p.Store.PutRemoval(record)
+	}
+	removed, err := r.run()
 	if err != nil {
 		return removed, err
 	}
@@ -53,7 +63,7 @@ func (p Pruner) checkSpared(c cluster.Cluster) error {
 func (p Pruner) others() []string {
 	covered, _ := p.Store.Covered()
 	return slices.DeleteFunc(slices.Concat(covered, kubeconfig.Paths(""), kubeconfig.ProviderPaths()), func(path string) bool {
-		return kubeconfig.Includes(p.Paths, path)
+		return safefile.Includes(p.Paths, path)
 	})
 }
 

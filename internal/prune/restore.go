@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kguard/internal/cluster"
+	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/store"
 )
@@ -37,7 +38,10 @@ func Restore(records store.Store, paths []string, name string) (restored, confli
 	if err := records.SetSpared(latest.Cluster, true); err != nil {
 		return nil, nil, err
 	}
-	if restored, conflicts, err = kubeconfig.Restore(paths, entries); err != nil || len(conflicts) > 0 {
+	if restored, conflicts, err = putBack(paths, entries); err == nil {
+		err = guard.Reinstate(append(paths, filesOf(restored)...), Names(restored, kubeconfig.KindContext))
+	}
+	if err != nil || len(conflicts) > 0 {
 		return restored, conflicts, err
 	}
 	for _, part := range parts {
@@ -56,4 +60,11 @@ func Names(entries []kubeconfig.Entry, kind kubeconfig.Kind) []string {
 		}
 	}
 	return names
+}
+
+func filesOf(entries []kubeconfig.Entry) (files []string) {
+	for _, e := range entries {
+		files = append(files, e.File)
+	}
+	return files
 }

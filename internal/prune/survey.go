@@ -27,6 +27,8 @@ type Pruner struct {
 	Paths   []string
 	Store   store.Store
 	Network probe.Network
+	// Kguard is the program that a placeholder runs.
+	Kguard string
 	// MayRun allows an AWS profile's credential_process, which could prompt.
 	MayRun bool
 	// Unattended does not remove what the user has restored.

@@ -80,3 +80,15 @@ func (r Refusal) Details() string {
 	_ = table.Flush()
 	return b.String()
 }
+
+// Pruned is the refusal of the placeholder that stands in for a pruned current context.
+func Pruned(context string) Refusal {
+	return Refusal{
+		Reason:  NoSuchHost,
+		Summary: fmt.Sprintf("the current context was %s, which was pruned because its cluster is gone", context),
+		Remedies: []Remedy{
+			{Purpose: "to go on", Advice: "switch to the context that you mean, with kguard use or kubectl config use-context"},
+			{Purpose: "if its cluster is not gone", Command: "kguard restore " + escape.Operand(context)},
+		},
+	}
+}

@@ -12,6 +12,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
+	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
@@ -45,7 +46,7 @@ func Use(ev *evidence.Evidence, name, self string) (Switched, error) {
 		err = fmt.Errorf("no context points at %s; add one with its provider's own tool, then run this again", c.Label())
 	case !found:
 		profile, role := awsIdentity(ev, c)
-		context.Name, err = kubeconfig.AddEKS(paths, c, profile, role, self)
+		context.Name, err = guard.AddEKS(paths, c, profile, role, self)
 		done.Added = true
 	case c.Addable() && isOutdated(ev, context, c):
 		done.Refreshed, err = kubeconfig.Refresh(paths, context.ClusterEntry, c)
@@ -53,13 +54,13 @@ func Use(ev *evidence.Evidence, name, self string) (Switched, error) {
 	if err != nil {
 		return Switched{}, err
 	}
-	if done.Context, err = guard(paths, context.Name, self); err != nil {
+	if done.Context, err = guarded(paths, context.Name, self); err != nil {
 		return Switched{}, err
 	}
-	return done, kubeconfig.Switch(paths, context.Name)
+	return done, guard.Switch(paths, context.Name)
 }
 
-func guard(paths []string, name, self string) (kubeconfig.Context, error) {
+func guarded(paths []string, name, self string) (kubeconfig.Context, error) {
 	load := func() (kubeconfig.Context, error) {
 		config, err := kubeconfig.Load(paths)
 		if err != nil {
@@ -72,7 +73,7 @@ func guard(paths []string, name, self string) (kubeconfig.Context, error) {
 	if err != nil || context.Unguarded() == "" || context.Unguardable() != "" {
 		return context, err
 	}
-	if _, err := kubeconfig.GuardUser(paths, context.UserEntry, self); err != nil {
+	if _, err := guard.InstallUser(paths, context.UserEntry, self); err != nil {
 		return context, err
 	}
 	return load()

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -92,4 +93,33 @@ func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOver
 func Decode(data []byte) []byte {
 	text, _ := io.ReadAll(Text(bytes.NewReader(data))) // what is damaged becomes U+FFFD
 	return text
+}
+
+// ReadAny is ReadFile for a path that the user chose, which may be a device, or a pipe that never ends.
+func ReadAny(path string, most Size, wait time.Duration) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	// To open a pipe waits for its writer, and nothing can interrupt that.
+	go func() {
+		f, err := os.Open(path)
+		if err == nil {
+			data, err = readAll(path, f, most)
+			_ = f.Close() // nothing was written
+		}
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-time.After(wait):
+		return nil, fmt.Errorf("%s did not end within the limit of %v", path, wait)
+	}
+}
+
+func readAll(path string, r io.Reader, most Size) ([]byte, error) {
+	data, err := io.ReadAll(Reader(r, most))
+	if IsPast(err) {
+		return nil, fmt.Errorf("%s %w", path, err)
+	}
+	return data, err
 }

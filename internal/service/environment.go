@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kguard/internal/kubeconfig"
+	"kguard/internal/safefile"
 	"kguard/packaging"
 )
 
@@ -83,7 +83,7 @@ func (k kind) anchor(value string) (string, error) {
 			return "", nil
 		}
 	case homeFile:
-		return filepath.Abs(kubeconfig.ExpandHome(value))
+		return filepath.Abs(safefile.ExpandHome(value))
 	case searchPath, fileList, homeFileList:
 		return k.anchorList(value)
 	}
@@ -98,7 +98,7 @@ func (k kind) anchorList(list string) (string, error) {
 			continue
 		}
 		if k == homeFileList {
-			path = kubeconfig.ExpandHome(path)
+			path = safefile.ExpandHome(path)
 		}
 		path, err := filepath.Abs(path)
 		if err != nil {

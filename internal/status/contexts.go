@@ -33,6 +33,7 @@ type Context struct {
 }
 
 func contexts(ctx context.Context, all []kubeconfig.Context, settings config.Settings) []Context {
+	all = slices.DeleteFunc(slices.Clone(all), func(c kubeconfig.Context) bool { return c.Pruned != "" })
 	rows := make([]Context, len(all))
 	network := probe.New(settings.DNSServer)
 	aws := eks.New(network.Resolver(), false)

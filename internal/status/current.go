@@ -7,6 +7,7 @@ import (
 
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/safefile"
 	"kguard/internal/verdict"
 )
 
@@ -33,7 +34,7 @@ func (r *Report) judgeContexts(ev *evidence.Evidence, kubeconfigs evidence.Kubec
 	}
 	main := kubeconfig.Paths(ev.Kubeconfig)
 	for _, c := range ev.ChosenContexts() {
-		if c.Context.Current && kubeconfig.SameFiles(main, c.Paths) {
+		if c.Context.Current && safefile.SameFiles(main, c.Paths) {
 			continue // it is kubectl's
 		}
 		current, err := r.judgeContext(ev, c.Context)

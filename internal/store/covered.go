@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kguard/internal/kubeconfig"
+	"kguard/internal/safefile"
 )
 
 // Covered returns the kubeconfigs that install has covered.
@@ -45,7 +45,7 @@ func setListed(record string, paths []string, listed bool) error {
 		*all = slices.DeleteFunc(*all, func(path string) bool {
 			_, err := os.Stat(filepath.Dir(path))
 			// Left under another name, the daemon would guard the file again.
-			return slices.Contains(named, path) || !listed && kubeconfig.Includes(named, path) || errors.Is(err, fs.ErrNotExist)
+			return slices.Contains(named, path) || !listed && safefile.Includes(named, path) || errors.Is(err, fs.ErrNotExist)
 		})
 		if listed {
 			*all = append(*all, named...)

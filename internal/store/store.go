@@ -14,7 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
+	"kguard/internal/safefile"
+
 	"github.com/google/renameio/v2"
 )
 
@@ -157,11 +158,7 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	l := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDONLY|syscall.O_NONBLOCK))
-	if _, err := l.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", path, err)
-	}
-	return func() { _ = l.Close() }, nil
+	return safefile.Lock(ctx, path)
 }
 
 // expire removes the files in dir that have not been written for maxAge.

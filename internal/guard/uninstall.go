@@ -1,0 +1,55 @@
+package guard
+
+import "kguard/internal/kubeconfig"
+
+// Uninstall takes kguard out of every user. It reports, in order of name, on the users that kguard had a part in.
+func Uninstall(d *kubeconfig.Document) []Change {
+	var changes []Change
+	if d.Config.CurrentContext == kubeconfig.Placeholder {
+		d.SetCurrentContext("")
+	}
+	if DropPlaceholder(d) {
+		changes = append(changes, Change{User: kubeconfig.Placeholder, Action: Removed, Why: "it stood in for a pruned context"})
+	}
+	for _, name := range d.Names(kubeconfig.KindUser) {
+		if c, involved := unguard(d, name); involved {
+			changes = append(changes, c)
+		}
+	}
+	return changes
+}
+
+func unguard(d *kubeconfig.Document, name string) (c Change, involved bool) {
+	u := d.Config.AuthInfos[name]
+	e := u.Exec
+	c.User = name
+	if e != nil {
+		c.Before, c.After = e.Command, e.Command
+	}
+
+	kept, err := readUndo(u)
+	switch {
+	case err != nil:
+		c.Action, c.Why = Skipped, err.Error()
+	case !kubeconfig.IsGuard(u) && kept.Version == 0:
+		return c, false
+	case !kubeconfig.IsGuard(u):
+		c.Action, c.Why = Unchanged, "it no longer ran kguard, so only its kguard extension was removed"
+		d.RemoveGuardExtension(name)
+	case signsNatively(e):
+		c.Action, c.After = Restored, unconvert(d, name, kept)
+	case kubeconfig.WrappedAt(e) == 0:
+		c.Action, c.Why = Skipped, "it runs kguard with no command of its own to give back"
+	default:
+		c.Action, c.After = Restored, wrappedProgram(e)
+		// What was kept for one program says nothing about another, which may well need the cluster's details.
+		if kept.describes(e) {
+			c.After = kept.Command
+			d.SetProvideClusterInfo(name, kept.ProvideClusterInfo)
+		}
+		d.SetCommand(name, c.After)
+		d.ReplaceArgs(name, 0, kubeconfig.WrappedAt(e)+1)
+		d.RemoveGuardExtension(name)
+	}
+	return c, true
+}

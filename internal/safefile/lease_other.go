@@ -1,0 +1,11 @@
+//go:build !linux
+
+package safefile
+
+import "os"
+
+// Only Linux has leases.
+
+func takeLease(*os.File) writers { return unknownWriters }
+func leaseWanted(*os.File) bool  { return false }
+func dropLease(*os.File)         {}

@@ -1,0 +1,64 @@
+package safefile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"kguard/internal/process"
+)
+
+const lockPoll = 20 * time.Millisecond
+
+// locked runs do under client-go's lock on the file: a file that exists while someone writes.
+// kubectl fails if it meets the lock, so do must be brief.
+func (e editor) locked(do func() error) error {
+	name := e.Path + ".lock"
+	for deadline := time.Now().Add(e.wait); ; time.Sleep(lockPoll) {
+		f, err := os.OpenFile(name, os.O_CREATE|os.O_EXCL, 0)
+		switch {
+		case err == nil:
+			_ = f.Close() // nothing was written
+			return errors.Join(do(), os.Remove(name))
+		case !errors.Is(err, fs.ErrExist):
+			return fmt.Errorf("cannot lock %s: %w", e.Path, err)
+		case len(e.signals) > 0:
+			return fmt.Errorf("interrupted while waiting for %s", name)
+		case time.Now().After(deadline):
+			return busyError(fmt.Sprintf("%s is locked; if no other program is writing it, remove %s and try again", e.Path, name))
+		}
+	}
+}
+
+// resume sends again a signal that was held back, because nothing ever clears a stale lock.
+// A program with its own handler sees it twice.
+func resume(held process.Signals) error {
+	held.Release()
+	if len(held) == 0 {
+		return nil
+	}
+	self, err := os.FindProcess(os.Getpid())
+	if err != nil {
+		return err
+	}
+	return self.Signal(<-held)
+}
+
+// Lock takes a lock on a file or a directory, which the system releases if this process dies.
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	flags := os.O_RDONLY | syscall.O_NONBLOCK
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		flags |= os.O_CREATE
+	}
+	l := flock.New(path, flock.SetFlag(flags))
+	if _, err := l.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	return func() { _ = l.Close() }, nil
+}
