@@ -24,7 +24,7 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
-    # Imports point one way, as docs/development.md shows. Go itself forbids the cycles.
+    # Imports point one way, as docs/development.md shows. Each package has a rule that lists those of ours that it may have.
     depguard:
       rules:
         product:
@@ -33,38 +33,152 @@ linters:
             - {pkg: kguard/e2e, desc: stand-ins are for tests}
             - {pkg: k8s.io/client-go/kubernetes, desc: the typed clientset slows every start}
             - {pkg: text/template, desc: it makes the linker keep every method}
-        internal:
-          files: ["**/internal/**"]
-          deny:
-            - {pkg: kguard/plugin, desc: it is above internal}
-            - {pkg: kguard/daemon, desc: it is above internal}
-        plugin:
-          files: ["**/plugin/*.go"]
-          deny:
-            - {pkg: kguard/daemon, desc: the plugin needs no daemon}
-            - {pkg: kguard/internal/prune, desc: the plugin edits no kubeconfig}
-        daemon:
-          files: ["**/daemon/*.go"]
-          deny:
-            - {pkg: kguard/plugin, desc: the daemon issues no tokens}
-        sources:
-          files: ["**/internal/token/**", "**/internal/eks/**", "**/internal/kubeconfig/**", "**/internal/probe/**", "**/internal/terraform/**"]
-          deny:
-            - {pkg: kguard/internal/verdict, desc: sources know nothing of the rules}
-            - {pkg: kguard/internal/store, desc: sources keep no records}
-            - {pkg: kguard/config, desc: settings are passed in}
-        rules:
-          files: ["**/internal/verdict/**", "!$test"]
+        cmd-kguard:
+          files: ["**/cmd/kguard/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cluster, kguard/internal/refusal, kguard/internal/escape]
-          deny:
-            - {pkg: kguard/, desc: the rules ask through Evidence}
-            - {pkg: os, desc: the rules do no I/O}
-            - {pkg: net, desc: the rules do no I/O}
-        bottom:
-          files: ["**/config/*.go", "**/internal/cluster/**", "**/internal/process/**", "**/internal/escape/**", "**/internal/safefile/**", "!$test"]
-          deny:
-            - {pkg: kguard/, desc: it imports nothing of ours}
+          allow: [kguard/internal/cli$]
+          deny: &ours [{pkg: kguard/, desc: it is not among the imports of this package}]
+        cli:
+          files: ["**/internal/cli/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/config$, kguard/daemon$, kguard/internal/check$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/remedy$, kguard/internal/safefile$, kguard/internal/service$, kguard/internal/status$, kguard/internal/store$, kguard/internal/terraform/eval$, kguard/packaging$, kguard/plugin$]
+          deny: *ours
+        plugin:
+          files: ["**/plugin/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
+          deny: *ours
+        daemon:
+          files: ["**/daemon/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$]
+          deny: *ours
+        check:
+          files: ["**/internal/check/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/terraform$, kguard/internal/terraform/eval$]
+          deny: *ours
+        status:
+          files: ["**/internal/status/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/verdict$]
+          deny: *ours
+        remedy:
+          files: ["**/internal/remedy/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/verdict$]
+          deny: *ours
+        prune:
+          files: ["**/internal/prune/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$]
+          deny: *ours
+        service:
+          files: ["**/internal/service/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/escape$, kguard/internal/process$, kguard/internal/safefile$, kguard/packaging$]
+          deny: *ours
+        packaging:
+          files: ["**/packaging/*.go", "!$test"]
+          list-mode: lax
+          deny: *ours
+        evidence:
+          files: ["**/internal/evidence/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/escape$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/token$, kguard/internal/verdict$]
+          deny: *ours
+        verdict:
+          files: ["**/internal/verdict/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/refusal$]
+          deny: &pure [{pkg: kguard/, desc: it asks through an interface}, {pkg: os, desc: it does no I/O}, {pkg: net, desc: it does no I/O}]
+        store:
+          files: ["**/internal/store/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/cluster$, kguard/internal/kubeconfig$, kguard/internal/refusal$, kguard/internal/safefile$, kguard/internal/terraform$]
+          deny: *ours
+        guard:
+          files: ["**/internal/guard/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/cluster$, kguard/internal/kubeconfig$, kguard/internal/token$]
+          deny: *ours
+        kubeconfig:
+          files: ["**/internal/kubeconfig/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/cache$, kguard/internal/cluster$, kguard/internal/process$, kguard/internal/safefile$, kguard/internal/token$, kguard/internal/yamledit$]
+          deny: *ours
+        terraform:
+          files: ["**/internal/terraform/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/process$, kguard/internal/safefile$, kguard/internal/terraform/eval$]
+          deny: *ours
+        terraform-eval:
+          files: ["**/internal/terraform/eval/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/safefile$]
+          deny: *ours
+        caller:
+          files: ["**/internal/caller/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/process$]
+          deny: *ours
+        probe:
+          files: ["**/internal/probe/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/cluster$, kguard/internal/token$]
+          deny: *ours
+        token:
+          files: ["**/internal/token/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/cache$, kguard/internal/eks$, kguard/internal/process$, kguard/internal/safefile$]
+          deny: *ours
+        eks:
+          files: ["**/internal/eks/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/process$, kguard/internal/safefile$]
+          deny: *ours
+        config:
+          files: ["**/config/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/safefile$, kguard/internal/yamledit$]
+          deny: *ours
+        yamledit:
+          files: ["**/internal/yamledit/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/safefile$]
+          deny: *ours
+        cache:
+          files: ["**/internal/cache/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/safefile$]
+          deny: *ours
+        safefile:
+          files: ["**/internal/safefile/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/process$]
+          deny: *ours
+        refusal:
+          files: ["**/internal/refusal/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/cluster$, kguard/internal/escape$]
+          deny: *pure
+        cluster:
+          files: ["**/internal/cluster/*.go", "!$test"]
+          list-mode: lax
+          deny: *ours
+        process:
+          files: ["**/internal/process/*.go", "!$test"]
+          list-mode: lax
+          deny: *ours
+        escape:
+          files: ["**/internal/escape/*.go", "!$test"]
+          list-mode: lax
+          deny: *ours
+        packaging-extras:
+          files: ["**/packaging/extras/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/packaging$]
+          deny: *ours
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -52,16 +52,16 @@ type Settings struct {
 	SweepInterval time.Duration
 	// DaemonCredentialProcess lets the daemon run an AWS profile's credential_process.
 	DaemonCredentialProcess bool
-
-	file string
 }
 
-// From names the variable, or the key and its file, that a setting came from.
-func (s Settings) From(key string) string {
+// Source names the variable, or the file and the key, that a setting comes from.
+func Source(key string) string { return source(settingsFile(), key) }
+
+func source(file, key string) string {
 	if variable := "KGUARD_" + strings.ToUpper(key); os.Getenv(variable) != "" {
 		return variable
 	}
-	return fmt.Sprintf("settings %s: %s", s.file, key)
+	return fmt.Sprintf("settings %s: %s", file, key)
 }
 
 // Load returns the settings in force. KGUARD_MODE=off is the way out of every
@@ -106,13 +106,13 @@ func load(path string) (Settings, error) {
 	var got values
 	err = v.Unmarshal(&got, viper.DecodeHook(mapstructure.TextUnmarshallerHookFunc()))
 	if bad, ok := errors.AsType[*mapstructure.DecodeError](err); ok {
-		return Settings{}, fmt.Errorf("%s is %q: %w", Settings{file: path}.From(bad.Name()), v.GetString(bad.Name()), bad.Unwrap())
+		return Settings{}, fmt.Errorf("%s is %q: %w", source(path, bad.Name()), v.GetString(bad.Name()), bad.Unwrap())
 	}
 	s := Settings{
 		Mode: Mode(got.Mode), Clusters: got.Cluster, ClustersFrom: path, TFDir: string(got.TFDir), DNSServer: string(got.DNSServer),
 		RefuseFirstUse: got.FirstUse == "refuse", TerraformBinary: string(got.TerraformBinary), PullTimeout: time.Duration(got.PullTimeout),
 		TokenCache: bool(got.TokenCache), SweepInterval: time.Duration(got.SweepInterval),
-		DaemonCredentialProcess: bool(got.DaemonCredentialProcess), file: path,
+		DaemonCredentialProcess: bool(got.DaemonCredentialProcess),
 	}
 	if os.Getenv("KGUARD_CLUSTER") != "" {
 		s.ClustersFrom = "KGUARD_CLUSTER"

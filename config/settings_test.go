@@ -66,7 +66,7 @@ func TestPathsStartAtHomeAndSayWhereTheyCameFrom(t *testing.T) {
 	if err != nil || s.TFDir != "/home/user/infra" || s.TerraformBinary != "/home/user/bin/tofu" {
 		t.Errorf("%+v, %v", s, err)
 	}
-	if !strings.Contains(s.From("tf_dir"), path) || s.From("terraform_binary") != "KGUARD_TERRAFORM_BINARY" {
-		t.Errorf("they came from %q and %q", s.From("tf_dir"), s.From("terraform_binary"))
+	if dir, binary := source(path, "tf_dir"), source(path, "terraform_binary"); !strings.Contains(dir, path) || binary != "KGUARD_TERRAFORM_BINARY" {
+		t.Errorf("they came from %q and %q", dir, binary)
 	}
 }

@@ -43,6 +43,39 @@ func TestRefusalLeavesAReleaseInStateAndRunning(t *testing.T) {
 	s.Dev.IsEmpty()
 }
 
+func TestPrunedCurrentContextLeavesAReleaseInStateAndRunning(t *testing.T) {
+	s := theLab.Scenario(t)
+	doomed := s.LightClusters("doomed", 2)
+	root := s.Root("addons", release)
+	s.Guard()
+	s.Use(s.Dev)
+	root.Apply().Succeeds()
+
+	for i, prune := range []func(){
+		func() { s.Run("kguard", "prune", "--yes").Succeeds() },
+		func() { s.Daemon(oftenSweeping).AwaitPruned(doomed[1]) },
+	} {
+		s.Use(doomed[i])
+		doomed[i].Destroy()
+		prune()
+		root.Terraform("destroy", "-auto-approve").Refused("no-such-host").Says(doomed[i].Name + ", which was pruned")
+		root.HasInState(releaseAddress)
+		s.Dev.HasRelease("app")
+		root.Run("kguard", "status").Succeeds().Says(doomed[i].Name + ", which was pruned")
+	}
+
+	root.Run("kguard", "use").Succeeds()
+	s.Kubeconfig().HasOnly(s.Dev, s.Prod)
+	s.KubectlConfig("unset", "current-context")
+	root.Run("kguard", "status").Succeeds().Says("would take its releases for gone")
+	root.Check().Succeeds().Says("no-current-context")
+
+	root.Run("kguard", "use").Succeeds()
+	root.Check().Succeeds().Omits("no-current-context")
+	root.Terraform("destroy", "-auto-approve").Succeeds()
+	s.Dev.IsEmpty()
+}
+
 func TestFailingIssuerLeavesAReleaseInState(t *testing.T) {
 	s := theLab.Scenario(t)
 	root := installedRelease(s)

@@ -32,8 +32,10 @@ func TestDestroyLeavesNoEntryAndRestoreBringsThemBack(t *testing.T) {
 
 	root.Terraform("destroy", "-auto-approve").Succeeds()
 	daemon.AwaitLog("pruned", doomed.Name)
+	s.Run("kubectl", "get", "configmaps").Refused("no-such-host").Says("was pruned")
+	s.Use(s.Dev)
+	daemon.Until("the placeholder was gone", func() bool { return !s.Kubeconfig().Has("kguard-pruned") })
 	s.Kubeconfig().HasOnly(s.Dev, s.Prod, spare[0], spare[1])
-	s.Run("kubectl", "config", "current-context").Fails().Says("not set")
 	s.Run("kubectl", "--context", "dev", "get", "configmaps").Succeeds()
 	daemon.Until("status showed the prune", func() bool { return daemonStatus(t, s).Last.Action == "pruned" })
 

@@ -85,6 +85,7 @@ var rules = []rule{
 	{"unknown-context", unknownContext},
 	{"old-exec-version", oldExecVersion},
 	{"static-token", staticToken},
+	{"no-current-context", noCurrentContext},
 }
 
 // Check runs every rule on the evidence's root. planFile may be empty, and vars then count.

@@ -104,6 +104,9 @@ func printSummary(r status.Report) {
 		}
 		rows = append(rows, own...)
 	}
+	for _, warning := range r.Warnings {
+		rows = append(rows, []cell{{"warning", plain}, {warning, red}})
+	}
 	printTable(os.Stdout, append(rows, daemonRows(r.Daemon)...))
 }
 

@@ -2,8 +2,10 @@ package evidence
 
 import (
 	"cmp"
+	"slices"
 
 	"kguard/internal/kubeconfig"
+	"kguard/internal/terraform"
 )
 
 // Chosen is a context that a provider block leads to by its own config_path or config_context.
@@ -33,4 +35,22 @@ func (e *Evidence) ChosenContexts() (chosen []Chosen) {
 		}
 	}
 	return chosen
+}
+
+// Adrift reports whether a provider is Helm's, and follows a current context where there is none.
+func (e *Evidence) Adrift(c terraform.Settings) bool {
+	paths, _ := e.ProviderKubeconfigs(c)
+	return c.Type == "helm" && e.Provider(c).Ambient && len(paths) > 0 && e.contextCluster(paths, "").Server == ""
+}
+
+// AdriftReleases returns the providers that are adrift, if state has any Helm release.
+func (e *Evidence) AdriftReleases() (providers []string) {
+	summary, _ := e.summary()
+	state, _ := e.State()
+	for _, c := range summary.Connections {
+		if slices.ContainsFunc(state.Objects, func(o terraform.Object) bool { return o.Release != "" }) && e.Adrift(c) {
+			providers = append(providers, c.Address)
+		}
+	}
+	return providers
 }

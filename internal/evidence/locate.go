@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"kguard/config"
 	"kguard/internal/escape"
 	"kguard/internal/process"
 	"kguard/internal/terraform"
@@ -22,7 +23,7 @@ func (e *Evidence) locate() (*terraform.Root, error) {
 		// It was typed where the run was started, and a local-exec may be anywhere.
 		dir, err := realPath(e.shellDir(), hint)
 		if err != nil || !terraform.IsRoot(dir) {
-			return nil, fmt.Errorf("%s: %s is not a Terraform root", e.Settings.From("tf_dir"), hint)
+			return nil, fmt.Errorf("%s: %s is not a Terraform root", config.Source("tf_dir"), hint)
 		}
 		if dir = terraform.RunDir(dir); run == nil || run.Dir != dir {
 			return unknownIfFailed(terraform.OpenRoot(dir, e.userEnv()))

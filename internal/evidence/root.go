@@ -114,7 +114,7 @@ func (e *Evidence) readState(root *terraform.Root, record store.RootRecord) (ter
 	}
 	if set := e.Settings.TerraformBinary; set != "" && runBinary(root) == "" {
 		if _, err := exec.LookPath(set); err != nil {
-			return terraform.State{}, fmt.Errorf("%s: %w", e.Settings.From("terraform_binary"), err)
+			return terraform.State{}, fmt.Errorf("%s: %w", config.Source("terraform_binary"), err)
 		}
 	}
 	pull := func() (terraform.State, error) {

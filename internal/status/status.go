@@ -36,6 +36,8 @@ type Report struct {
 	Providers []ProviderContext `json:"providers,omitempty"`
 	Contexts  []Context         `json:"contexts"`
 	Daemon    Daemon            `json:"daemon"`
+	// Warnings are dangers that no verdict covers.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Location is the root that the report is about.
@@ -107,5 +109,8 @@ func (r *Report) judge(ev *evidence.Evidence, kubeconfigs evidence.Kubeconfigs) 
 		return err
 	}
 	r.Root, r.Intent = describe(ev, intent, err)
+	for _, provider := range ev.AdriftReleases() {
+		r.Warnings = append(r.Warnings, "no context is current, so "+provider+" would take its releases for gone; switch to their cluster first")
+	}
 	return r.judgeContexts(ev, kubeconfigs)
 }
