@@ -35,13 +35,17 @@ func DropPlaceholder(d *kubeconfig.Document) (dropped bool) {
 	return dropped
 }
 
-// Reinstate makes the pruned context current again where it is one of these, and its placeholder still stands.
-func Reinstate(paths, contexts []string) error {
-	return eachWithPlaceholder(paths, func(d *kubeconfig.Document) {
-		if pruned := d.Pruned(); d.Config.CurrentContext == kubeconfig.Placeholder && slices.Contains(contexts, pruned) {
-			d.SetCurrentContext(pruned)
-		}
-	})
+// Reinstate makes the pruned context current again, if it is one of these and its placeholder still is.
+func Reinstate(d *kubeconfig.Document, contexts []string) {
+	if pruned := d.Pruned(); d.Config.CurrentContext == kubeconfig.Placeholder && slices.Contains(contexts, pruned) {
+		d.SetCurrentContext(pruned)
+		DropPlaceholder(d)
+	}
+}
+
+// ReinstateAll is Reinstate for each file of a list.
+func ReinstateAll(paths, contexts []string) error {
+	return eachWithPlaceholder(paths, func(d *kubeconfig.Document) { Reinstate(d, contexts) })
 }
 
 // Switch makes name the current context, also in each later file of the list that is left on the placeholder.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
 )
 
@@ -42,6 +43,7 @@ func putBack(paths []string, entries []kubeconfig.Entry) (restored, conflicts []
 					refused = append(refused, e.Entry)
 				}
 			}
+			guard.Reinstate(d, Names(back, kubeconfig.KindContext))
 			return nil
 		}); err != nil {
 			return restored, conflicts, err

@@ -230,5 +230,5 @@ func (r *removal) rollBack(done []step, removed []kubeconfig.Entry) error {
 			current = append(current, s.name)
 		}
 	}
-	return guard.Reinstate(r.paths, current)
+	return guard.ReinstateAll(r.paths, current)
 }

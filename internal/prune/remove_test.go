@@ -348,7 +348,7 @@ func TestRemoveThenRestoreMeansTheSame(t *testing.T) {
 			}
 		}
 		if want.Contexts["context0"] == nil {
-			want.CurrentContext, whole.CurrentContext = "pruned-context0", "pruned-context0"
+			want.CurrentContext = "pruned-context0"
 		}
 		if !equality.Semantic.DeepEqual(want, meaning(pruned)) {
 			fail("Remove took too much or too little")

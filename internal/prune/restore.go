@@ -39,7 +39,7 @@ func Restore(records store.Store, paths []string, name string) (restored, confli
 		return nil, nil, err
 	}
 	if restored, conflicts, err = putBack(paths, entries); err == nil {
-		err = guard.Reinstate(append(paths, filesOf(restored)...), Names(restored, kubeconfig.KindContext))
+		err = guard.ReinstateAll(paths, Names(restored, kubeconfig.KindContext))
 	}
 	if err != nil || len(conflicts) > 0 {
 		return restored, conflicts, err
@@ -60,11 +60,4 @@ func Names(entries []kubeconfig.Entry, kind kubeconfig.Kind) []string {
 		}
 	}
 	return names
-}
-
-func filesOf(entries []kubeconfig.Entry) (files []string) {
-	for _, e := range entries {
-		files = append(files, e.File)
-	}
-	return files
 }
