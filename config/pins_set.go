@@ -98,7 +98,8 @@ func (f *pinsFile) with(root, workspace string, clusters []string) ([]byte, erro
 	}
 	// A root stays listed when its last pin goes, or a file further up could take over.
 	workspaces := f.Child(f.Child(f.Root(), "roots", yaml.MappingNode), cmp.Or(f.roots[root].key, "."), yaml.MappingNode)
-	if len(clusters) == 0 {
+	// An empty mapping has no place for comments, so a root's last key stays, with an empty list.
+	if len(clusters) == 0 && len(workspaces.Content) > 2 {
 		f.Remove(workspaces, workspace)
 	} else {
 		f.SetTexts(workspaces, workspace, clusters)

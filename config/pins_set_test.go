@@ -24,8 +24,8 @@ func TestSetPinsChangesLittle(t *testing.T) {
 		{"comments alone", "# one\n# two\n", "# one\n# two\n" + header + "  .:\n    w:\n      - https://a\n", []string{urlA}},
 		{"compact list", header + "  ./:\n    w:\n    - https://a # why\n", header + "  ./:\n    w:\n    - https://a # why\n    - https://b\n", []string{urlA, urlB}},
 		{"clear", header + "  .:\n    v: https://b\n    w: https://a\n", header + "  .:\n    v: https://b\n", nil},
-		{"clear the last", header + "  .:\n    w: https://a\n", header + "  .: {}\n", nil},
-		{"json", `{"version":1,"roots":{".":{"w":"https://a"}}}`, `{"version":1,"roots":{".":{}}}` + "\n", nil},
+		{"clear the last", header + "  .:\n    w: https://a # why\n", header + "  .:\n    # why\n    w: []\n", nil},
+		{"json", `{"version":1,"roots":{".":{"w":"https://a"}}}`, `{"version":1,"roots":{".":{"w":[]}}}` + "\n", nil},
 	} {
 		dir := t.TempDir()
 		path := savePins(t, dir, c.before)

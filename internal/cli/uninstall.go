@@ -35,8 +35,12 @@ func newUninstallCommand() *cobra.Command {
 		if changed == 0 {
 			say("nothing to change")
 		}
-		if before.CurrentContext() == kubeconfig.Placeholder {
-			note("no context is current now; choose one before the next run, or a Helm provider takes its releases for gone")
+		if after, err := kubeconfig.Load(paths); err == nil && before.CurrentContext() == kubeconfig.Placeholder {
+			if current := after.CurrentContext(); current != "" {
+				note("the current context is now %s, from a later file; check that before the next run", current)
+			} else {
+				note("no context is current now; choose one before the next run, or a Helm provider takes its releases for gone")
+			}
 		}
 		noteStillCovered()
 		return nil

@@ -38,10 +38,9 @@ type Change struct {
 
 // Install puts the binary at kguard in front of every exec user. It reports on every user, in order of name.
 func Install(d *kubeconfig.Document, kguard string) []Change {
-	var changes []Change
-	DropPlaceholder(d)
+	changes := dropAndReport(d)
 	for _, name := range d.Names(kubeconfig.KindUser) {
-		if c := guard(d, name, kguard); name != kubeconfig.Placeholder {
+		if c := guard(d, name, kguard); name != kubeconfig.Placeholder || c.Action != Unchanged {
 			changes = append(changes, c)
 		}
 	}

@@ -19,7 +19,7 @@ func InstallNative(d *kubeconfig.Document, kguard string) []Change {
 	changes := Install(d, kguard)
 	for i := range changes {
 		c := &changes[i]
-		if c.Action == Skipped || c.Native {
+		if c.Action == Skipped || c.Native || c.User == kubeconfig.Placeholder {
 			continue
 		}
 		if c.NotNative = convert(d, c.User, kguard); c.NotNative == "" {

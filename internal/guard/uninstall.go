@@ -4,13 +4,11 @@ import "kguard/internal/kubeconfig"
 
 // Uninstall takes kguard out of every user. It reports, in order of name, on the users that kguard had a part in.
 func Uninstall(d *kubeconfig.Document) []Change {
-	var changes []Change
+
 	if d.Config.CurrentContext == kubeconfig.Placeholder {
 		d.SetCurrentContext("")
 	}
-	if DropPlaceholder(d) {
-		changes = append(changes, Change{User: kubeconfig.Placeholder, Action: Removed, Why: "it stood in for a pruned context"})
-	}
+	changes := dropAndReport(d)
 	for _, name := range d.Names(kubeconfig.KindUser) {
 		if c, involved := unguard(d, name); involved {
 			changes = append(changes, c)

@@ -87,7 +87,7 @@ func Pruned(context string) Refusal {
 		Reason:  NoSuchHost,
 		Summary: fmt.Sprintf("the current context was %s, which was pruned because its cluster is gone", context),
 		Remedies: []Remedy{
-			{Purpose: "to go on", Advice: "switch to the context that you mean, with kguard use or kubectl config use-context"},
+			{Purpose: "to go on", Advice: "switch with kubectl config use-context NAME or, in a Terraform root, with kguard use"},
 			{Purpose: "if its cluster is not gone", Command: "kguard restore " + escape.Operand(context)},
 		},
 	}
