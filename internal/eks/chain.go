@@ -19,9 +19,9 @@ type keySource interface {
 	keys(context.Context, awsSetup) (aws.Credentials, error)
 }
 
-// source chooses where the keys come from, in the AWS CLI's order. The SDK's
+// chooseSource says where the keys come from, in the AWS CLI's order. The SDK's
 // order differs, and would sign as someone else where a profile offers two ways.
-func (s awsSetup) source() (keySource, error) {
+func (s awsSetup) chooseSource() (keySource, error) {
 	if !s.explicit && s.env.Get("AWS_ACCESS_KEY_ID") != "" {
 		return s.environmentKeys()
 	}
@@ -37,7 +37,7 @@ func (s awsSetup) source() (keySource, error) {
 	if inContainer(s.env) {
 		return s.container()
 	}
-	return s.instance()
+	return instanceRole{}, nil
 }
 
 func assumesRole(profile section) bool {
@@ -62,7 +62,7 @@ func (s awsSetup) roleOf(name string, via []string) (keySource, error) {
 	case strings.EqualFold(from, "EcsContainer"):
 		r.from, err = s.container()
 	case strings.EqualFold(from, "Ec2InstanceMetadata"):
-		r.from, err = s.instance()
+		r.from = instanceRole{}
 	default:
 		err = fmt.Errorf("the credential_source of the AWS profile %q must be Environment, EcsContainer or Ec2InstanceMetadata", name)
 	}
@@ -109,6 +109,8 @@ func (s awsSetup) ownSource(name string, withEnv bool) (keySource, error) {
 		return s.ssoOf(name, p)
 	case s.files.credentials[name].has("aws_access_key_id"):
 		return profileKeys(name, s.files.credentials[name])
+	case p.has("login_session") && s.asking != nil:
+		return consoleLogin(p["login_session"]), nil
 	case p.has("login_session"):
 		return nil, fmt.Errorf("the AWS profile %q uses aws login, which kguard cannot sign with; to go back to the AWS CLI, run kguard uninstall and then kguard install", name)
 	case p.has("credential_process"):

@@ -6,12 +6,11 @@ import (
 	"encoding/base64"
 	"errors"
 	"net"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -28,14 +27,31 @@ type Client struct {
 	resolver *net.Resolver
 	mayRun   bool
 
-	sessions  memo[asker, aws.Config]
+	sessions  memo[asker, session]
 	accounts  memo[asker, string]
 	described memo[question, Described]
 }
 
-type asker struct {
-	identity identity
-	region   string
+// errMayPrompt is a profile that was not used because it could ask the user something.
+var errMayPrompt = errors.New("its AWS profile could prompt")
+
+// asker is a Signer in a form that is comparable.
+type asker struct{ region, profile, role, env string }
+
+// identifying are the variables of an entry that count in a question. It has no say in where that is sent.
+var identifying = []string{
+	"AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE",
+	"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
+}
+
+func (as Signer) in(region string) asker {
+	a := asker{region: region, profile: as.Profile, role: as.Role}
+	for _, name := range identifying {
+		if value := as.Env.Get(name); value != "" {
+			a.env += name + "=" + value + "\x00"
+		}
+	}
+	return a
 }
 
 type question struct {
@@ -59,11 +75,11 @@ var errNoSuchCluster = errors.New("EKS has no such cluster")
 
 // Describe asks for the cluster of c's name and region.
 func (e *Client) Describe(ctx context.Context, c cluster.Cluster, as Signer) (Described, error) {
-	q := question{asker{as.identity(), cmp.Or(c.EKSRegion(), as.Region)}, c.Name}
+	q := question{as.in(cmp.Or(c.EKSRegion(), as.Region)), c.Name}
 	return e.described.get(q, func() (Described, error) {
 		ctx, cancel := context.WithTimeout(ctx, questionDeadline)
 		defer cancel()
-		cfg, err := e.session(ctx, q.asker)
+		cfg, err := e.config("eks", q.asker)
 		if err != nil {
 			return Described{}, err
 		}
@@ -97,7 +113,7 @@ func (e *Client) account(ctx context.Context, s asker) (string, error) {
 	return e.accounts.get(s, func() (string, error) {
 		ctx, cancel := context.WithTimeout(ctx, questionDeadline)
 		defer cancel()
-		cfg, err := e.session(ctx, s)
+		cfg, err := e.config("sts", s)
 		if err != nil {
 			return "", err
 		}
@@ -109,11 +125,23 @@ func (e *Client) account(ctx context.Context, s asker) (string, error) {
 	})
 }
 
-func (e *Client) session(ctx context.Context, s asker) (aws.Config, error) {
-	return e.sessions.get(s, func() (aws.Config, error) {
-		client := awshttp.NewBuildableClient().WithDialerOptions(func(d *net.Dialer) { d.Resolver = e.resolver })
-		return s.identity.config(ctx, s.region, e.mayRun, config.WithHTTPClient(client), config.WithRetryMaxAttempts(2))
+// session gets an asker's keys once for all of its questions, none of which waits for them past its deadline.
+type session struct {
+	awsSetup
+	keys *aws.CredentialsCache
+}
+
+func (e *Client) config(service string, a asker) (aws.Config, error) {
+	s, err := e.sessions.get(a, func() (session, error) {
+		setup, err := Signer{a.region, a.profile, a.role, strings.Split(a.env, "\x00")}.setup(e)
+		return session{setup, aws.NewCredentialsCache(setup)}, err
 	})
+	if err != nil {
+		return aws.Config{}, err
+	}
+	cfg, err := s.client(service, s.region)
+	cfg.Credentials = s.keys
+	return cfg, err
 }
 
 // memo computes each value once, however many ask for it at the same time.

@@ -43,7 +43,7 @@ func (e *Client) Fate(ctx context.Context, c cluster.Cluster, as Signer) Fate {
 	case err == nil:
 		return Fate{Kind: cluster.Recreated, Now: now.Cluster}
 	}
-	account, err := e.account(ctx, asker{as.identity(), c.Region})
+	account, err := e.account(ctx, as.in(c.Region))
 	switch {
 	case err != nil:
 		return Fate{Why: whyUnknown(err)}

@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/endpointcreds"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 )
 
 // containerRole is the role of an ECS task or an EKS pod, served at a URL.
@@ -61,17 +62,14 @@ func (r containerRole) keys(ctx context.Context, s awsSetup) (aws.Credentials, e
 // instanceRole is the role of an EC2 instance, and the last resort.
 type instanceRole struct{}
 
-func (s awsSetup) instance() (keySource, error) {
-	if s.settings.has("ec2_metadata_service_endpoint") || strings.EqualFold(s.setting("ec2_metadata_service_endpoint_mode"), "IPv6") {
-		return nil, errors.New("kguard does not follow these settings for EC2 metadata; use AWS_EC2_METADATA_SERVICE_ENDPOINT alone")
-	}
-	return instanceRole{}, nil
-}
-
 func (instanceRole) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) {
 	ctx, cancel := context.WithTimeout(ctx, awsPatience)
 	defer cancel()
-	keys, err := ec2rolecreds.New().Retrieve(ctx)
+	metadata := imds.Options{Endpoint: s.setting("ec2_metadata_service_endpoint")}
+	if err := metadata.EndpointMode.SetFromString(s.setting("ec2_metadata_service_endpoint_mode")); err != nil {
+		return aws.Credentials{}, errors.New("ec2_metadata_service_endpoint_mode must be IPv4 or IPv6")
+	}
+	keys, err := ec2rolecreds.New(func(o *ec2rolecreds.Options) { o.Client = imds.New(metadata) }).Retrieve(ctx)
 	if err != nil {
 		return keys, fmt.Errorf("found no AWS credentials; set AWS_PROFILE, or run %s", awsCommand(s.profile, "configure"))
 	}

@@ -52,7 +52,7 @@ func (as Signer) Inputs() Inputs {
 	for _, path := range paths {
 		_, _ = in.add(path) // one that cannot be read gives the signer nothing either
 	}
-	for _, dir := range []string{underHome(as.Env, "~/.aws/sso/cache"), awsPath(as.Env, "AWS_LOGIN_CACHE_DIRECTORY", "~/.aws/login/cache")} {
+	for _, dir := range []string{underHome(as.Env, "~/.aws/sso/cache"), loginCache(as.Env)} {
 		sessions, _ := os.ReadDir(dir)
 		for _, session := range sessions {
 			in.Logins = append(in.Logins, safefile.Stamp(filepath.Join(dir, session.Name())))

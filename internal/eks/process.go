@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/kballard/go-shellquote"
@@ -23,7 +26,14 @@ func (p credentialProcess) keys(ctx context.Context, s awsSetup) (aws.Credential
 	if err != nil || len(argv) == 0 {
 		return aws.Credentials{}, fmt.Errorf("%s is not a command; check its quotes", name)
 	}
-	output, err := process.Run(argv)
+	run := process.Run
+	if s.asking != nil {
+		if !s.asking.mayRun {
+			return aws.Credentials{}, errMayPrompt
+		}
+		run = runAside
+	}
+	output, err := run(argv)
 	if failure, ok := errors.AsType[*process.Failure](err); ok && failure.Interrupted {
 		return aws.Credentials{}, err
 	}
@@ -46,4 +56,13 @@ func (p credentialProcess) keys(ctx context.Context, s awsSetup) (aws.Credential
 		return aws.Credentials{}, fmt.Errorf("%s printed an Expiration that is not a time; it must be like 2006-01-02T15:04:05Z", name)
 	}
 	return k.keys(ctx, s)
+}
+
+// runAside catches no signals, since a question does not wait for the program, and Ctrl-C must still end kguard.
+func runAside(argv []string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Stdin, cmd.Stderr = os.Stdin, os.Stderr
+	return cmd.Output()
 }

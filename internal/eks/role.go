@@ -20,6 +20,9 @@ import (
 	"kguard/internal/escape"
 )
 
+// roleSession is the AWS CLI's name for the session of --role-arn. RBAC mappings can depend on it.
+const roleSession = "EKSGetTokenAuth"
+
 // role is assumed with the keys of another source.
 type role struct {
 	from                                keySource
@@ -28,6 +31,9 @@ type role struct {
 }
 
 func (r role) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) {
+	if r.mfaSerial != "" && s.asking != nil {
+		return aws.Credentials{}, errMayPrompt
+	}
 	cfg, err := s.client("sts", s.region)
 	if err != nil {
 		return aws.Credentials{}, err
@@ -101,7 +107,7 @@ func notAssumed(arn string, err error, secrets ...string) error {
 	if answer, ok := errors.AsType[smithy.APIError](err); ok && answer.ErrorCode() != "Throttling" {
 		remedy = "check that your credentials are current and that the role trusts them"
 	}
-	return fmt.Errorf("cannot assume the role %s (%s); %s", escape.Line(arn), cause(err, secrets...), remedy)
+	return explained{fmt.Sprintf("cannot assume the role %s (%s); %s", escape.Line(arn), cause(err, secrets...), remedy), err}
 }
 
 // openTerminal is a variable so that tests never reach the terminal of the person who runs them.

@@ -58,7 +58,6 @@ func TestWhereTheSDKAgrees(t *testing.T) {
 
 // sdkSigner returns who the SDK's own chain signs as, or "" if it finds no one.
 func sdkSigner(t *testing.T, profile string) string {
-	id := identity{Profile: profile, ConfigFile: ".aws/config", CredentialsFile: ".aws/credentials"}
 	// The SDK makes its clients for credentials before it has read AWS_ENDPOINT_URL.
 	standIn := os.Getenv("AWS_ENDPOINT_URL")
 	t.Setenv("AWS_ENDPOINT_URL_STS", standIn)
@@ -70,7 +69,8 @@ func sdkSigner(t *testing.T, profile string) string {
 		}
 		return new(net.Dialer).DialContext(ctx, network, address)
 	}}}
-	cfg, err := id.config(t.Context(), "us-west-2", true, config.WithHTTPClient(confined))
+	cfg, err := config.LoadDefaultConfig(t.Context(), config.WithRegion("us-west-2"), config.WithHTTPClient(confined), config.WithSharedConfigProfile(profile),
+		config.WithSharedConfigFiles([]string{".aws/config"}), config.WithSharedCredentialsFiles([]string{".aws/credentials"}))
 	if err != nil {
 		return ""
 	}

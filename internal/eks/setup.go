@@ -1,3 +1,5 @@
+// Package eks owns all that kguard knows of AWS. It finds credentials as the AWS CLI
+// does, signs tokens with them, and asks EKS about clusters.
 package eks
 
 import (
@@ -7,6 +9,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -26,6 +29,13 @@ import (
 // awsPatience bounds one call to AWS, with its retries.
 const awsPatience = 20 * time.Second
 
+// Signer is what a token command says of who signs: the options of
+// `aws eks get-token`, and what the kubeconfig entry adds to the environment.
+type Signer struct {
+	Region, Profile, Role string
+	Env                   process.Env
+}
+
 // awsSetup is what the AWS CLI would make of a command's options, its environment and the AWS files.
 type awsSetup struct {
 	env   process.Env
@@ -37,10 +47,17 @@ type awsSetup struct {
 	explicit        bool
 	region          string
 	fips, dualStack bool
+	source          keySource
+	// asking is set when the keys are for its questions, and not for a token.
+	asking *Client
 }
 
-func (as Signer) setup() (awsSetup, error) {
-	s := awsSetup{env: slices.Concat(os.Environ(), as.Env), profile: as.Profile, explicit: as.Profile != ""}
+func (as Signer) setup(asking *Client) (awsSetup, error) {
+	s := awsSetup{asking: asking, env: slices.Concat(os.Environ(), as.Env), profile: as.Profile, explicit: as.Profile != ""}
+	if asking != nil {
+		// STS confirms who asks, so a question need not fail on an empty variable as the CLI does.
+		s.env = slices.DeleteFunc(s.env, func(v string) bool { return strings.Index(v, "=") == len(v)-1 })
+	}
 	var err error
 	if s.files, err = readAWSFiles(s.env, os.ReadFile); err != nil {
 		return s, err
@@ -66,7 +83,15 @@ func (as Signer) setup() (awsSetup, error) {
 	case strings.Contains(s.region, "fips"):
 		return s, fmt.Errorf("%q is not a region; name the plain one and set AWS_USE_FIPS_ENDPOINT=true", s.region)
 	}
-	return s, nil
+	if s.source, err = s.chooseSource(); as.Role != "" {
+		s.source = role{from: s.source, arn: as.Role, session: roleSession}
+	}
+	return s, err
+}
+
+// Retrieve gets the keys.
+func (s awsSetup) Retrieve(ctx context.Context) (aws.Credentials, error) {
+	return s.source.keys(ctx, s)
 }
 
 // setting returns a setting of the profile, unless the variable of the same name overrides it.
@@ -91,7 +116,12 @@ func (s awsSetup) endpoint(service string) *string {
 
 // client returns the configuration of a client for the service.
 func (s awsSetup) client(service, region string) (aws.Config, error) {
+	transport := awshttp.NewBuildableClient()
 	cfg := aws.Config{Region: region, BaseEndpoint: s.endpoint(service)}
+	if s.asking != nil {
+		transport = transport.WithDialerOptions(func(d *net.Dialer) { d.Resolver = s.asking.resolver })
+		cfg.HTTPClient, cfg.RetryMaxAttempts = transport, 2
+	}
 	var variant config.EnvConfig
 	if s.fips {
 		variant.UseFIPSEndpoint = aws.FIPSEndpointStateEnabled
@@ -113,11 +143,20 @@ func (s awsSetup) client(service, region string) (aws.Config, error) {
 	if !roots.AppendCertsFromPEM(pem) {
 		return cfg, fmt.Errorf("the CA bundle %q holds no PEM certificate", bundle)
 	}
-	cfg.HTTPClient = awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+	cfg.HTTPClient = transport.WithTransportOptions(func(t *http.Transport) {
 		t.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
 	})
 	return cfg, nil
 }
+
+// explained is an error of the SDK, in words that quote no secret.
+type explained struct {
+	text string
+	err  error
+}
+
+func (e explained) Error() string { return e.text }
+func (e explained) Unwrap() error { return e.err }
 
 // cause is the part of an SDK error that a person can use. AWS quotes what it
 // was sent in some messages, so the secrets of the request are taken out.

@@ -29,17 +29,21 @@ type Token struct {
 // Sign makes the token for a cluster as `aws eks get-token` would. It ends
 // no later than the keys that signed it, where their end is known.
 func (as Signer) Sign(ctx context.Context, cluster string) (Token, error) {
-	plan, err := as.signing(ctx)
+	s, address, err := as.signing(ctx)
 	if err != nil {
 		return Token{}, err
 	}
-	keys, err := plan.source.keys(ctx, plan.awsSetup)
+	keys, err := s.Retrieve(ctx)
 	if err != nil {
 		return Token{}, err
+	}
+	region := s.region
+	if region == "aws-global" {
+		region = "us-east-1"
 	}
 	now := time.Now()
-	request := &http.Request{Method: http.MethodGet, URL: &plan.url, Header: http.Header{"X-K8s-Aws-Id": {cluster}}}
-	signed, _, err := v4.NewSigner().PresignHTTP(ctx, keys, request, emptyBody, "sts", plan.signingRegion(), now)
+	request := &http.Request{Method: http.MethodGet, URL: address, Header: http.Header{"X-K8s-Aws-Id": {cluster}}}
+	signed, _, err := v4.NewSigner().PresignHTTP(ctx, keys, request, emptyBody, "sts", region, now)
 	if err != nil {
 		return Token{}, fmt.Errorf("cannot sign the token: %w", err)
 	}
@@ -58,42 +62,29 @@ func (as Signer) Sign(ctx context.Context, cluster string) (Token, error) {
 func (as Signer) Obstacle() string {
 	// Keys that happen to be in this shell would hide the profile, which other shells will use.
 	as.Env = append([]string{"AWS_ACCESS_KEY_ID="}, as.Env...)
-	plan, err := as.signing(context.Background())
+	s, _, err := as.signing(context.Background())
 	if err != nil {
 		return err.Error()
 	}
-	for r, ok := plan.source.(role); ok; r, ok = r.from.(role) {
+	for r, ok := s.source.(role); ok; r, ok = r.from.(role) {
 		if r.mfaSerial != "" {
-			return fmt.Sprintf("the AWS profile %q needs an MFA code, which kguard would ask for with every new token", plan.profile)
+			return fmt.Sprintf("the AWS profile %q needs an MFA code, which kguard would ask for with every new token", s.profile)
 		}
 	}
 	return ""
 }
 
-// signing is all of a token that can be known without keys.
-type signing struct {
-	awsSetup
-	source keySource
-	url    url.URL
-}
-
-func (as Signer) signing(ctx context.Context) (signing, error) {
-	s, err := as.setup()
+// signing returns all of a token that can be known without keys.
+func (as Signer) signing(ctx context.Context) (awsSetup, *url.URL, error) {
+	s, err := as.setup(nil)
 	if err != nil {
-		return signing{}, err
-	}
-	source, err := s.source()
-	if err != nil {
-		return signing{}, err
-	}
-	if as.Role != "" {
-		source = role{from: source, arn: as.Role, session: roleSession}
+		return s, nil, err
 	}
 	endpoint, err := sts.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx, sts.EndpointParameters{
 		Region: &s.region, UseFIPS: &s.fips, UseDualStack: &s.dualStack, Endpoint: s.endpoint("sts"),
 	})
 	if err != nil {
-		return signing{}, fmt.Errorf("no STS endpoint for the region %q (%s); check the region and the endpoint settings", s.region, cause(err))
+		return s, nil, fmt.Errorf("no STS endpoint for the region %q (%s); check the region and the endpoint settings", s.region, cause(err))
 	}
 	u := endpoint.URI
 	if !strings.HasSuffix(u.Path, "/") {
@@ -101,12 +92,5 @@ func (as Signer) signing(ctx context.Context) (signing, error) {
 	}
 	// EKS ignores the number, but refuses a token without it.
 	u.RawQuery = "Action=GetCallerIdentity&Version=2011-06-15&X-Amz-Expires=60"
-	return signing{awsSetup: s, source: source, url: u}, nil
-}
-
-func (s signing) signingRegion() string {
-	if s.region == "aws-global" {
-		return "us-east-1"
-	}
-	return s.region
+	return s, &u, nil
 }

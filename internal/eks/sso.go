@@ -7,13 +7,16 @@ import (
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials/logincreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/ssocreds"
+	"github.com/aws/aws-sdk-go-v2/service/signin"
 	"github.com/aws/aws-sdk-go-v2/service/sso"
 	"github.com/aws/aws-sdk-go-v2/service/ssooidc"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"kguard/internal/escape"
+	"kguard/internal/process"
 )
 
 // ssoRole is reached with the login that `aws sso login` saved.
@@ -66,10 +69,26 @@ func (r ssoRole) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) 
 	case err == nil:
 		return keys, nil
 	case ctx.Err() != nil || errors.As(err, new(*smithyhttp.RequestSendError)):
-		return keys, fmt.Errorf("cannot reach AWS SSO (%s); check the network and try again", cause(err))
+		return keys, explained{fmt.Sprintf("cannot reach AWS SSO (%s); check the network and try again", cause(err)), err}
 	case answered:
-		return keys, fmt.Errorf("AWS SSO refused the profile %q (%s); check its account and role, or run %s",
-			r.profile, escape.Line(answer.ErrorCode()), awsCommand(r.profile, "sso", "login"))
+		return keys, explained{fmt.Sprintf("AWS SSO refused the profile %q (%s); check its account and role, or run %s",
+			r.profile, escape.Line(answer.ErrorCode()), awsCommand(r.profile, "sso", "login")), err}
 	}
 	return keys, fmt.Errorf("the SSO login of the AWS profile %q is missing or has expired; run %s", r.profile, awsCommand(r.profile, "sso", "login"))
+}
+
+// consoleLogin is a session that `aws login` saved.
+type consoleLogin string
+
+func (l consoleLogin) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) {
+	cfg, cfgErr := s.client("signin", s.region)
+	saved, err := logincreds.StandardCachedTokenFilepath(string(l), loginCache(s.env))
+	if err := cmp.Or(cfgErr, err); err != nil {
+		return aws.Credentials{}, err
+	}
+	return logincreds.New(signin.NewFromConfig(cfg), saved, func(o *logincreds.Options) { o.RestrictPermissions = true }).Retrieve(ctx)
+}
+
+func loginCache(env process.Env) string {
+	return awsPath(env, "AWS_LOGIN_CACHE_DIRECTORY", "~/.aws/login/cache")
 }
