@@ -75,13 +75,9 @@ func Load() (Settings, error) {
 }
 
 func settingsFile() string {
-	dir := os.Getenv("XDG_CONFIG_HOME")
-	if !filepath.IsAbs(dir) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return os.DevNull
-		}
-		dir = filepath.Join(home, ".config")
+	dir := safefile.BaseDir("XDG_CONFIG_HOME", ".config")
+	if dir == os.DevNull {
+		return dir
 	}
 	return filepath.Join(dir, "kguard", "config.yaml")
 }

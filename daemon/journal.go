@@ -33,8 +33,10 @@ func (j *journal) begin() error {
 	return j.store.UpdateDaemon(func(d *store.Daemon) { *d = store.Daemon{PID: self.PID, Process: self.ID(), Last: d.Last} })
 }
 
-func (j *journal) update(change func(*store.Daemon)) {
-	if err := j.store.UpdateDaemon(change); err != nil {
+func (j *journal) update(change func(*store.Daemon)) { j.recorded(j.store.UpdateDaemon(change)) }
+
+func (j *journal) recorded(err error) {
+	if err != nil {
 		j.log.Warn("cannot record", "error", err)
 	}
 }

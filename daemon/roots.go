@@ -42,7 +42,7 @@ type roots struct {
 type meeting struct{ run, context, server string }
 
 func newRoots(d *daemon, s *sweeper) *roots {
-	r := &roots{daemon: d, sweeper: s, stamps: map[string]string{}, unsettled: map[string]bool{}}
+	r := &roots{daemon: d, sweeper: s, stamps: map[string]string{}, unsettled: map[string]bool{}, judged: map[meeting]*store.Warning{}}
 	r.job = newJob(r.run)
 	return r
 }
@@ -103,9 +103,7 @@ func (r *roots) noteState(ctx context.Context, record *store.RootRecord) bool {
 	state, err := terraform.ReadStateFile(ctx, record.StateFile, record.State)
 	if err == nil && state.Lineage != "" && !state.Equal(record.State) {
 		record.Note(state)
-		if err := r.store.ChangeRoot(record.Key, func(stored *store.RootRecord) { stored.Note(state) }); err != nil {
-			r.journal.log.Warn("cannot record", "error", err)
-		}
+		r.journal.recorded(r.store.ChangeRoot(record.Key, func(stored *store.RootRecord) { stored.Note(state) }))
 		return true
 	}
 	return known
@@ -113,13 +111,7 @@ func (r *roots) noteState(ctx context.Context, record *store.RootRecord) bool {
 
 // warn says once, for each run, that a current context would be refused.
 func (r *roots) warn(ctx context.Context, runs []*caller.Run) {
-	before := r.judged
-	r.judged = map[meeting]*store.Warning{}
-	for m, warning := range before {
-		if slices.ContainsFunc(runs, func(run *caller.Run) bool { return run.ID() == m.run }) {
-			r.judged[m] = warning
-		}
-	}
+	maps.DeleteFunc(r.judged, func(m meeting, _ *store.Warning) bool { return !r.followed[m.run] })
 	known := maps.Clone(r.judged)
 	var warnings []store.Warning
 	for _, run := range runs {

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"kguard/internal/safefile"
 )
 
 // Dir is one kind of entry.
@@ -93,7 +95,7 @@ func (d Dir) Write(key string, data []byte) {
 	if !d.prepare() {
 		return
 	}
-	d.expire()
+	safefile.Expire(d.path, "*", d.lifetime)
 	f, err := os.CreateTemp(d.path, "new-")
 	if err != nil {
 		return
@@ -123,13 +125,4 @@ func (d Dir) Mark(key, who string) (first bool) {
 	}
 	_, err = f.Write(line)
 	return err == nil
-}
-
-func (d Dir) expire() {
-	entries, _ := os.ReadDir(d.path)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > d.lifetime {
-			_ = os.Remove(filepath.Join(d.path, entry.Name())) // the next write tries again
-		}
-	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
-	"kguard/internal/safefile"
 	"kguard/internal/store"
 )
 
@@ -28,7 +27,9 @@ func (p Pruner) Apply(f Finding) ([]kubeconfig.Entry, error) {
 		return nil, err
 	}
 	record := store.Removal{Time: time.Now().UTC(), Cluster: f.Cluster.Identity(), Signs: f.Signs.String()}
-	r := removal{paths: p.Paths, others: p.others(), name: f.Name, cluster: f.Cluster, kguard: p.Kguard}
+	covered, _ := p.Store.Covered()
+	others := slices.Concat(covered, kubeconfig.Paths(""), kubeconfig.ProviderPaths())
+	r := removal{paths: p.Paths, others: others, name: f.Name, cluster: f.Cluster, kguard: p.Kguard}
 	r.keep = func(entries []kubeconfig.Entry) error {
 		if err := p.checkSpared(f.Cluster); err != nil {
 			return err
@@ -57,14 +58,6 @@ func (p Pruner) checkSpared(c cluster.Cluster) error {
 		return ErrSpared
 	}
 	return err
-}
-
-// others are the user's kubeconfigs outside the list, whose contexts may need entries in it.
-func (p Pruner) others() []string {
-	covered, _ := p.Store.Covered()
-	return slices.DeleteFunc(slices.Concat(covered, kubeconfig.Paths(""), kubeconfig.ProviderPaths()), func(path string) bool {
-		return safefile.Includes(p.Paths, path)
-	})
 }
 
 // forget ends every root's memory of a cluster that is gone.

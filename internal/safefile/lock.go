@@ -43,11 +43,7 @@ func resume(held process.Signals) error {
 	if len(held) == 0 {
 		return nil
 	}
-	self, err := os.FindProcess(os.Getpid())
-	if err != nil {
-		return err
-	}
-	return self.Signal(<-held)
+	return syscall.Kill(os.Getpid(), (<-held).(syscall.Signal))
 }
 
 // Lock takes a lock on a file or a directory, which the system releases if this process dies.

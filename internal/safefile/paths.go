@@ -18,6 +18,18 @@ func ExpandHome(path string) string {
 	return path
 }
 
+// BaseDir returns the directory that an XDG variable names, or else the one under home.
+// With no home that is the null device, which holds no files and takes none.
+func BaseDir(variable, underHome string) string {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return dir
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		return filepath.Join(home, underHome)
+	}
+	return os.DevNull
+}
+
 // Includes reports whether path is one of paths, under any name.
 func Includes(paths []string, path string) bool {
 	info, err := os.Stat(path)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/google/renameio/v2"
 )
@@ -31,4 +32,26 @@ func Write(target string, data []byte) error {
 		return err
 	}
 	return next.CloseAtomicallyReplace()
+}
+
+// WritePrivate replaces in one step a file that is the user's alone, and makes its directory.
+func WritePrivate(path string, data []byte) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+}
+
+// Expire removes the files in dir that match pattern and have not been written for maxAge.
+func Expire(dir, pattern string, maxAge time.Duration) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if matches, _ := filepath.Match(pattern, entry.Name()); !matches {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > maxAge {
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // the next call tries again
+		}
+	}
 }

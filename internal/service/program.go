@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"kguard/internal/process"
+	"kguard/internal/safefile"
 )
 
 // Program is process.Self as an absolute path, since neither systemd nor launchd
@@ -24,11 +25,5 @@ func Program() (path string, lasts bool, err error) {
 	if err != nil {
 		return "", false, err
 	}
-	return path, !sameFile(path, exe), nil
-}
-
-func sameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+	return path, !safefile.Includes([]string{exe}, path), nil
 }

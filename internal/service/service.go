@@ -11,9 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"kguard/internal/escape"
+	"kguard/internal/safefile"
 	"kguard/packaging"
 )
 
@@ -76,11 +75,7 @@ func (s *Service) Install(ctx context.Context, d packaging.Daemon) error {
 		return fmt.Errorf("%s does not answer, so nothing was installed (%w); try again from a login session, or run the daemon yourself: %s",
 			s.name, err, escape.Command(d.Program, "daemon"))
 	}
-	dir := filepath.Dir(s.Path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	if err := renameio.WriteFile(s.Path, content, 0o600, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600)); err != nil {
+	if err := safefile.WritePrivate(s.Path, content); err != nil {
 		return err
 	}
 	if err := s.supervisor.start(ctx); err != nil {

@@ -15,8 +15,6 @@ import (
 	"time"
 
 	"kguard/internal/safefile"
-
-	"github.com/google/renameio/v2"
 )
 
 const (
@@ -35,15 +33,7 @@ type Store struct {
 
 // Open returns the user's store. Nothing is created until something is written.
 func Open() Store {
-	dir := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(dir) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			home = os.DevNull // holds no records and takes none
-		}
-		dir = filepath.Join(home, ".local", "state")
-	}
-	return Store{dir: filepath.Join(dir, "kguard")}
+	return Store{dir: filepath.Join(safefile.BaseDir("XDG_STATE_HOME", ".local/state"), "kguard")}
 }
 
 func (s Store) path(elem ...string) string { return filepath.Join(s.dir, filepath.Join(elem...)) }
@@ -96,26 +86,12 @@ func write[T any](path string, record T) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
 	removeStaleTemps(filepath.Dir(path))
-	return renameio.WriteFile(path, append(data, '\n'), 0o600,
-		renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
+	return safefile.WritePrivate(path, append(data, '\n'))
 }
 
 // removeStaleTemps removes the unfinished records that a killed kguard left in dir.
-func removeStaleTemps(dir string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if isTemp, _ := filepath.Match(".*.json[0-9]*", entry.Name()); !isTemp {
-			continue
-		}
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > tempLifetime {
-			_ = os.Remove(filepath.Join(dir, entry.Name())) // the next write tries again
-		}
-	}
-}
+func removeStaleTemps(dir string) { safefile.Expire(dir, ".*.json[0-9]*", tempLifetime) }
 
 // update changes a record under a lock. A damaged record starts afresh; one
 // from a newer kguard is left alone.
@@ -161,12 +137,5 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 	return safefile.Lock(ctx, path)
 }
 
-// expire removes the files in dir that have not been written for maxAge.
-func expire(dir string, maxAge time.Duration) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && entry.Name() != ".lock" && time.Since(info.ModTime()) > maxAge {
-			_ = os.Remove(filepath.Join(dir, entry.Name())) // the next sweep tries again
-		}
-	}
-}
+// expire removes the records in dir that have not been written for maxAge, and spares its lock.
+func expire(dir string, maxAge time.Duration) { safefile.Expire(dir, "[^.]*", maxAge) }
