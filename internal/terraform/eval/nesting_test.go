@@ -80,3 +80,13 @@ func TestLengthIsNotDepth(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestArgumentsWeighMoreThanTheirWords(t *testing.T) {
+	const line = "#a=\n" // counts as eight, and is quick to parse
+	if err := loadOne(t, "main.tf", strings.Repeat(line, maxFileWords/8)); err != nil {
+		t.Error(err)
+	}
+	if err := loadOne(t, "main.tf", strings.Repeat(line, maxFileWords/8+1)); !safefile.IsPast(err) {
+		t.Errorf("got %v, want a limit", err)
+	}
+}

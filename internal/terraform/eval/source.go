@@ -111,13 +111,17 @@ func (c *Config) readCode(path string) ([]byte, error) {
 	return nil, fmt.Errorf("%s %w", path, err)
 }
 
-// countWords is about the most tokens that src can hold.
+// countWords is about the most tokens that src can hold. An equals sign counts as
+// five, since an argument takes that much more memory than its tokens.
 func countWords(src []byte) (n int) {
 	inWord := false
 	for _, c := range src {
 		letter := c == '_' || c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z'
 		if c != ' ' && (!letter || !inWord) {
 			n++
+		}
+		if c == '=' {
+			n += 4
 		}
 		inWord = letter
 	}
