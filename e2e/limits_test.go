@@ -171,7 +171,7 @@ func TestLimitsEndEvaluation(t *testing.T) {
 
 	s.Write("product/main.tf", "module \"each\" {\n source = \"./each\"\n count = 50000\n}")
 	s.Write("product/each/main.tf", fmt.Sprintf(cluster, "50000"))
-	request(s, "product", s.Dev, planCap).Refused("unknown-target").Says("limit of 640 MiB of memory")
+	request(s, "product", s.Dev, planCap).Refused("unknown-target").Says("limit of 300000 instances")
 }
 
 func TestLimitsRefusePlans(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"kguard/internal/safefile"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 )
@@ -22,6 +24,8 @@ type Resource struct {
 	block *block
 	scope scope
 }
+
+const maxInstances = 300_000
 
 // Resources returns every instance of the matching types that exists or may
 // exist. Only the counts on the way to those types are evaluated.
@@ -44,12 +48,16 @@ func (c *Config) Resources(match func(resourceType string) bool) []*Resource {
 	collect = func(in *instance) {
 		for _, b := range relevant[in.node] {
 			if b.kind != "module" {
-				found = append(found, in.expand(b)...)
+				if found = append(found, in.expand(b)...); len(found) > maxInstances {
+					c.watch.stop(b.header, safefile.Past("%d instances of resources", maxInstances))
+				}
 				continue
 			}
 			children, _ := in.instances(b)
 			for _, child := range children {
-				collect(child)
+				if c.watch.err == nil {
+					collect(child)
+				}
 			}
 		}
 	}
