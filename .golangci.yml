@@ -41,7 +41,7 @@ linters:
         cli:
           files: ["**/internal/cli/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/daemon$, kguard/internal/check$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/remedy$, kguard/internal/safefile$, kguard/internal/service$, kguard/internal/status$, kguard/internal/store$, kguard/internal/terraform/eval$, kguard/packaging$, kguard/plugin$]
+          allow: [kguard/config$, kguard/daemon$, kguard/internal/check$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/refusal$, kguard/internal/remedy$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/service$, kguard/internal/status$, kguard/internal/store$, kguard/internal/terraform/eval$, kguard/internal/verdict$, kguard/packaging$, kguard/plugin$]
           deny: *ours
         plugin:
           files: ["**/plugin/*.go", "!$test"]
@@ -51,22 +51,22 @@ linters:
         daemon:
           files: ["**/daemon/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$]
+          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/verdict$]
           deny: *ours
         check:
           files: ["**/internal/check/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/terraform$, kguard/internal/terraform/eval$]
+          allow: [kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/route$, kguard/internal/terraform$, kguard/internal/terraform/eval$]
           deny: *ours
         status:
           files: ["**/internal/status/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/verdict$]
           deny: *ours
         remedy:
           files: ["**/internal/remedy/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/route$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
           deny: *ours
         prune:
           files: ["**/internal/prune/*.go", "!$test"]
@@ -85,12 +85,12 @@ linters:
         evidence:
           files: ["**/internal/evidence/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/escape$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/token$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/escape$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
           deny: *ours
         verdict:
           files: ["**/internal/verdict/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/refusal$]
+          allow: [kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/refusal$, kguard/internal/route$]
           deny: &pure [{pkg: kguard/, desc: it asks through an interface}, {pkg: os, desc: it does no I/O}, {pkg: net, desc: it does no I/O}]
         store:
           files: ["**/internal/store/*.go", "!$test"]
@@ -105,12 +105,12 @@ linters:
         kubeconfig:
           files: ["**/internal/kubeconfig/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cache$, kguard/internal/cluster$, kguard/internal/process$, kguard/internal/safefile$, kguard/internal/token$, kguard/internal/yamledit$]
+          allow: [kguard/internal/cache$, kguard/internal/cluster$, kguard/internal/process$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/token$, kguard/internal/yamledit$]
           deny: *ours
         terraform:
           files: ["**/internal/terraform/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/process$, kguard/internal/safefile$, kguard/internal/terraform/eval$]
+          allow: [kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/process$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/terraform/eval$, kguard/internal/token$]
           deny: *ours
         terraform-eval:
           files: ["**/internal/terraform/eval/*.go", "!$test"]
@@ -125,8 +125,13 @@ linters:
         probe:
           files: ["**/internal/probe/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cluster$, kguard/internal/token$]
+          allow: [kguard/internal/cluster$, kguard/internal/route$, kguard/internal/token$]
           deny: *ours
+        route:
+          files: ["**/internal/route/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/cluster$]
+          deny: *pure
         token:
           files: ["**/internal/token/*.go", "!$test"]
           list-mode: lax

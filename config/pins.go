@@ -4,7 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
+
+	"github.com/agext/levenshtein"
 
 	"kguard/internal/safefile"
 )
@@ -21,6 +25,26 @@ func Pins(root, workspace string) (clusters []string, file string, err error) {
 		return nil, "", err
 	}
 	return f.roots[filepath.Clean(root)].pins[workspace], f.path, nil
+}
+
+// NearestPin is for a root and workspace that have no pins. It returns the nearest pins
+// file, if there is one, and its entry that comes closest, such as "live/dev, workspace Default".
+func NearestPin(root, workspace string) (file, entry string) {
+	for dir := root; ; dir = filepath.Dir(dir) {
+		if f, _ := readPins(filepath.Join(dir, pinsName)); f != nil {
+			least := -1
+			for _, key := range slices.SortedFunc(maps.Keys(f.allPins()), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+				distance := 100*levenshtein.Distance(root, key[0], nil) + levenshtein.Distance(workspace, key[1], nil)
+				if least < 0 || distance < least {
+					least, entry = distance, f.roots[key[0]].key+", workspace "+key[1]
+				}
+			}
+			return f.path, entry
+		}
+		if dir == filepath.Dir(dir) {
+			return "", ""
+		}
+	}
 }
 
 // findPins returns the nearest file that lists root, or nil.

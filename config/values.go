@@ -24,6 +24,7 @@ type values struct {
 	TokenCache              boolean  `mapstructure:"token_cache"`
 	SweepInterval           duration `mapstructure:"sweep_interval"`
 	DaemonCredentialProcess boolean  `mapstructure:"daemon_credential_process"`
+	Log                     filePath `mapstructure:"log"`
 }
 
 type setting struct{ key, value string }
@@ -32,6 +33,7 @@ type setting struct{ key, value string }
 var defaults = []setting{
 	{"mode", "enforce"}, {"cluster", ""}, {"tf_dir", ""}, {"dns_server", ""}, {"first_use", "trust"}, {"terraform_binary", ""},
 	{"pull_timeout", "30s"}, {"token_cache", "true"}, {"sweep_interval", "15m"}, {"daemon_credential_process", "false"},
+	{"log", ""},
 }
 
 type (

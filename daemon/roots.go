@@ -11,9 +11,11 @@ import (
 	"kguard/internal/caller"
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/route"
 	"kguard/internal/safefile"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
+	"kguard/internal/verdict"
 )
 
 const (
@@ -153,14 +155,24 @@ func currentContexts(run *caller.Run) []kubeconfig.Context {
 	return contexts
 }
 
+// judge judges the routes that follow a current context or, in a root that shows none at all, a script that would.
 func (r *roots) judge(ctx context.Context, run *caller.Run, current kubeconfig.Context) *store.Warning {
 	if r.settings.Mode == config.Off {
 		return nil
 	}
-	ev := evidence.New(ctx, evidence.Sources{Settings: r.settings, Store: r.store, Caller: caller.Caller{Run: run}, Passive: true})
-	v, err := ev.JudgeContext(current)
-	if err != nil || v.Refusal == nil || ctx.Err() != nil {
-		return nil
+	ev := evidence.OfCaller(ctx, evidence.Setup{Settings: r.settings, Store: r.store}, caller.Caller{Run: run})
+	verdicts, err := ev.Foresee()
+	if len(verdicts) == 0 && err == nil {
+		verdicts = make([]verdict.Verdict, 1)
+		verdicts[0], err = ev.ForeseeContext(current)
 	}
-	return &store.Warning{Root: v.Refusal.Root, Context: current.Name, Reason: v.Refusal.Reason, Summary: v.Refusal.Summary}
+	for _, v := range verdicts {
+		if v.Route.Through == route.Unknown {
+			v, err = ev.ForeseeContext(current)
+		}
+		if err == nil && ctx.Err() == nil && v.Refusal != nil && v.Route.Through == route.CurrentContext && v.Route.Context.Name == current.Name {
+			return &store.Warning{Root: v.Refusal.Root, Context: current.Name, Reason: v.Refusal.Reason, Summary: v.Refusal.Summary}
+		}
+	}
+	return nil
 }

@@ -62,6 +62,11 @@ func (c *call) warn(r *refusal.Refusal, err error) {
 	default:
 		text = r.Text(true)
 	}
+	c.tell(text)
+}
+
+// tell gets text to the user although the call goes on.
+func (c *call) tell(text string) {
 	if c.caller.Provider != nil {
 		c.tellRun(text)
 	} else {

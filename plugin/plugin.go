@@ -12,6 +12,7 @@ import (
 	"kguard/config"
 	"kguard/internal/caller"
 	"kguard/internal/cluster"
+	"kguard/internal/escape"
 	"kguard/internal/evidence"
 	"kguard/internal/refusal"
 	"kguard/internal/store"
@@ -111,26 +112,37 @@ func (c *call) asker() string {
 func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Verdict, error) {
 	access, req := c.request.access, c.request.Request
 	access.Attempt = c.attempt
-	ev := evidence.New(ctx, evidence.Sources{Settings: settings, Store: c.store, Caller: c.caller, Cached: true}).For(access)
+	ev := evidence.OfCaller(ctx, evidence.Setup{Settings: settings, Store: c.store}, c.caller)
+	asker := ev.Asking(access)
+	ev.Network, ev.Clusters = ev.Online(&c.attempt.Command), asker
 	if secret := os.Getenv(terraform.Pulling); secret != "" {
-		return verdict.Verdict{}, checkPull(ctx, ev, req.Target, secret)
+		return verdict.Verdict{}, checkPull(ctx, asker, req.Target, secret)
 	}
 	if c.caller.Provider != nil {
 		req.Provider = c.caller.Provider.Type
 	}
-	v, err := verdict.Judge(req, ev)
-	ev.Keep(v)
-	return v, err
+	ev.States = ev.Pulled()
+	v, err := ev.Request(req)
+	if err != nil {
+		return v, err
+	}
+	if err := ev.Record(v.Remember, v.Forget); err != nil && v.Line == verdict.FirstUse && v.Refusal == nil {
+		c.tell("kguard: warning: " + escape.Line(evidence.Unrecorded(err)) + "\n")
+	}
+	if v.Overruled != nil && !c.record(*v.Overruled, true) {
+		c.tell("kguard: warning: " + escape.Line(v.Overruled.Summary) + "\n" + v.Overruled.Details())
+	}
+	return v, nil
 }
 
 // checkPull stands in for the rules under kguard's own state pull. A kubernetes
 // backend creates an empty state wherever it finds none, so it gets a token only
 // for a cluster that has the state's Secret.
-func checkPull(ctx context.Context, ev evidence.Request, target cluster.Cluster, secret string) error {
+func checkPull(ctx context.Context, asker evidence.Asker, target cluster.Cluster, secret string) error {
 	if !strings.HasPrefix(secret, "/") {
 		return nil
 	}
-	api, err := ev.API(target)
+	api, err := asker.API(target)
 	if err != nil {
 		return err
 	}

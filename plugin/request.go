@@ -44,7 +44,7 @@ func readRequest(server string, command token.Command) (request, error) {
 	}
 	target := cluster.Cluster{Server: server}
 	// A provider takes its proxy from this variable, and does not pass it on.
-	access := evidence.Access{Issuer: command, ProxyURL: os.Getenv("KUBE_PROXY_URL")}
+	access := evidence.Access{ProxyURL: os.Getenv("KUBE_PROXY_URL")}
 	if c := asked.Spec.Cluster; c != nil && c.Server != "" {
 		target = cluster.Cluster{Server: c.Server, TLSName: c.TLSServerName, CA: c.CertificateAuthorityData}
 		access.ProxyURL, access.Insecure = cmp.Or(c.ProxyURL, access.ProxyURL), c.InsecureSkipTLSVerify
@@ -57,6 +57,7 @@ func readRequest(server string, command token.Command) (request, error) {
 	default:
 		target.Server = target.URL().String()
 	}
+	target.Behind = command.Behind
 	return request{
 		Request:    verdict.Request{Target: target, Signs: command.Cluster, Proxied: probe.Proxied(target, access.ProxyURL)},
 		access:     access,

@@ -57,19 +57,18 @@ func (w *world) refused(args []string) {
 	w.saysRefused(args[0])
 }
 
-// `probed ID REASON COMMAND...` is `refused` where kguard has to ask the cluster
-// first. The cluster must get reads and nothing else, and the caller no token.
+// `probed ID REASON COMMAND...` is `refused` where kguard has to ask that cluster first,
+// and may search others. None may get anything but reads, and the caller no token.
 func (w *world) probed(args []string) {
 	target := w.find(args[0])
 	before := len(target.Requests())
-	defer w.untouched(args[0])()
+	defer w.untouched("", http.MethodGet)()
 	if w.exec(args[2:]) == 0 || strings.Contains(w.ts.ReadFile("stdout")+w.ts.ReadFile("stderr"), TokenFor("")) {
 		w.ts.Fatalf("the request passed, or its token was shown")
 	}
 	w.saysRefused(args[1])
-	asked := target.Requests()[before:]
-	if len(asked) == 0 || slices.ContainsFunc(asked, func(r standin.APIRequest) bool { return r.Method != http.MethodGet }) {
-		w.ts.Fatalf("%s got %v, want only reads", args[0], asked)
+	if len(target.Requests()) == before {
+		w.ts.Fatalf("%s was not asked", args[0])
 	}
 }
 
@@ -103,15 +102,16 @@ func (w *world) exec(command []string) int {
 	return 0
 }
 
-// untouched returns a check that no cluster but one has had a request since the call.
-func (w *world) untouched(except string) func() {
+// untouched returns a check that no cluster but one has had a request since the call, but for those with an allowed method.
+func (w *world) untouched(except string, allowed ...string) func() {
 	before := map[string]int{}
 	for id, c := range w.clusters {
 		before[id] = len(c.Requests())
 	}
 	return func() {
 		for id, c := range w.clusters {
-			if asked := c.Requests()[before[id]:]; id != except && len(asked) > 0 {
+			asked := c.Requests()[before[id]:]
+			if id != except && slices.ContainsFunc(asked, func(r standin.APIRequest) bool { return !slices.Contains(allowed, r.Method) }) {
 				w.ts.Fatalf("%s was reached: %v", id, asked)
 			}
 		}

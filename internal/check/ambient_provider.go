@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kguard/internal/route"
 	"kguard/internal/terraform"
 	"kguard/internal/terraform/eval"
 )
@@ -16,7 +17,7 @@ func ambientProvider(r *subject) (findings []Finding, notRun string) {
 		return nil, ""
 	}
 	for _, c := range r.connections {
-		if !r.ev.Provider(c.Settings()).Ambient {
+		if !r.isAmbient(c) {
 			continue
 		}
 		named := r.namedProviders(c)
@@ -51,7 +52,7 @@ func (r *subject) ambient(c terraform.Connection, user *eval.Resource, meant []*
 	if len(named) > 0 {
 		f.Fix = r.passProvider(user, meant, named)
 	}
-	if paths, _ := r.ev.ProviderKubeconfigs(c.Settings()); len(paths) == 0 {
+	if len(r.route(c).Kubeconfigs) == 0 {
 		f.Error = "dial tcp 127.0.0.1:80: connect: connection refused"
 	}
 	return f
@@ -86,8 +87,8 @@ func (r *subject) namedProviders(c terraform.Connection) (named []terraform.Conn
 		return nil // a module's own block cannot be overridden
 	}
 	for _, p := range r.config.Providers() {
-		if p.Type == c.Provider.Type && r.ev.Provider(c.Of(p).Settings()).Names {
-			named = append(named, c.Of(p))
+		if p.Type == c.Provider.Type && r.route(terraform.Connection{Provider: p}).Choice > route.Ambient {
+			named = append(named, terraform.Connection{Provider: p})
 		}
 	}
 	return named
@@ -119,7 +120,7 @@ func nameCluster(c terraform.Connection, meant []*eval.Resource) string {
 	if c.Provider.Type == "helm" {
 		block = "the kubernetes settings of " + block
 	}
-	if c.Settings().Kubeconfigs.Set {
+	if c.Value(c.Path("config_path")...).Set || c.Value(c.Path("config_paths")...).Set {
 		block += ", in place of config_path"
 	}
 	host, ca, name := cluster.Reference("endpoint"), cluster.Reference("certificate_authority"), eksName(cluster)

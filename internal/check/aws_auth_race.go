@@ -91,7 +91,7 @@ func (r *subject) keeps(auth *eval.Resource) (cluster *eval.Resource, ok bool) {
 		})
 	case 1:
 		// A host that is known now is not that of a cluster yet to be made.
-		return r.clusters[0], r.connection(auth).Settings().Host.Value() == "" || !r.creates(r.clusters[0])
+		return r.clusters[0], auth.Provider().Value("host").Text() == "" || !r.creates(r.clusters[0])
 	}
 	ours := r.clustersBehind(r.connection(auth))
 	if len(ours) != 1 {

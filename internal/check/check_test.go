@@ -22,8 +22,8 @@ func run(t *testing.T, files map[string]string, vars ...eval.VarOption) check.Re
 	if err != nil {
 		t.Fatal(err)
 	}
-	sources := evidence.Sources{Settings: settings, Store: store.Open(), Dir: ".", ReadOnly: true}
-	report, err := check.Check(evidence.New(t.Context(), sources), "", vars)
+	setup := evidence.Setup{Settings: settings, Store: store.Open()}
+	report, err := check.Check(evidence.InDir(t.Context(), setup, "."), "", vars)
 	if err != nil {
 		t.Fatal(err)
 	}

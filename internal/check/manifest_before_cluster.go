@@ -42,7 +42,7 @@ func manifestBeforeCluster(r *subject) (findings []Finding, notRun string) {
 func (r *subject) missingCluster(manifest *eval.Resource) *eval.Resource {
 	c := r.connection(manifest)
 	meant := r.clustersBehind(c)
-	if len(meant) == 0 && r.ev.Provider(c.Settings()).Ambient {
+	if len(meant) == 0 && r.isAmbient(c) {
 		meant = r.clusters
 	}
 	if len(meant) == 0 || slices.ContainsFunc(meant, func(cluster *eval.Resource) bool { return !r.creates(cluster) }) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kguard/internal/route"
 	"kguard/internal/terraform"
 	"kguard/internal/terraform/eval"
 )
@@ -16,7 +17,7 @@ func providerUnknown(r *subject) (findings []Finding, notRun string) {
 	}
 	objects := map[*eval.Provider][]string{}
 	var providers []*eval.Provider
-	for _, block := range r.config.Blocks(terraform.UsesKubernetes) {
+	for _, block := range r.config.Blocks(route.Reaches) {
 		if p := block.Provider(); !block.Data && r.blocks[block.Block] && !r.leftOut(block.Block) {
 			if objects[p] == nil {
 				providers = append(providers, p)

@@ -2,12 +2,15 @@ package check
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"kguard/internal/escape"
 	"kguard/internal/evidence"
+	"kguard/internal/route"
 	"kguard/internal/terraform"
 	"kguard/internal/terraform/eval"
 )
@@ -17,6 +20,7 @@ const needsPlan = "no plan was given"
 // subject is the root that the rules look at.
 type subject struct {
 	ev     *evidence.Evidence
+	root   *terraform.Root
 	dir    string
 	tofu   bool
 	config *eval.Config
@@ -24,6 +28,8 @@ type subject struct {
 	plan *terraform.Plan
 
 	connections []terraform.Connection
+	// routes has where each provider configuration leads, by its address.
+	routes map[string]route.Route
 	// clusters are the instances that the root manages, or may.
 	clusters []*eval.Resource
 	// clustersIn has those and the data sources of clusters, and changesIn the plan's changes, by block.
@@ -38,24 +44,31 @@ type subject struct {
 }
 
 func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subject, error) {
-	located, err := ev.Located()
+	located, err := ev.Root()
 	if located == nil {
 		return nil, cmp.Or(err, errors.New("this directory is not a Terraform root"))
 	}
-	r := &subject{ev: ev, dir: located.Dir, tofu: located.IsTofu(), held: map[string]bool{}, blocks: map[string]bool{}, moved: map[string]bool{}}
+	r := &subject{ev: ev, root: located, dir: located.Dir, tofu: located.IsTofu(), held: map[string]bool{}, blocks: map[string]bool{}, moved: map[string]bool{}}
 	if located.Vars = vars; planFile != "" {
 		if r.plan, err = ev.Plan(located, planFile); err != nil {
 			return nil, err
 		}
 		located.Values = r.plan.Variables
 	}
-	if r.config, err = ev.Configuration(); err != nil {
+	if r.config, err = located.Configuration(); err != nil {
 		return nil, err
 	}
 	if err := located.CheckConfigured(); err != nil {
 		return nil, err
 	}
-	r.connections = located.Connections(r.config)
+	ev.Config = sync.OnceValues(func() (route.Config, error) { return located.Summarise(r.config) })
+	r.connections = slices.DeleteFunc(terraform.Connections(r.config), func(c terraform.Connection) bool { return !c.Used })
+	r.routes = map[string]route.Route{}
+	survey := ev.Survey()
+	for _, settings := range survey.Config.Providers {
+		p, _ := route.ProviderOf(settings.Type, settings.Major)
+		r.routes[settings.Address] = survey.Route(p, settings)
+	}
 	r.index()
 	r.readState()
 	return r, nil
@@ -85,6 +98,9 @@ func (r *subject) readState() {
 		addresses = r.plan.Prior
 	} else {
 		state, err := r.ev.State()
+		if err == nil && state.Listed == nil && state.Stamp != "" {
+			state, err = terraform.ReadStateFile(context.Background(), r.root.StateFile, terraform.State{}) // a record leaves the list out
+		}
 		if err != nil && r.plan == nil {
 			r.noState = err.Error()
 			return
@@ -184,7 +200,14 @@ func (r *subject) clustersBehind(c terraform.Connection) []*eval.Resource {
 
 // connection returns the connection that a Kubernetes resource uses.
 func (r *subject) connection(resource *eval.Resource) terraform.Connection {
-	return r.connections[0].Of(resource.Provider())
+	return terraform.Connection{Provider: resource.Provider()}
+}
+
+func (r *subject) route(c terraform.Connection) route.Route { return r.routes[c.Address] }
+
+// isAmbient reports whether a provider certainly names no cluster.
+func (r *subject) isAmbient(c terraform.Connection) bool {
+	return r.route(c).Choice == route.Ambient && r.route(c).Through != route.ServiceAccount
 }
 
 // targeted is the command that applies or destroys only these addresses.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agext/levenshtein"
 
+	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/terraform"
 )
@@ -16,7 +17,7 @@ func unknownContext(r *subject) (findings []Finding, notRun string) {
 	for _, c := range r.connections {
 		setting := c.Provider.Value(c.Path("config_context")...)
 		name := setting.Text()
-		paths, certain := r.ev.ProviderKubeconfigs(c.Settings())
+		paths, certain := evidence.Paths(r.root, r.route(c).Kubeconfigs)
 		if name == "" || !certain || len(paths) == 0 || r.mayComeInTime(c) {
 			continue
 		}

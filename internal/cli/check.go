@@ -34,12 +34,13 @@ A comment "kguard:ignore RULE" on a block silences that rule there.`,
 		return mustExist(value)
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		sources, err := sourcesHere(*explicit)
+		setup, err := setupWith(*explicit)
 		if err != nil {
 			return err
 		}
-		sources.ReadOnly = true
-		report, err := check.Check(evidence.New(cmd.Context(), sources), strings.Join(args, ""), vars)
+		ev := evidence.InDir(cmd.Context(), setup, ".")
+		ev.States = ev.Pulled()
+		report, err := check.Check(ev, strings.Join(args, ""), vars)
 		if err != nil {
 			return err
 		}

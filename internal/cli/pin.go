@@ -28,11 +28,11 @@ or a URL in .kguard.yaml, which is meant to be committed.`,
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		sources, err := sourcesHere(*explicit)
+		setup, err := setupWith(*explicit)
 		if err != nil {
 			return err
 		}
-		ev := evidence.New(cmd.Context(), sources)
+		ev := evidence.InDir(cmd.Context(), setup, ".")
 		if *drop {
 			pinned, err := remedy.Clear(ev)
 			if err == nil {

@@ -31,7 +31,7 @@ removed only when you name one of its contexts. "kguard restore" undoes a remova
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what would happen and write nothing")
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		sources, err := sourcesHere(*explicit)
+		setup, err := setupWith(*explicit)
 		if err != nil {
 			return err
 		}
@@ -40,7 +40,7 @@ removed only when you name one of its contexts. "kguard restore" undoes a remova
 			return err
 		}
 		p := prune.Pruner{
-			Paths: kubeconfig.Paths(*explicit), Store: sources.Store, Network: probe.New(sources.Settings.DNSServer),
+			Paths: kubeconfig.Paths(*explicit), Store: setup.Store, Network: probe.New(setup.Settings.DNSServer),
 			Kguard: self, MayRun: true, AtOnce: 100,
 		}
 		if isTerminal(os.Stderr) {

@@ -2,206 +2,138 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
-	"os"
+	"context"
+	"errors"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"kguard/config"
-	"kguard/internal/cluster"
 	"kguard/internal/escape"
 	"kguard/internal/evidence"
-	"kguard/internal/probe"
+	"kguard/internal/route"
 	"kguard/internal/status"
 	"kguard/internal/store"
+	"kguard/internal/verdict"
+)
+
+const (
+	// statusDeadline bounds all questions to the network together.
+	statusDeadline = 3 * time.Second
+	// promptDeadline is how long a shell prompt waits for state that is being rewritten.
+	promptDeadline = 100 * time.Millisecond
 )
 
 func newStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "status",
+		Use:   "status [DIR]",
 		Short: "Say whether it is safe to run Terraform here",
-		Long: `Shows this directory's root, its intent, the verdict on the current context, and
-which contexts are guarded and alive. It never prompts and runs no other program.`,
-		Args: cobra.NoArgs,
+		Long: `Shows each route by which this root reaches Kubernetes: where it goes, what guards
+it, and what would happen. Without --pull it runs no other program.`,
 	}
 	explicit, output := kubeconfigFlag(cmd), outputFlag(cmd)
 	short := cmd.Flags().Bool("short", false, "one line for a shell prompt, with no network")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		sources, err := sourcesHere(*explicit)
-		if err != nil {
+	pull := cmd.Flags().Bool("pull", false, "read remote state now, and ask clusters for the objects in it")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if *short && *pull {
+			return errors.New("--short uses no network, so it cannot --pull")
+		}
+		return cobra.MaximumNArgs(1)(cmd, args)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		setup, err := setupWith(*explicit)
+		dir := cmp.Or(strings.Join(args, ""), ".")
+		if err := cmp.Or(err, mustExist(dir)); err != nil {
 			return err
 		}
-		sources.Offline, sources.Cached = *short, *short
-		report, err := status.Gather(cmd.Context(), sources)
+		if len(args) > 0 {
+			setup.Settings.TFDir = "" // the root that was typed beats one that is set
+		}
+		var report status.Report
+		switch {
+		case *short:
+			report, err = shortStatus(cmd.Context(), setup, dir)
+		case *pull:
+			report, err = withContexts(cmd.Context(), setup, func(context.Context) (status.Report, error) { return pulledStatus(cmd.Context(), setup, dir) })
+		default:
+			report, err = withContexts(cmd.Context(), setup, func(ctx context.Context) (status.Report, error) {
+				report, _, err := status.Judge(evidence.InDir(ctx, setup, dir))
+				return report, err
+			})
+		}
 		switch {
 		case err != nil:
 			return err
 		case *output == "json":
 			return printJSON(report)
 		case *short:
-			printShort(report.Foremost())
+			printShort(report)
 		default:
-			printSummary(report)
-			printContexts(report.Contexts)
+			printStatus(report)
 		}
 		return nil
 	}
 	return cmd
 }
 
-// sourcesHere is the evidence that a run started in this directory would meet.
-func sourcesHere(kubeconfig string) (evidence.Sources, error) {
+// setupWith loads the settings, beside the value of --kubeconfig.
+func setupWith(kubeconfig string) (evidence.Setup, error) {
 	settings, err := config.Load()
-	return evidence.Sources{Settings: settings, Store: store.Open(), Dir: ".", Kubeconfig: kubeconfig}, cmp.Or(err, mustExist(kubeconfig))
+	return evidence.Setup{Settings: settings, Store: store.Open(), Kubeconfig: kubeconfig}, cmp.Or(err, mustExist(kubeconfig))
 }
 
-func printShort(c *status.Current) {
+func shortStatus(ctx context.Context, setup evidence.Setup, dir string) (status.Report, error) {
+	ctx, cancel := context.WithTimeout(ctx, promptDeadline)
+	defer cancel()
+	ev := evidence.InDir(ctx, setup, dir)
+	ev.Network = verdict.Offline{}
+	report, _, err := status.Judge(ev)
+	return report, err
+}
+
+func pulledStatus(ctx context.Context, setup evidence.Setup, dir string) (status.Report, error) {
+	ev := evidence.InDir(ctx, setup, dir)
+	ev.States, ev.Clusters = ev.Pulled(), ev.Searching()
+	report, learned, err := status.Judge(ev)
+	_ = ev.Record(learned, nil) // the report says so where that matters
+	return report, err
+}
+
+// withContexts checks the endpoints of all contexts while a report is made.
+func withContexts(ctx context.Context, setup evidence.Setup, judge func(context.Context) (status.Report, error)) (status.Report, error) {
+	ctx, cancel := context.WithTimeout(ctx, statusDeadline)
+	defer cancel()
+	table := make(chan []status.Context, 1)
+	go func() { table <- status.Contexts(ctx, setup) }()
+	report, err := judge(ctx)
+	report.Contexts = <-table
+	return report, err
+}
+
+// printShort prints the worst route or, where there is none, the context that a provider or kubectl would follow.
+func printShort(r status.Report) {
+	c := cmp.Or(r.ProviderCurrent, r.Current)
+	if worst := r.Worst(); worst != nil && (worst.Through != route.Nothing || worst.Kubeconfig != "" || worst.Answer == status.Unsafe) {
+		c = &status.Current{Context: worst.Context, Guarded: worst.Guarded, Answer: r.Answer, Refusal: worst.Refusal}
+		if worst.Through == route.OwnHost || c.Context == "" {
+			c.Context = goesTo(*worst)
+		}
+	}
 	if c == nil {
 		return
 	}
-	var marks []string
+	words := []string{escape.Prompt(c.Context)}
 	switch {
 	case c.Refusal != nil:
-		marks = append(marks, string(c.Refusal.Reason))
+		words = append(words, string(c.Refusal.Reason))
 	case c.Answer == status.Safe:
-		marks = append(marks, "ok")
-	case c.Answer == status.Unverified, c.Answer == status.Undecided:
-		marks = append(marks, string(c.Answer))
+		words = append(words, "ok")
+	case c.Answer == status.Unverified, c.Answer == status.Undecided, c.Answer == status.Unsafe:
+		words = append(words, string(c.Answer))
 	}
 	if !c.Guarded {
-		marks = append(marks, "unguarded")
+		words = append(words, "unguarded")
 	}
-	say("%s", strings.Join(append([]string{escape.Prompt(c.Context)}, marks...), " "))
-}
-
-func printSummary(r status.Report) {
-	root := "none: this directory is not a Terraform root"
-	if r.Root != nil {
-		state := r.Root.Backend + " state"
-		if !r.Root.StateAsOf.IsZero() {
-			state += ", as read at " + r.Root.StateAsOf.Local().Format(time.DateTime)
-		}
-		root = fmt.Sprintf("%s (workspace %s, %s)", r.Root.Dir, r.Root.Workspace, state)
-	}
-	rows := [][]cell{cells(plain, "root", root), cells(plain, "intent", fmt.Sprintf("rule %d, %s", r.Intent.Rule, r.Intent.Source))}
-	for _, c := range r.Intent.Clusters {
-		rows = append(rows, cells(plain, "", c.Label()+"  "+cmp.Or(c.Server, c.ARN)+"  "+c.Source))
-	}
-	if r.Mode != config.Enforce {
-		rows = append(rows, []cell{{"mode", plain}, {string(r.Mode) + ": nothing is refused", yellow}})
-	}
-	rows = append(rows, currentRows("context", r.Current)...)
-	if r.ProviderCurrent != nil {
-		rows = append(rows, currentRows("providers", r.ProviderCurrent)...)
-	}
-	for _, p := range r.Providers {
-		own := currentRows("provider", &p.Current)
-		own[0][1].text = fmt.Sprintf("%s uses context %s of %s", p.Provider, p.Context, p.Kubeconfig)
-		if !p.Guarded {
-			own = append(own, []cell{{}, {"it is not guarded; see " + escape.Command("kguard", "install", "--kubeconfig", p.Kubeconfig), yellow}})
-		}
-		rows = append(rows, own...)
-	}
-	for _, warning := range r.Warnings {
-		rows = append(rows, []cell{{"warning", plain}, {warning, red}})
-	}
-	printTable(os.Stdout, append(rows, daemonRows(r.Daemon)...))
-}
-
-func daemonRows(d status.Daemon) [][]cell {
-	state := "not running"
-	if d.Running {
-		state = fmt.Sprintf("running (pid %d)", d.PID)
-	}
-	if d.Last != nil {
-		state += fmt.Sprintf("; last %s %s at %s", d.Last.Action, d.Last.Subject, d.Last.Time.Local().Format(time.DateTime))
-	}
-	rows := [][]cell{cells(plain, "daemon", state)}
-	for _, w := range d.Warnings {
-		rows = append(rows, []cell{{}, {fmt.Sprintf("a run is at work in %s, and context %s would be refused (%s)", w.Root, w.Context, w.Reason), red}})
-	}
-	for _, problem := range d.Problems {
-		rows = append(rows, []cell{{}, {problem, yellow}})
-	}
-	return rows
-}
-
-func currentRows(title string, c *status.Current) [][]cell {
-	if c == nil {
-		return [][]cell{cells(plain, title, "none is current")}
-	}
-	var answer cell
-	switch c.Answer {
-	case status.Safe:
-		answer = cell{"safe: this cluster is intended", green}
-	case status.Unchecked:
-		answer = cell{"unchecked: any live cluster gets a token", yellow}
-	case status.Undecided:
-		answer = cell{"undecided: the run's first request will be judged", yellow}
-	case status.Unverified:
-		answer = cell{"unverified: it passes as this root's first use; to confirm it: kguard pin --add " + escape.Operand(c.Context), yellow}
-	case status.Undefined:
-		answer = cell{"KUBE_CONFIG_PATH and KUBE_CTX give providers no context", yellow}
-	case status.Refused:
-		answer = cell{fmt.Sprintf("refused (%s): %s", c.Refusal.Reason, c.Refusal.Summary), red}
-	case status.Unsafe:
-		answer = cell{fmt.Sprintf("unsafe, and not guarded (%s): %s", c.Refusal.Reason, c.Refusal.Summary), red}
-	}
-	rows := [][]cell{cells(plain, title, c.Context), {{"verdict", plain}, answer}}
-	if c.Refusal != nil {
-		for _, remedy := range c.Refusal.Remedies {
-			if remedy.Command != "kguard status" {
-				rows = append(rows, cells(plain, "", remedy.Purpose+": "+cmp.Or(remedy.Command, remedy.Advice)))
-			}
-		}
-	}
-	return rows
-}
-
-func printContexts(contexts []status.Context) {
-	if len(contexts) == 0 {
-		return
-	}
-	rows := [][]cell{cells(bold, "", "CONTEXT", "CLUSTER", "ENDPOINT", "GUARDED")}
-	for _, c := range contexts {
-		mark, guarded := "", cell{"yes", green}
-		if c.Current {
-			mark = "*"
-		}
-		if !c.Guarded {
-			guarded = cell{"no: " + c.Unguarded, yellow}
-		} else if c.SameAs != "" {
-			guarded = cell{"partly: it cannot be told apart from " + c.SameAs, yellow}
-		}
-		rows = append(rows, []cell{{mark, bold}, {c.Name, plain}, {cmp.Or(c.Cluster.Name, c.Cluster.Host()), plain}, endpointCell(c), guarded})
-	}
-	say("")
-	printTable(os.Stdout, rows)
-}
-
-func endpointCell(c status.Context) cell {
-	switch c.EKS {
-	case cluster.Destroyed:
-		return cell{"dead: destroyed", red}
-	case cluster.Recreated:
-		return cell{"dead: re-created", red}
-	case cluster.Lives:
-		return cell{"alive in EKS; check DNS or the VPN", yellow}
-	}
-	switch c.Endpoint {
-	case probe.Alive:
-		return cell{"alive", green}
-	case probe.NoSuchHost:
-		return cell{"dead: no such host", red}
-	case probe.Refused:
-		return cell{"dead: connection refused", red}
-	case probe.Untrusted:
-		return cell{"answers under another CA", yellow}
-	case probe.ViaProxy:
-		return cell{"behind a proxy", plain}
-	default:
-		return cell{"no answer", yellow}
-	}
+	say("%s", strings.Join(words, " "))
 }

@@ -22,16 +22,18 @@ already. Where the root has several clusters, name one.`,
 	explicit := kubeconfigFlag(cmd)
 	cmd.ValidArgsFunction = completeContexts(explicit)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		sources, err := sourcesHere("")
+		setup, err := setupWith("")
 		if err != nil {
 			return err
 		}
-		sources.Kubeconfig = *explicit // it need not exist yet
+		setup.Kubeconfig = *explicit // it need not exist yet
 		self, _, err := process.Self()
 		if err != nil {
 			return err
 		}
-		done, err := remedy.Use(evidence.New(cmd.Context(), sources), strings.Join(args, ""), self)
+		ev := evidence.InDir(cmd.Context(), setup, ".")
+		ev.States, ev.Clusters = ev.Pulled(), ev.Searching()
+		done, err := remedy.Use(cmd.Context(), ev, strings.Join(args, ""), self)
 		switch {
 		case err != nil:
 			return err

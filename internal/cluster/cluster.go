@@ -25,6 +25,11 @@ type Cluster struct {
 	// CA is a PEM bundle.
 	CA []byte `json:"ca,omitempty"`
 
+	// Behind tells it from others at the same URL and under the same CA, as Teleport has them.
+	Behind string `json:"behind,omitempty"`
+	// Cloud is set where nothing else shows whose cluster it is.
+	Cloud Cloud `json:"cloud,omitempty"`
+
 	// Private is set when the endpoint can be reached only from its own network.
 	Private bool `json:"private,omitempty"`
 
@@ -58,16 +63,39 @@ func Same(a, b Cluster) bool {
 		return ha == hb
 	}
 	ua, ub := parseServer(a.Server), parseServer(b.Server)
-	if path(ua) != path(ub) {
+	if path(ua) != path(ub) || a.Behind != "" && b.Behind != "" && a.Behind != b.Behind {
 		return false
 	}
-	if ca, cb := certificates(a.CA), certificates(b.CA); len(ca) > 0 && len(cb) > 0 {
-		return slices.ContainsFunc(ca, func(der []byte) bool {
-			return slices.ContainsFunc(cb, func(other []byte) bool { return bytes.Equal(der, other) })
-		})
+	if len(certificates(a.CA)) == 0 || len(certificates(b.CA)) == 0 {
+		return origin(ua) == origin(ub)
 	}
-	return origin(ua) == origin(ub)
+	// A CA can sign for many clusters, so it also takes the same address or a tunnel to it.
+	return shareCA(a, b) && (origin(ua) == origin(ub) || tunnels(a, b) || tunnels(b, a))
 }
+
+// tunnels reports whether a can be another way to b's address.
+func tunnels(a, b Cluster) bool {
+	return a.isLocal() && (!b.IsLoopback() || b.isLocal() && a.URL().Port() == b.URL().Port()) || hostname(a.TLSName) == b.Host()
+}
+
+func (c Cluster) isLocal() bool {
+	return slices.Contains([]string{"localhost", "127.0.0.1", "::1", "0.0.0.0"}, c.Host())
+}
+
+// MayShareAServer reports whether two addresses could be one cluster's, which only its certificate can show.
+func MayShareAServer(a, b Cluster) bool {
+	return a.Host() != b.Host() && (a.EKSHost() == "" || b.EKSHost() == "") && path(a.URL()) == path(b.URL()) && shareCA(a, b)
+}
+
+func shareCA(a, b Cluster) bool {
+	theirs := certificates(b.CA)
+	return slices.ContainsFunc(certificates(a.CA), func(der []byte) bool {
+		return slices.ContainsFunc(theirs, func(other []byte) bool { return bytes.Equal(der, other) })
+	})
+}
+
+// Known reports whether c says which cluster it is, if only by name.
+func (c Cluster) Known() bool { return c.Server != "" || c.Name != "" || c.ARN != "" }
 
 // Find returns the first of clusters that is c.
 func Find(clusters []Cluster, c Cluster) (Cluster, bool) {

@@ -6,6 +6,8 @@ type Memory struct {
 	Basis   Basis   `json:"basis"`
 	// Run is the run in which it first passed.
 	Run string `json:"run"`
+	// Holds are the objects of the state that it was found to have.
+	Holds []string `json:"holds,omitempty"`
 }
 
 // Basis is the evidence on which a cluster was remembered.

@@ -1,65 +1,158 @@
-// Package evidence answers what the rules ask, from Terraform, the kubeconfigs,
-// the network and the records. It gathers each answer only when asked, and once.
+// Package evidence answers what the rules ask, with one small type for each source: the kubeconfigs,
+// a root's states, the network and the clusters. A command picks the sources that it may use.
 package evidence
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
 	"sync"
+	"syscall"
+	"time"
 
 	"kguard/config"
 	"kguard/internal/caller"
-	"kguard/internal/probe"
+	"kguard/internal/escape"
+	"kguard/internal/kubeconfig"
+	"kguard/internal/route"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
-	"kguard/internal/terraform/eval"
 	"kguard/internal/verdict"
 )
 
-// Sources is where evidence may be sought.
-type Sources struct {
+// Setup is what the user has set.
+type Setup struct {
 	Settings config.Settings
 	Store    store.Store
-	// Caller is who asked for a token, if anyone did.
-	Caller caller.Caller
-	// Dir stands in for a caller: it is where a run would be started.
-	Dir string
 	// Kubeconfig replaces the files that kubectl reads by default.
 	Kubeconfig string
-	// Passive evidence runs no program and writes no record.
-	Passive bool
-	// ReadOnly evidence may pull state, but writes no record.
-	ReadOnly bool
-	// Cached evidence reads a configuration or a large kubeconfig only when it has changed.
-	Cached bool
-	// Offline keeps every question off the network.
-	Offline bool
 }
 
-// Evidence is the evidence about one caller.
+// Evidence is the evidence about one caller or directory. As it is made, it runs
+// no program and needs no credential; a command that may do more replaces its sources.
 type Evidence struct {
-	Sources
-	ctx     context.Context
-	network probe.Network
+	Setup
+	Kubeconfigs *Kubeconfigs
+	States      States
+	Network     verdict.Network
+	Clusters    verdict.Clusters
+	// Root returns the root, unread, or nil if there is none.
+	Root func() (*terraform.Root, error)
+	// Config returns what its code says.
+	Config func() (route.Config, error)
+	// Fresh is what is known of this run, and not of the last apply.
+	Fresh route.Stored
 
-	kubeconfigs   func() (Kubeconfigs, error)
-	located       func() (*terraform.Root, error)
-	reading       func() (reading, error)
-	configuration func() (*eval.Config, error)
-	summary       func() (terraform.Summary, error)
-	declared      func() (verdict.Declared, error)
+	ctx    context.Context
+	caller caller.Caller
+	read   func() *reading
 }
 
-// New returns evidence that is sought until ctx ends.
-func New(ctx context.Context, sources Sources) *Evidence {
-	e := &Evidence{Sources: sources, ctx: ctx, network: probe.New(sources.Settings.DNSServer)}
-	e.kubeconfigs = sync.OnceValues(e.loadKubeconfigs)
-	e.located = sync.OnceValues(e.locate)
-	e.reading = sync.OnceValues(e.readRoot)
-	e.configuration = sync.OnceValues(e.loadConfiguration)
-	e.summary = sync.OnceValues(e.readSummary)
-	e.declared = sync.OnceValues(e.readDeclared)
+// OfCaller returns the evidence about a client or a run, which is sought until ctx ends.
+func OfCaller(ctx context.Context, setup Setup, who caller.Caller) *Evidence {
+	return newEvidence(ctx, setup, who, "")
+}
+
+// InDir returns the evidence that a run would meet if it were started in dir.
+func InDir(ctx context.Context, setup Setup, dir string) *Evidence {
+	return newEvidence(ctx, setup, caller.Caller{}, dir)
+}
+
+func newEvidence(ctx context.Context, setup Setup, who caller.Caller, dir string) *Evidence {
+	e := &Evidence{Setup: setup, Kubeconfigs: newKubeconfigs(setup), States: Recorded{}, Clusters: verdict.NoCredential{}, ctx: ctx, caller: who}
+	e.Network = e.Online(nil)
+	e.Root = sync.OnceValues(func() (*terraform.Root, error) { return e.locate(dir) })
+	e.Config = sync.OnceValues(func() (route.Config, error) {
+		root, err := e.Root()
+		if root == nil {
+			return route.Config{}, err
+		}
+		return root.CachedSummary()
+	})
+	e.read = sync.OnceValue(e.readRoot)
 	return e
 }
 
-// Configuration returns the root's configuration, or nil if there is no root.
-func (e *Evidence) Configuration() (*eval.Config, error) { return e.configuration() }
+// Case puts the evidence together. Its error is bad input, which earns no token either.
+func (e *Evidence) Case() (verdict.Case, error) {
+	c := verdict.Case{NamedBy: e.Settings.ClustersFrom, Contexts: e.Kubeconfigs.Contexts, Network: e.Network, Clusters: e.Clusters, Log: e.log}
+	for _, name := range e.Settings.Clusters {
+		named, err := e.Kubeconfigs.Lookup(name)
+		if err != nil {
+			return c, fmt.Errorf("%s: %w", c.NamedBy, err)
+		}
+		named.Source = c.NamedBy
+		c.Named = append(c.Named, named)
+	}
+	root, err := e.Root()
+	if root != nil {
+		c.Root, err = e.facts(root)
+	}
+	// What KGUARD_CLUSTER names passes whatever is wrong with the root.
+	if unknown, ok := errors.AsType[unknownRoot](err); ok || len(c.Named) > 0 {
+		c.Unknown, err = unknown.error, nil
+	}
+	return c, err
+}
+
+// Request judges a request for a token.
+func (e *Evidence) Request(req verdict.Request) (verdict.Verdict, error) {
+	verdicts, err := e.judge(func(c verdict.Case) []verdict.Verdict { return []verdict.Verdict{c.Request(req)} })
+	if err != nil {
+		return verdict.Verdict{}, err
+	}
+	return verdicts[0], nil
+}
+
+// Foresee judges each route of the root.
+func (e *Evidence) Foresee() ([]verdict.Verdict, error) {
+	return e.judge(func(c verdict.Case) (verdicts []verdict.Verdict) {
+		if c.Root != nil {
+			for _, r := range c.Root.Routes() {
+				verdicts = append(verdicts, c.Foresee(r))
+			}
+		}
+		return verdicts
+	})
+}
+
+// ForeseeContext judges a script that would go through a context.
+func (e *Evidence) ForeseeContext(context kubeconfig.Context) (verdict.Verdict, error) {
+	c, err := e.Case()
+	if err != nil {
+		return verdict.Verdict{}, err
+	}
+	r := route.ScriptThrough(e.Kubeconfigs.entry(context))
+	r.Guarded = r.Guarded && e.Settings.Mode == config.Enforce
+	return c.Foresee(r), nil
+}
+
+// judge judges again if a refusal may rest on outputs that have changed since they were stored.
+func (e *Evidence) judge(by func(verdict.Case) []verdict.Verdict) ([]verdict.Verdict, error) {
+	c, err := e.Case()
+	if err != nil {
+		return nil, err
+	}
+	verdicts := by(c)
+	if slices.ContainsFunc(verdicts, func(v verdict.Verdict) bool { return v.Refusal != nil && v.Line != verdict.Hint }) && c.Root != nil {
+		known := len(e.Fresh.Remotes)
+		if _ = e.readRemotes(e.read().config.Remotes); len(e.Fresh.Remotes) > known { // what is stored stands if they cannot be read
+			return e.judge(by)
+		}
+	}
+	return verdicts, nil
+}
+
+func (e *Evidence) log(step string) {
+	if e.Settings.Log == "" {
+		return
+	}
+	f, err := os.OpenFile(e.Settings.Log, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
+	if err != nil {
+		return // a log never blocks a token
+	}
+	defer f.Close()
+	fmt.Fprintf(f, "%s [%d] %s\n", time.Now().Format("2006-01-02T15:04:05.000Z07:00"), os.Getpid(), escape.Line(step))
+}

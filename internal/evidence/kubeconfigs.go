@@ -2,65 +2,157 @@ package evidence
 
 import (
 	"cmp"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 
 	"kguard/internal/kubeconfig"
+	"kguard/internal/route"
 	"kguard/internal/safefile"
+	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )
 
-// Kubeconfigs is every kubeconfig that the user is known to have.
+// Kubeconfigs is every kubeconfig that the user is known to have. A large one is parsed only when it has changed.
 type Kubeconfigs struct {
+	setup Setup
+	// Lists reads the files that the environment names and those that install
+	// covered. With an error it still returns what could be read.
+	Lists   func() (Lists, error)
+	indexes map[string]*kubeconfig.Index
+	// runnable says of each kguard that entries name whether it can be run.
+	runnable map[string]bool
+}
+
+// Lists are the user's lists of files.
+type Lists struct {
 	// Main is what kubectl reads.
 	Main *kubeconfig.Index
 	// Provider is what KUBE_CONFIG_PATH gives Terraform's providers, if that is other files.
 	Provider *kubeconfig.Index
 
+	paths    [][]string
 	contexts []verdict.Context
 }
 
-// Kubeconfigs reads the files that the environment names and those that install
-// covered. With an error it still returns what could be read.
-func (e *Evidence) Kubeconfigs() (Kubeconfigs, error) { return e.kubeconfigs() }
+func newKubeconfigs(setup Setup) *Kubeconfigs {
+	k := &Kubeconfigs{setup: setup, indexes: map[string]*kubeconfig.Index{}, runnable: map[string]bool{}}
+	k.Lists = sync.OnceValues(k.load)
+	return k
+}
 
-func (e *Evidence) loadKubeconfigs() (Kubeconfigs, error) {
-	var all Kubeconfigs
-	var mainErr, providerErr error
-	main, provider := kubeconfig.Paths(e.Kubeconfig), kubeconfig.ProviderPaths()
-	all.Main, mainErr = e.load(&all, main, e.Kubeconfig)
+func (k *Kubeconfigs) load() (all Lists, err error) {
+	add := func(paths []string, shownAs string) (*kubeconfig.Index, error) {
+		index, err := k.index(paths)
+		if err != nil {
+			return nil, err
+		}
+		all.paths = append(all.paths, paths)
+		for _, c := range index.Contexts {
+			if c.Pruned == "" {
+				all.contexts = append(all.contexts, verdict.Context{Name: c.Name, Cluster: c.Cluster, Current: c.Current, Kubeconfig: shownAs})
+			}
+		}
+		return index, nil
+	}
+	var providerErr error
+	main, provider := kubeconfig.Paths(k.setup.Kubeconfig), kubeconfig.ProviderPaths()
+	all.Main, err = add(main, k.setup.Kubeconfig)
 	if len(provider) > 0 && !safefile.SameFiles(main, provider) {
-		all.Provider, providerErr = e.load(&all, provider, provider[0])
+		all.Provider, providerErr = add(provider, provider[0])
 	}
 	// A file that this client may not even use is no reason to deny it a token.
-	covered, _ := e.Store.Covered()
+	covered, _ := k.setup.Store.Covered()
 	for _, path := range covered {
 		if !safefile.Includes(slices.Concat(main, provider), path) {
-			_, _ = e.load(&all, []string{path}, path)
+			_, _ = add([]string{path}, path)
 		}
 	}
-	return all, cmp.Or(mainErr, providerErr)
+	return all, cmp.Or(err, providerErr)
 }
 
-func (e *Evidence) index(paths []string) (*kubeconfig.Index, error) {
-	if e.Cached {
-		return kubeconfig.CachedIndex(paths)
+func (k *Kubeconfigs) index(paths []string) (index *kubeconfig.Index, err error) {
+	key := strings.Join(paths, "\x00")
+	if k.indexes[key] == nil {
+		k.indexes[key], err = kubeconfig.CachedIndex(paths)
 	}
-	return kubeconfig.LoadIndex(paths)
+	return k.indexes[key], err
 }
 
-func (e *Evidence) load(k *Kubeconfigs, paths []string, shownAs string) (*kubeconfig.Index, error) {
-	config, err := e.index(paths)
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range config.Contexts {
-		k.contexts = append(k.contexts, verdict.Context{Name: c.Name, Cluster: c.Cluster, Current: c.Current, Kubeconfig: shownAs})
-	}
-	return config, nil
-}
-
-// Contexts implements verdict.Evidence.
-func (e *Evidence) Contexts() []verdict.Context {
-	all, _ := e.kubeconfigs()
+// Contexts returns the contexts of all the lists.
+func (k *Kubeconfigs) Contexts() []verdict.Context {
+	all, _ := k.Lists()
 	return all.contexts
+}
+
+// A way is a context with its credential, which an index leaves out.
+type way struct {
+	kubeconfig.Context
+	files *kubeconfig.Config
+}
+
+// ways reads the user's lists whole. A file that only a root's code names is not among them,
+// so a repository has no say in which program runs or where AWS is asked.
+func (k *Kubeconfigs) ways() (ways []way) {
+	all, _ := k.Lists()
+	for _, paths := range all.paths {
+		if files, err := kubeconfig.Load(paths); err == nil {
+			for _, c := range files.Contexts() {
+				ways = append(ways, way{c, files})
+			}
+		}
+	}
+	return ways
+}
+
+// Paths returns where the files that a route reads are, and whether they are safe to open.
+func Paths(root *terraform.Root, named []string) (paths []string, ok bool) {
+	for _, path := range named {
+		if path = safefile.ExpandHome(path); !filepath.IsAbs(path) {
+			path = filepath.Join(root.Dir, path)
+		}
+		// The code may choose this path, and could name a pipe or the terminal.
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && path != os.DevNull {
+			return nil, false
+		}
+		paths = append(paths, path)
+	}
+	return paths, true
+}
+
+// ofRoute reads a list of files as a run in root would.
+func (k *Kubeconfigs) ofRoute(root *terraform.Root, named []string) (list route.Kubeconfig, ok bool) {
+	paths, ok := Paths(root, named)
+	index, err := k.index(paths)
+	if !ok || err != nil {
+		return list, false // the provider will say so itself
+	}
+	list.Current = index.Current
+	for _, c := range index.Contexts {
+		list.Contexts = append(list.Contexts, k.entry(c))
+	}
+	return list, true
+}
+
+func (k *Kubeconfigs) entry(c kubeconfig.Context) route.Context {
+	guarded, known := k.runnable[c.Guard.Program]
+	if !known {
+		guarded = c.Unguarded() == ""
+		k.runnable[c.Guard.Program] = guarded
+	}
+	return route.Context{
+		Name: c.Name, ClusterEntry: c.ClusterEntry, UserEntry: c.UserEntry, Cluster: c.Cluster, Pruned: c.Pruned,
+		Credential: c.Credential, Guarded: guarded, Signs: c.Issuer.Cluster, Proxied: c.ProxyURL != "",
+	}
+}
+
+// shown returns what --kubeconfig must say for a file, which is nothing for the one that kubectl reads.
+func (k *Kubeconfigs) shown(root *terraform.Root, named string) string {
+	paths, _ := Paths(root, []string{named})
+	if len(paths) == 0 || safefile.SameFiles(paths, kubeconfig.Paths("")) {
+		return ""
+	}
+	return paths[0]
 }

@@ -11,14 +11,13 @@ import (
 	"kguard/internal/escape"
 	"kguard/internal/process"
 	"kguard/internal/terraform"
-	"kguard/internal/verdict"
 )
 
-// Located returns the root that the evidence is about, unread, or nil if there is none.
-func (e *Evidence) Located() (*terraform.Root, error) { return e.located() }
+// unknownRoot says that a run or its root cannot be made out.
+type unknownRoot struct{ error }
 
-func (e *Evidence) locate() (*terraform.Root, error) {
-	run := e.Caller.Run
+func (e *Evidence) locate(dir string) (*terraform.Root, error) {
+	run := e.caller.Run
 	if hint := e.Settings.TFDir; hint != "" {
 		// It was typed where the run was started, and a local-exec may be anywhere.
 		dir, err := realPath(e.shellDir(), hint)
@@ -30,12 +29,12 @@ func (e *Evidence) locate() (*terraform.Root, error) {
 		}
 	}
 	switch {
-	case e.Caller.Err != nil:
-		return nil, &verdict.UnknownError{Err: e.Caller.Err}
+	case e.caller.Err != nil:
+		return nil, unknownRoot{e.caller.Err}
 	case run != nil:
 		return unknownIfFailed(terraform.RootOf(run))
-	case e.Dir != "" && terraform.IsRoot(e.Dir):
-		dir, err := realPath(".", e.Dir)
+	case dir != "" && terraform.IsRoot(dir):
+		dir, err := realPath(".", dir)
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +45,7 @@ func (e *Evidence) locate() (*terraform.Root, error) {
 
 func unknownIfFailed(root *terraform.Root, err error) (*terraform.Root, error) {
 	if err != nil {
-		return nil, &verdict.UnknownError{Err: err}
+		return nil, unknownRoot{err}
 	}
 	return root, nil
 }
@@ -64,7 +63,7 @@ func realPath(base, path string) (string, error) {
 
 // shellDir is where the user's shell stands.
 func (e *Evidence) shellDir() string {
-	if run := e.Caller.Run; run != nil {
+	if run := e.caller.Run; run != nil {
 		return cmp.Or(run.Env.Get("PWD"), run.Dir)
 	}
 	return "."
@@ -76,6 +75,11 @@ func (e *Evidence) shell(root *terraform.Root) string {
 	if here, _ := realPath(e.shellDir(), "."); here != root.Home {
 		prefix = "KGUARD_TF_DIR=" + escape.Command(root.Home) + " "
 	}
+	return prefix + selection(root)
+}
+
+// selection returns the variables by which a run has chosen its state.
+func selection(root *terraform.Root) (prefix string) {
 	for _, name := range []string{"TF_WORKSPACE", "TF_DATA_DIR"} {
 		// The run may have been given them on its command line.
 		if value := root.Env.Get(name); value != "" && root.Run != nil {
@@ -88,12 +92,23 @@ func (e *Evidence) shell(root *terraform.Root) string {
 // userEnv is the environment in which the user would run Terraform in another
 // root than the caller's. The plugin's own has the kubeconfig entry's additions.
 func (e *Evidence) userEnv() process.Env {
-	if run := e.Caller.Run; run != nil {
+	if run := e.caller.Run; run != nil {
 		return slices.Concat(run.Env, process.Env{"TF_DATA_DIR="})
 	}
 	own := process.Env(os.Environ())
-	if client, err := e.Caller.Client.Env(); err == nil && len(client) > 0 {
+	if client, err := e.caller.Client.Env(); err == nil && len(client) > 0 {
 		return slices.Concat(client, own.Prefixed("TF_"))
 	}
 	return own
+}
+
+// runID identifies the run or, with no run, the client.
+func (e *Evidence) runID() string {
+	switch {
+	case e.caller.Run != nil && e.caller.Run.PID != 0:
+		return e.caller.Run.ID()
+	case e.caller.Client.PID != 0:
+		return e.caller.Client.ID()
+	}
+	return ""
 }

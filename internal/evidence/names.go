@@ -8,30 +8,13 @@ import (
 	"kguard/internal/cluster"
 )
 
-// Named implements verdict.IntentEvidence.
-func (e *Evidence) Named() ([]cluster.Cluster, error) {
-	var named []cluster.Cluster
-	for _, name := range e.Settings.Clusters {
-		c, err := e.Lookup(name)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", e.NamedBy(), err)
-		}
-		c.Source = e.NamedBy()
-		named = append(named, c)
-	}
-	return named, nil
-}
-
-// NamedBy returns the variable or the file that gave Named its clusters.
-func (e *Evidence) NamedBy() string { return e.Settings.ClustersFrom }
-
 // Lookup returns the cluster that a user means by a context name, an EKS name,
 // an ARN or a URL.
-func (e *Evidence) Lookup(name string) (cluster.Cluster, error) {
-	if _, err := e.kubeconfigs(); err != nil {
+func (k *Kubeconfigs) Lookup(name string) (cluster.Cluster, error) {
+	if _, err := k.Lists(); err != nil {
 		return cluster.Cluster{}, err
 	}
-	fits := e.resolve(name)
+	fits := k.resolve(name)
 	if len(fits) == 0 {
 		return cluster.Cluster{}, fmt.Errorf("%q names no context or cluster in any kubeconfig; give its ARN or URL", name)
 	}
@@ -52,10 +35,10 @@ func One(name string, fits []cluster.Cluster) (cluster.Cluster, error) {
 
 // resolve returns the clusters that a name fits. An ARN or a URL that no
 // kubeconfig has stands for itself.
-func (e *Evidence) resolve(name string) []cluster.Cluster {
+func (k *Kubeconfigs) resolve(name string) []cluster.Cluster {
 	byURL, isURL := cluster.FromURL(name)
 	var fits []cluster.Cluster
-	for _, context := range e.Contexts() {
+	for _, context := range k.Contexts() {
 		// For a URL the entry adds the CA, by which a tunnel to it is known too.
 		if c := context.Cluster; c.Server != "" && (c.Called(name) || isURL && cluster.Same(c, byURL)) {
 			fits = append(fits, c)

@@ -1,192 +1,187 @@
 package evidence
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"os/exec"
+	"maps"
+	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"kguard/config"
-	"kguard/internal/cluster"
+	"kguard/internal/escape"
+	"kguard/internal/probe"
+	"kguard/internal/route"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )
 
-// reading is a root with its state read.
+// reading is a root with its code and its state read.
 type reading struct {
-	root  *verdict.RootFacts
-	state terraform.State
-	// asOf is set when state is not the present one but a record of it.
-	asOf time.Time
+	root   *terraform.Root
+	record store.RootRecord
+	config route.Config
+	state  terraform.State
+	// stateErr is set when state is only a record of an earlier one.
+	stateErr, configErr error
 }
 
-// Root implements verdict.IntentEvidence.
-func (e *Evidence) Root() (*verdict.RootFacts, error) {
-	r, err := e.reading()
-	return r.root, err
+func (e *Evidence) readRoot() *reading {
+	root, _ := e.Root()
+	if root == nil {
+		return &reading{}
+	}
+	r := &reading{root: root}
+	r.record, _ = e.Store.Root(root.Key()) // a damaged record is no memory
+	r.config, r.configErr = e.Config()
+	for _, remote := range r.config.Remotes {
+		root.Wanted = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(root.Wanted, maps.Keys(remote.Outputs)))))
+	}
+	if r.state, r.stateErr = e.readState(r); r.stateErr != nil {
+		r.state = r.record.State
+	}
+	e.log(fmt.Sprintf("root %s, workspace %s, %s state: %v", root.Home, root.Workspace, root.Backend, cmp.Or(r.stateErr, errors.New("read"))))
+	if r.configErr == nil {
+		r.configErr = e.readRemotesOf(r, e.surveyOf(r).Unread())
+	}
+	return r
 }
 
-// StateAsOf returns when the state was read, if that was not just now.
-func (e *Evidence) StateAsOf() time.Time {
-	r, _ := e.reading()
-	return r.asOf
-}
-
-// errNotPulled stands for a state that passive evidence may not pull.
-var errNotPulled = errors.New("not pulled")
-
-func (e *Evidence) readRoot() (reading, error) {
-	located, err := e.located()
-	if located == nil {
-		return reading{}, err
-	}
-	root := &verdict.RootFacts{
-		Dir: located.Home, Workspace: located.Workspace, Shell: e.shell(located),
-		Run: e.runID(), NeedsPin: e.Settings.RefuseFirstUse,
-	}
-	if run := located.Run; run != nil {
-		root.Running, root.Applying, root.Started = true, run.Applies(), run.Started()
-	}
-	if root.Pins, err = e.pins(located); err != nil {
-		return reading{}, err
-	}
-	record, _ := e.Store.Root(located.Key()) // a damaged record is no memory
-	root.Remembered = record.Remembered
-
-	r := reading{root: root}
-	if r.state, err = e.readState(located, record); err == nil {
-		e.noteState(located, record, r.state)
-	} else {
-		r.state, r.asOf = record.State, record.ReadAt
-		if !errors.Is(err, errNotPulled) {
-			root.Unreadable = err
-		} else if record.ReadAt.IsZero() {
-			root.Unread = true
-		}
-	}
-	root.Managed, root.Read = r.state.Managed, r.state.Read
-	root.HasObjects, root.Provable = r.state.HasObjects, len(r.state.Objects) > 0
-	return r, nil
-}
-
-// runID identifies the run or, with no run, the client.
-func (e *Evidence) runID() string {
-	switch {
-	case e.Caller.Run != nil:
-		return e.Caller.Run.ID()
-	case e.Caller.Client.PID != 0:
-		return e.Caller.Client.ID()
-	}
-	return ""
-}
-
-func (e *Evidence) pins(root *terraform.Root) ([]cluster.Cluster, error) {
-	names, file, err := config.Pins(root.Home, root.Workspace)
-	var pins []cluster.Cluster
-	for _, name := range names {
-		for _, c := range e.resolve(name) {
-			c.Source = "pinned in " + file
-			pins = append(pins, c)
-		}
-	}
-	return pins, err
-}
-
-func (e *Evidence) readState(root *terraform.Root, record store.RootRecord) (terraform.State, error) {
-	if err := root.CheckInitialised(); err != nil {
+func (e *Evidence) readState(r *reading) (terraform.State, error) {
+	if err := r.root.CheckInitialised(); err != nil {
 		return terraform.State{}, err
 	}
 	encrypted := false
-	if root.StateFile != "" {
-		var known terraform.State
-		if e.Cached {
-			known = record.State
+	if r.root.StateFile != "" {
+		known := r.record.State
+		if !slices.Equal(known.Wanted, r.root.Wanted) {
+			known = terraform.State{Wanted: r.root.Wanted}
 		}
-		state, err := terraform.ReadStateFile(e.ctx, root.StateFile, known)
+		state, err := terraform.ReadStateFile(e.ctx, r.root.StateFile, known)
 		if encrypted = errors.Is(err, terraform.ErrEncrypted); !encrypted {
 			return state, err
 		}
 	}
-	if e.Passive {
-		return terraform.State{}, errNotPulled
-	}
-	if set := e.Settings.TerraformBinary; set != "" && runBinary(root) == "" {
-		if _, err := exec.LookPath(set); err != nil {
-			return terraform.State{}, fmt.Errorf("%s: %w", config.Source("terraform_binary"), err)
+	return e.States.own(e.ctx, r.root, e.Binary(r.root, encrypted))
+}
+
+func (e *Evidence) readRemotes(remotes []route.Remote) error {
+	return e.readRemotesOf(e.read(), remotes)
+}
+
+// readRemotesOf adds to Fresh the outputs that these remote states have now.
+func (e *Evidence) readRemotesOf(r *reading, remotes []route.Remote) (failure error) {
+	for _, remote := range remotes {
+		if remote.Location == "" || slices.ContainsFunc(e.Fresh.Remotes, func(fresh route.Remote) bool { return fresh.Address == remote.Address }) {
+			continue
+		}
+		var state terraform.State
+		var err error
+		if remote.File != "" {
+			state, err = r.root.ReadRemoteFile(e.ctx, remote)
+		} else {
+			state, err = e.States.remote(e.ctx, r.root, remote, e.Binary(r.root, false))
+		}
+		e.log(fmt.Sprintf("%s: %v", remote.Address, cmp.Or(err, errors.New("read"))))
+		if failure = cmp.Or(failure, err); err == nil && len(state.Outputs) > 0 {
+			remote.Outputs = state.Outputs
+			e.Fresh.Remotes = append(e.Fresh.Remotes, remote)
+			for _, c := range slices.Concat(state.Managed, state.Read) {
+				c.Source = "" // its address is one of that root's
+				e.Fresh.Read = append(e.Fresh.Read, c)
+			}
 		}
 	}
-	pull := func() (terraform.State, error) {
-		return root.Pull(e.ctx, e.binary(root, record, encrypted), e.Settings.PullTimeout)
-	}
-	if e.runID() == "" {
-		return pull()
-	}
-	return e.Store.PullOnce(e.ctx, fmt.Sprintf("%s-%s", e.runID(), root.Key()), e.Settings.PullTimeout, pull)
+	return failure
 }
 
-// binary returns the program that reads the root's state.
-func (e *Evidence) binary(root *terraform.Root, record store.RootRecord, encrypted bool) string {
-	if own := runBinary(root); own != "" {
-		return own
+// State returns the root's state, or why it cannot be read now.
+func (e *Evidence) State() (terraform.State, error) { return e.read().state, e.read().stateErr }
+
+// StateAsOf returns when the state was read, if that was not just now.
+func (e *Evidence) StateAsOf() (at time.Time) {
+	if r := e.read(); r.stateErr != nil {
+		return r.record.ReadAt
 	}
-	if e.Settings.TerraformBinary != "" {
-		return e.Settings.TerraformBinary
-	}
-	if _, err := exec.LookPath(record.Binary); err == nil {
-		return record.Binary
-	}
-	if encrypted || root.IsTofu() {
-		return "tofu"
-	}
-	return "terraform"
+	return at
 }
 
-func runBinary(root *terraform.Root) string {
-	if root.Run == nil {
-		return ""
+// Survey returns all from which the root's routes are worked out.
+func (e *Evidence) Survey() route.Survey { return e.surveyOf(e.read()) }
+
+func (e *Evidence) surveyOf(r *reading) route.Survey {
+	return route.Survey{
+		Config: r.config, Stored: r.state.Stored, Fresh: e.Fresh,
+		Kubeconfig: func(paths []string) (route.Kubeconfig, bool) { return e.Kubeconfigs.ofRoute(r.root, paths) },
+		Getenv: func(name string) string {
+			if name == "KUBECONFIG" && e.Kubeconfig != "" {
+				path, _ := filepath.Abs(e.Kubeconfig)
+				return path
+			}
+			return r.root.Env.Get(name)
+		},
 	}
-	path, _ := root.Run.Executable()
-	return path
 }
 
-// noteState records what the state now holds, for when it cannot be read.
-func (e *Evidence) noteState(root *terraform.Root, record store.RootRecord, state terraform.State) {
-	binary := runBinary(root)
-	unchanged := record.State.Equal(state) && record.Dir == root.Dir && (binary == "" || binary == record.Binary)
-	// Only of a state that is pulled does status show when it was read.
-	fresh := time.Minute
-	if state.Stamp != "" {
-		fresh = 24 * time.Hour
+func (e *Evidence) facts(root *terraform.Root) (*verdict.RootFacts, error) {
+	pins, file, err := config.Pins(root.Home, root.Workspace)
+	if err != nil {
+		return nil, err
 	}
-	if e.Passive || e.ReadOnly || unchanged && time.Since(record.ReadAt) < fresh {
-		return
+	r, survey := e.read(), e.Survey()
+	f := &verdict.RootFacts{
+		Dir: root.Home, Workspace: root.Workspace, Shell: e.shell(root), Run: e.runID(),
+		Terraform:     func(args ...string) string { return e.command(root, args) },
+		Shown:         func(path string) string { return e.Kubeconfigs.shown(root, path) },
+		BackendAtInit: sync.OnceValue(root.BackendAtInit), NeedsPin: e.Settings.RefuseFirstUse, Remembered: r.record.MemoryOf(r.state),
+		Managed: r.state.Managed, Creates: survey.Creates(), Reads: survey.Reads(), Stored: slices.Concat(r.state.Managed, r.state.Read),
+		Routes: sync.OnceValue(func() []route.Route { return e.routes(survey) }), ManagedElsewhere: e.managedElsewhere, Unsure: r.configErr,
 	}
-	e.updateRecord(root, func(r *store.RootRecord) {
-		r.Note(state)
-		if binary != "" {
-			r.Binary = binary
+	if run := root.Run; run != nil && run.PID != 0 {
+		f.Running, f.Applying, f.Started = true, run.Applies(), run.Started()
+	}
+	for _, name := range pins {
+		for _, c := range e.Kubeconfigs.resolve(name) {
+			c.Source = "pinned in " + file
+			f.Pins = append(f.Pins, c)
 		}
-	})
-}
-
-// Keep changes the root's memory as a verdict says.
-func (e *Evidence) Keep(v verdict.Verdict) {
-	if v.Refusal != nil || v.Remember == nil {
-		return
 	}
-	root, _ := e.located()
-	e.updateRecord(root, func(r *store.RootRecord) {
-		now := v.Remember.Cluster
-		r.Remembered = slices.DeleteFunc(r.Remembered, func(m cluster.Memory) bool {
-			return cluster.Has(v.Forget, m.Cluster) || cluster.Same(m.Cluster, now) || now.ARN != "" && now.ARN == m.Cluster.ARN
-		})
-		r.Remembered = append(r.Remembered, *v.Remember)
-	})
+	f.ExactPin = len(pins) == 1 && f.OwnPins()
+	switch _, recorded := e.States.(Recorded); {
+	case errors.Is(r.stateErr, ErrNotPulled) && !r.record.ReadAt.IsZero():
+	case errors.Is(r.stateErr, ErrNotPulled), recorded && errors.Is(r.stateErr, terraform.ErrNotInitialised):
+		f.Unread = r.stateErr
+	default:
+		f.Unreadable = r.stateErr
+	}
+	if errors.Is(f.Unsure, ErrNotPulled) {
+		f.Unread, f.Unsure = cmp.Or(f.Unread, errors.New("no run has read its remote state yet; kguard status --pull does")), nil
+	}
+	return f, nil
 }
 
-// updateRecord drops its error: a record never blocks a token that the evidence allows.
-func (e *Evidence) updateRecord(root *terraform.Root, change func(*store.RootRecord)) {
-	_ = e.Store.UpdateRoot(root, change)
+func (e *Evidence) routes(survey route.Survey) []route.Route {
+	routes := survey.Routes()
+	for i, r := range routes {
+		routes[i].Guarded = r.Guarded && e.Settings.Mode == config.Enforce
+		routes[i].Proxied = r.Proxied || r.Target.Server != "" && probe.Proxied(r.Target, "")
+		e.log(fmt.Sprintf("route %s: to %s through %s, credential %s, %d objects to ask for", r.Name, r.Target.Label(), r.Through, r.Credential, len(r.Objects)))
+	}
+	return routes
+}
+
+// command returns a command line that runs the root's own program from where the user stands.
+func (e *Evidence) command(root *terraform.Root, args []string) string {
+	words := []string{filepath.Base(e.Binary(root, false))}
+	here, _ := realPath(e.shellDir(), ".")
+	switch {
+	case root.Home != root.Dir:
+		words = []string{"terragrunt", "--working-dir", root.Home}
+	case here != root.Home:
+		words = append(words, "-chdir="+root.Home)
+	}
+	return selection(root) + escape.Command(append(words, args...)...)
 }

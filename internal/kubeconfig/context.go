@@ -12,6 +12,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/internal/cluster"
+	"kguard/internal/route"
 	"kguard/internal/safefile"
 	"kguard/internal/token"
 )
@@ -27,7 +28,8 @@ type Context struct {
 	ProxyURL string
 	Issuer   token.Command
 
-	Guard Guard
+	Credential route.Credential
+	Guard      Guard
 	// Pruned is set for the placeholder: it names the context that was current until it was pruned.
 	Pruned string
 }
@@ -74,7 +76,7 @@ func (c *Config) Context(name string) (Context, bool) {
 		context.Cluster.Alias = name
 		context.ProxyURL = server.ProxyURL
 	}
-	context.Guard, context.Pruned = guardOf(context, user), prunedBy(user)
+	context.Guard, context.Pruned, context.Credential = guardOf(context, user), prunedBy(user), credentialOf(user)
 	return context, true
 }
 
@@ -82,7 +84,7 @@ func (c *Config) Context(name string) (Context, bool) {
 // name in the entry's name, which is surer than what its user signs for.
 func describe(name string, entry *clientcmdapi.Cluster, command token.Command) cluster.Cluster {
 	c, named := cluster.FromARN(name)
-	c.Server, c.TLSName, c.CA = entry.Server, entry.TLSServerName, entry.CertificateAuthorityData
+	c.Server, c.TLSName, c.CA, c.Behind = entry.Server, entry.TLSServerName, entry.CertificateAuthorityData, command.Behind
 	if c.Server != "" {
 		c.Server = c.URL().String()
 	}

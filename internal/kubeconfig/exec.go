@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"kguard/internal/route"
+	"kguard/internal/safefile"
+	"kguard/internal/token"
+
 	"k8s.io/apimachinery/pkg/runtime"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
@@ -106,6 +110,40 @@ func staticCredential(u *clientcmdapi.AuthInfo) string {
 		return "a user name and password"
 	}
 	return ""
+}
+
+func credentialOf(u *clientcmdapi.AuthInfo) route.Credential {
+	switch {
+	case u == nil:
+	case u.ClientCertificate != "" || len(u.ClientCertificateData) > 0:
+		return route.Certificate
+	case staticCredential(u) != "":
+		return route.Token
+	case IsGuard(u):
+		return route.Kguard
+	case u.Exec != nil || u.AuthProvider != nil:
+		return route.Command
+	}
+	return route.NoCredential
+}
+
+// StaticCredential returns the token or the certificate that a user has in place of a command.
+func (c *Config) StaticCredential(user string) (token.Credential, bool) {
+	u := c.merged.AuthInfos[user]
+	if u == nil {
+		return token.Credential{}, false
+	}
+	either := func(data []byte, path string) string {
+		if len(data) == 0 && path != "" {
+			data, _ = safefile.ReadFile(path, maxFile) // the cluster will then say no
+		}
+		return string(data)
+	}
+	credential := token.Credential{
+		Token:                 strings.TrimSpace(either([]byte(u.Token), u.TokenFile)),
+		ClientCertificateData: either(u.ClientCertificateData, u.ClientCertificate), ClientKeyData: either(u.ClientKeyData, u.ClientKey),
+	}
+	return credential, credential.Token != "" || credential.ClientKeyData != ""
 }
 
 // ExecEnv returns the variables that an exec entry sets.

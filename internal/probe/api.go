@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"kguard/internal/cluster"
+	"kguard/internal/route"
 	"kguard/internal/token"
 )
 
@@ -86,6 +87,16 @@ func get[T any](ctx context.Context, api *API, path string) (T, error) {
 func (a *API) UID(ctx context.Context, path string) (string, error) {
 	object, err := get[metav1.PartialObjectMetadata](ctx, a, path)
 	return string(object.UID), err
+}
+
+// Holds reports whether the cluster has that very object, and not just one of its name.
+func (a *API) Holds(ctx context.Context, o route.Object) (bool, error) {
+	if o.Release != "" {
+		first, err := a.FirstDeployed(ctx, o.Namespace, o.Release)
+		return first == o.FirstDeployed, err
+	}
+	uid, err := a.UID(ctx, o.Path)
+	return uid == o.UID, err
 }
 
 // Born returns when the cluster made its kube-system namespace.

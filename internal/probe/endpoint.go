@@ -58,6 +58,12 @@ func (n Network) Reach(ctx context.Context, c cluster.Cluster, proxyURL string) 
 	return Alive
 }
 
+// Serves reports whether c's endpoint has a certificate under its CA that is valid for another host.
+func (n Network) Serves(ctx context.Context, c cluster.Cluster, host string) bool {
+	c.TLSName = host
+	return n.Reach(ctx, c, "") == Alive
+}
+
 func (n Network) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	return (&net.Dialer{Resolver: n.resolver}).DialContext(ctx, network, address)
 }

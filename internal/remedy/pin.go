@@ -9,6 +9,7 @@ import (
 	"kguard/internal/evidence"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
+	"kguard/internal/verdict"
 )
 
 // Pinned is a root's pins after a change.
@@ -21,7 +22,7 @@ type Pinned struct {
 
 // Pin sets the clusters of the root and workspace. add keeps those that are pinned or remembered.
 func Pin(ev *evidence.Evidence, names []string, add bool) (Pinned, error) {
-	root, err := ev.Located()
+	root, err := ev.Root()
 	if root == nil {
 		return Pinned{}, cmp.Or(err, errNoRoot)
 	}
@@ -30,15 +31,22 @@ func Pin(ev *evidence.Evidence, names []string, add bool) (Pinned, error) {
 		if pins, _, err = config.Pins(root.Home, root.Workspace); err != nil {
 			return Pinned{}, err
 		}
-		// Pins replace the memory, so the first ones take it over.
-		if record, _ := ev.Store.Root(root.Key()); len(pins) == 0 {
-			for _, m := range record.Remembered {
+		// Pins refuse what they lack, so the first ones take over what has passed without them.
+		if c, err := ev.Case(); err == nil && len(pins) == 0 && c.Root != nil && len(c.Root.Managed) == 0 {
+			for _, m := range c.Root.Remembered {
 				pins = with(pins, m.Cluster)
+			}
+			if intent := c.Intent(); !intent.Pending && intent.Line != verdict.Hint {
+				for _, meant := range intent.Clusters {
+					if known, err := ev.Kubeconfigs.Lookup(cmp.Or(meant.ARN, meant.Server, meant.Label())); err == nil {
+						pins = with(pins, known)
+					}
+				}
 			}
 		}
 	}
 	for _, name := range names {
-		c, err := ev.Lookup(name)
+		c, err := ev.Kubeconfigs.Lookup(name)
 		if err != nil {
 			return Pinned{}, err
 		}

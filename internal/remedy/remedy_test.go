@@ -52,7 +52,7 @@ func enter(t *testing.T, current string) func() *evidence.Evidence {
 	settings, err := config.Load()
 	must(t, err)
 	return func() *evidence.Evidence {
-		return evidence.New(t.Context(), evidence.Sources{Settings: settings, Store: store.Open(), Dir: "."})
+		return evidence.InDir(t.Context(), evidence.Setup{Settings: settings, Store: store.Open()}, ".")
 	}
 }
 
@@ -135,7 +135,7 @@ func TestUseChoosesAContext(t *testing.T) {
 			here := enter(t, c.current)
 			_, err := remedy.Pin(here(), c.pins, false)
 			must(t, err)
-			done, useErr := remedy.Use(here(), c.asked, self)
+			done, useErr := remedy.Use(t.Context(), here(), c.asked, self)
 			after, err := clientcmd.LoadFromFile(".kube/config")
 			must(t, err)
 			if c.want == "" {

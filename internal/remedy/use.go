@@ -4,18 +4,20 @@ package remedy
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
-	"strings"
+	"time"
 
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/probe"
 	"kguard/internal/terraform"
-	"kguard/internal/verdict"
+	"kguard/internal/token"
 )
 
 var errNoRoot = errors.New("this directory is not a Terraform root")
@@ -28,7 +30,7 @@ type Switched struct {
 
 // Use makes the root's cluster, or the one called name of several, the current
 // context. The entry is guarded by the binary at self.
-func Use(ev *evidence.Evidence, name, self string) (Switched, error) {
+func Use(ctx context.Context, ev *evidence.Evidence, name, self string) (Switched, error) {
 	c, err := pick(ev, name)
 	if err != nil {
 		return Switched{}, err
@@ -40,6 +42,14 @@ func Use(ev *evidence.Evidence, name, self string) (Switched, error) {
 	}
 	var done Switched
 	context, found, err := findContext(config, c)
+	if err == nil && !found && c.ARN != "" && !c.Addable() {
+		// An ARN is enough to ask EKS for the rest.
+		if now, _ := ev.Online(&token.Command{Profile: profileOf(ev, c)}).Namesake(c); now.ARN == c.ARN {
+			c = now
+		} else {
+			err = fmt.Errorf("no context points at %s, and EKS does not describe it to you; log in to its account, or set AWS_PROFILE", c.ARN)
+		}
+	}
 	switch {
 	case err != nil:
 	case !found && !c.Addable():
@@ -48,7 +58,7 @@ func Use(ev *evidence.Evidence, name, self string) (Switched, error) {
 		profile, role := awsIdentity(ev, c)
 		context.Name, err = guard.AddEKS(paths, c, profile, role, self)
 		done.Added = true
-	case c.Addable() && isOutdated(ev, context, c):
+	case c.Addable() && isOutdated(ctx, ev, context, c):
 		done.Refreshed, err = kubeconfig.Refresh(paths, context.ClusterEntry, c)
 	}
 	if err != nil {
@@ -77,42 +87,6 @@ func guarded(paths []string, name, self string) (kubeconfig.Context, error) {
 		return context, err
 	}
 	return load()
-}
-
-func pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
-	intent, err := verdict.Intend(ev)
-	choices := intent.Choices()
-	switch {
-	case len(choices) > 0:
-	case err != nil:
-		return cluster.Cluster{}, err
-	case intent.Rule == verdict.None:
-		return cluster.Cluster{}, errNoRoot
-	case intent.Rule == verdict.Creates:
-		return cluster.Cluster{}, fmt.Errorf("this root has yet to create its cluster, %s", intent.Expected[0].Source)
-	default:
-		return cluster.Cluster{}, errors.New("this root's cluster is not known; name it with kguard pin CLUSTER")
-	}
-	var labels []string
-	for _, c := range choices {
-		labels = append(labels, c.Label())
-	}
-	if name == "" {
-		if len(choices) > 1 {
-			return cluster.Cluster{}, fmt.Errorf("this root has several clusters; name one of %s", strings.Join(labels, ", "))
-		}
-		return choices[0], nil
-	}
-	fits := slices.DeleteFunc(slices.Clone(choices), func(c cluster.Cluster) bool { return !c.Called(name) })
-	if len(fits) > 0 {
-		return evidence.One(name, fits)
-	}
-	if known, err := ev.Lookup(name); err == nil {
-		if c, ok := cluster.Find(choices, known); ok {
-			return c, nil
-		}
-	}
-	return cluster.Cluster{}, fmt.Errorf("%q is not one of this root's clusters: %s", name, strings.Join(labels, ", "))
 }
 
 // findContext prefers the current context, then one that reaches the cluster,
@@ -146,18 +120,33 @@ func findContext(config *kubeconfig.Config, c cluster.Cluster) (context kubeconf
 
 // isOutdated reports whether an entry should take c's endpoint and CA. State can be
 // the one that is out of date, so an entry that works is never changed, nor is a tunnel.
-func isOutdated(ev *evidence.Evidence, context kubeconfig.Context, c cluster.Cluster) bool {
-	entry := context.Cluster
-	differs := entry.Host() != c.Host() || string(entry.CA) != string(c.CA)
-	return differs && entry.Host() == entry.EKSHost() && !ev.Answers(context)
+func isOutdated(ctx context.Context, ev *evidence.Evidence, entry kubeconfig.Context, c cluster.Cluster) bool {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	was := entry.Cluster
+	differs := was.Host() != c.Host() || string(was.CA) != string(c.CA)
+	if !differs || was.Host() != was.EKSHost() {
+		return false
+	}
+	if probe.Proxied(was, entry.ProxyURL) {
+		return was.Host() != c.Host() // its CA may be the proxy's, and the tunnel closed just now
+	}
+	return probe.New(ev.Settings.DNSServer).Reach(ctx, was, "") != probe.Alive
+}
+
+func profileOf(ev *evidence.Evidence, c cluster.Cluster) string {
+	profile, _ := awsIdentity(ev, c)
+	return profile
 }
 
 // awsIdentity is who a new entry signs as: whoever the root's aws provider does, if that is certain.
 func awsIdentity(ev *evidence.Evidence, c cluster.Cluster) (profile, role string) {
-	if config, _ := ev.Configuration(); config != nil {
-		for _, r := range config.Resources(terraform.IsEKS) {
-			if r.Address == c.Source {
-				profile, role = r.Provider().Value("profile").Text(), r.Provider().Value("assume_role", "role_arn").Text()
+	if root, _ := ev.Root(); root != nil {
+		if config, err := root.Configuration(); err == nil {
+			for _, r := range config.Resources(terraform.IsEKS) {
+				if r.Address == c.Source {
+					profile, role = r.Provider().Value("profile").Text(), r.Provider().Value("assume_role", "role_arn").Text()
+				}
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"kguard/config"
 	"kguard/internal/cluster"
 	"kguard/internal/eks"
+	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/probe"
 )
@@ -27,13 +28,18 @@ type Context struct {
 	Endpoint  probe.Endpoint `json:"endpoint"`
 	// EKS is what EKS knows of a cluster whose endpoint is not found.
 	EKS cluster.Fate `json:"eks,omitempty"`
-	// SameAs names a context of what seems another cluster, which kguard
-	// cannot tell from this one.
+	// SameAs is always empty, since clusters behind one URL are told apart by their commands.
 	SameAs string `json:"same_as,omitempty"`
 }
 
-func contexts(ctx context.Context, all []kubeconfig.Context, settings config.Settings) []Context {
-	all = slices.DeleteFunc(slices.Clone(all), func(c kubeconfig.Context) bool { return c.Pruned != "" })
+// Contexts checks the endpoint of each of kubectl's contexts, until ctx ends.
+func Contexts(ctx context.Context, setup evidence.Setup) []Context {
+	files, err := kubeconfig.Load(kubeconfig.Paths(setup.Kubeconfig))
+	if err != nil {
+		return []Context{} // Judge reports it
+	}
+	settings := setup.Settings
+	all := slices.DeleteFunc(files.Contexts(), func(c kubeconfig.Context) bool { return c.Pruned != "" })
 	rows := make([]Context, len(all))
 	network := probe.New(settings.DNSServer)
 	aws := eks.New(network.Resolver(), false)
@@ -43,7 +49,7 @@ func contexts(ctx context.Context, all []kubeconfig.Context, settings config.Set
 		why := unguarded(c, settings.Mode)
 		rows[i] = Context{
 			Name: c.Name, Current: c.Current, Cluster: c.Cluster.Identity(),
-			Guarded: why == "", Unguarded: why, Endpoint: probe.Silent, SameAs: lookalike(c, all),
+			Guarded: why == "", Unguarded: why, Endpoint: probe.Silent,
 		}
 		if c.Cluster.Server != "" {
 			checks.Go(func() error {
@@ -63,19 +69,4 @@ func unguarded(c kubeconfig.Context, mode config.Mode) string {
 		return why
 	}
 	return "the mode is " + string(mode)
-}
-
-// lookalike finds a context that counts as c's cluster although its user logs in
-// to another, as with Teleport, which puts many clusters behind one URL and CA.
-func lookalike(c kubeconfig.Context, all []kubeconfig.Context) string {
-	if c.Cluster.Server == "" || c.Cluster.EKSHost() != "" {
-		return ""
-	}
-	i := slices.IndexFunc(all, func(other kubeconfig.Context) bool {
-		return c.Issuer.Behind != other.Issuer.Behind && c.Issuer.Behind != "" && other.Issuer.Behind != "" && cluster.Same(c.Cluster, other.Cluster)
-	})
-	if i < 0 {
-		return ""
-	}
-	return all[i].Name
 }

@@ -1,29 +1,24 @@
-// Package status owns the answer to "is it safe to run Terraform here?". It reaches
-// its verdicts as the plugin does, but issues no token, runs no program and writes no record.
+// Package status owns the answer to "is it safe to run Terraform here?". It gets
+// its verdicts as the plugin does, and says of each whether the plugin will be asked.
 package status
 
 import (
-	"context"
-	"errors"
-	"sync"
+	"cmp"
+	"slices"
 	"time"
 
 	"kguard/config"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
-	"kguard/internal/refusal"
+	"kguard/internal/kubeconfig"
 	"kguard/internal/verdict"
-)
-
-const (
-	// deadline bounds all endpoint checks together.
-	deadline = 3 * time.Second
-	// offlineDeadline is how long a shell prompt waits for state that is being rewritten.
-	offlineDeadline = 100 * time.Millisecond
 )
 
 // Report is all that status shows. Its JSON only ever gains fields.
 type Report struct {
+	// Answer is the worst of those of the Routes.
+	Answer Answer      `json:"answer"`
+	Routes []Route     `json:"routes"`
 	Mode   config.Mode `json:"mode"`
 	Root   *Location   `json:"root"`
 	Intent Intent      `json:"intent"`
@@ -36,7 +31,7 @@ type Report struct {
 	Providers []ProviderContext `json:"providers,omitempty"`
 	Contexts  []Context         `json:"contexts"`
 	Daemon    Daemon            `json:"daemon"`
-	// Warnings are dangers that no verdict covers.
+	// Warnings are what the user should know, although it refuses nothing.
 	Warnings []string `json:"warnings,omitempty"`
 }
 
@@ -45,72 +40,76 @@ type Location struct {
 	Dir       string `json:"dir"`
 	Workspace string `json:"workspace"`
 	Backend   string `json:"backend"`
-	// StateAsOf is when a state that status may not pull was last read.
+	// StateAsOf is when a state that was not pulled just now was last read.
 	StateAsOf time.Time `json:"state_as_of,omitzero"`
 }
 
-// Intent is what the root or the hint intends, and where that came from.
+// Intent is which clusters the root or KGUARD_CLUSTER means, and how that is known.
 type Intent struct {
-	Rule     verdict.Rule      `json:"rule"`
+	// Rule is 1 for KGUARD_CLUSTER, 2 for pinned or managed clusters, 3 for one that is yet to be created, 4 for other evidence and 5 for no root.
+	Rule     int               `json:"rule"`
 	Source   string            `json:"source"`
 	Clusters []cluster.Cluster `json:"clusters"`
 }
 
-// Answer says whether it is safe to run Terraform with a context.
-type Answer string
-
-// The answers.
-const (
-	Safe       Answer = "safe"       // it is an intended cluster
-	Refused    Answer = "refused"    // kguard would refuse it
-	Unsafe     Answer = "unsafe"     // it should be refused, and nothing would refuse it
-	Unchecked  Answer = "unchecked"  // no intent is known
-	Undecided  Answer = "undecided"  // it takes a state pull or a proof, which only a real request makes
-	Unverified Answer = "unverified" // it passes, or passed, on first use alone
-	Undefined  Answer = "undefined"  // there is no such context
-)
-
-// Current is a current context and its verdict.
-type Current struct {
-	Context string           `json:"context"`
-	Guarded bool             `json:"guarded"`
-	Answer  Answer           `json:"answer"`
-	Refusal *refusal.Refusal `json:"refusal,omitempty"`
-}
-
-// Gather makes the report. With sources.Offline it leaves out the table of contexts.
-func Gather(ctx context.Context, sources evidence.Sources) (Report, error) {
-	limit := deadline
-	if sources.Offline {
-		limit = offlineDeadline
-	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	sources.Passive = true
-	ev := evidence.New(ctx, sources)
-	kubeconfigs, err := ev.Kubeconfigs()
+// Judge makes the report, but for its table of contexts. It also returns what the verdicts have learned.
+func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error) {
+	r = Report{Answer: Unchecked, Routes: []Route{}, Mode: ev.Settings.Mode, Contexts: []Context{}, Daemon: daemon(ev.Store)}
+	lists, err := ev.Kubeconfigs.Lists()
 	if err != nil {
-		return Report{}, err
+		return r, nil, err
 	}
-
-	r := Report{Mode: sources.Settings.Mode, Contexts: []Context{}, Daemon: daemon(sources.Store)}
-	var table sync.WaitGroup
-	if !sources.Offline {
-		table.Go(func() { r.Contexts = contexts(ctx, kubeconfigs.Main.Contexts, sources.Settings) })
+	verdicts, err := ev.Foresee()
+	if err != nil {
+		return r, nil, err
 	}
-	err = r.judge(ev, kubeconfigs)
-	table.Wait()
-	return r, err
+	if err := r.judgeContexts(ev, lists); err != nil {
+		return r, nil, err
+	}
+	root, _ := ev.Root()
+	for _, v := range verdicts {
+		r.Routes = append(r.Routes, routeOf(root, v))
+		r.addProvider(v, r.Routes[len(r.Routes)-1], kubeconfig.Paths(ev.Kubeconfig))
+		// status makes no first use: only what it has found is kept.
+		learned = append(learned, slices.DeleteFunc(v.Remember, func(m cluster.Memory) bool { return m.Holds == nil })...)
+	}
+	if r.Warnings = ev.Warnings(verdicts); ev.UnusedPins() != "" {
+		r.Warnings = append(r.Warnings, ev.UnusedPins())
+	}
+	if root != nil {
+		r.Answer, r.Root = Safe, &Location{Dir: root.Home, Workspace: root.Workspace, Backend: root.Backend, StateAsOf: ev.StateAsOf()}
+	}
+	if worst := r.Worst(); worst != nil {
+		r.Answer = worst.Answer
+	}
+	c, _ := ev.Case() // Foresee has reported its error
+	if r.Intent = intentOf(c); c.Unknown != nil {
+		r.Answer, r.Warnings = Undecided, append(r.Warnings, c.Unknown.Error())
+	}
+	// Routes may be missing, or their verdicts rest on an older state.
+	if c.Root != nil && cmp.Or(c.Root.Unsure, c.Root.Unreadable) != nil {
+		if r.Warnings = append(r.Warnings, cmp.Or(c.Root.Unsure, c.Root.Unreadable).Error()); r.Answer.rank() < Undecided.rank() {
+			r.Answer = Undecided
+		}
+	}
+	return r, learned, nil
 }
 
-func (r *Report) judge(ev *evidence.Evidence, kubeconfigs evidence.Kubeconfigs) error {
-	intent, err := verdict.Intend(ev)
-	if _, unknown := errors.AsType[*verdict.UnknownError](err); err != nil && !unknown {
-		return err
+func intentOf(c verdict.Case) Intent {
+	intent := c.Intent()
+	out := Intent{Rule: 4, Source: cmp.Or(intent.Because, "nothing says which cluster is meant"), Clusters: []cluster.Cluster{}}
+	switch {
+	case intent.Line == verdict.Hint:
+		out.Rule = 1
+	case c.Root == nil:
+		out.Rule = 5
+	case len(c.Root.Pins)+len(c.Root.Managed) > 0:
+		out.Rule = 2
+	case intent.Pending:
+		out.Rule = 3
 	}
-	r.Root, r.Intent = describe(ev, intent, err)
-	for _, provider := range ev.AdriftReleases() {
-		r.Warnings = append(r.Warnings, "no context is current, so "+provider+" would take its releases for gone; switch to their cluster first")
+	for _, c := range intent.Clusters {
+		out.Clusters = append(out.Clusters, c.Identity())
 	}
-	return r.judgeContexts(ev, kubeconfigs)
+	return out
 }

@@ -18,12 +18,14 @@ import (
 
 func TestMain(m *testing.M) { world.Main(m, nil) }
 
-func gather(t *testing.T, offline bool) status.Report {
+func gather(t *testing.T) status.Report {
 	t.Helper()
 	settings, err := config.Load()
 	must(t, err)
-	report, err := status.Gather(t.Context(), evidence.Sources{Settings: settings, Store: store.Open(), Dir: ".", Offline: offline})
+	setup := evidence.Setup{Settings: settings, Store: store.Open()}
+	report, _, err := status.Judge(evidence.InDir(t.Context(), setup, "."))
 	must(t, err)
+	report.Contexts = status.Contexts(t.Context(), setup)
 	return report
 }
 
@@ -39,7 +41,6 @@ type row struct {
 	name             string
 	current, guarded bool
 	endpoint, eks    string
-	sameAs           string
 }
 
 func rows(t *testing.T, report status.Report) (all []row) {
@@ -47,7 +48,7 @@ func rows(t *testing.T, report status.Report) (all []row) {
 		if c.Guarded != (c.Unguarded == "") {
 			t.Errorf("%s is guarded: %t, with the reason %q", c.Name, c.Guarded, c.Unguarded)
 		}
-		all = append(all, row{c.Name, c.Current, c.Guarded, string(c.Endpoint), string(c.EKS), c.SameAs})
+		all = append(all, row{c.Name, c.Current, c.Guarded, string(c.Endpoint), string(c.EKS)})
 	}
 	return all
 }
@@ -92,23 +93,20 @@ func TestTableOfContexts(t *testing.T) {
 		{name: "dev", current: true, guarded: true, endpoint: "alive"},
 		{name: "gone", endpoint: "no-such-host", eks: "destroyed"},
 		{name: "rotated", endpoint: "untrusted"},
-		{name: "tsh-a", endpoint: "proxied", sameAs: "tsh-b"},
-		{name: "tsh-b", endpoint: "proxied", sameAs: "tsh-a"},
+		{name: "tsh-a", endpoint: "proxied"},
+		{name: "tsh-b", endpoint: "proxied"},
 	}
-	if got := rows(t, gather(t, false)); !slices.Equal(got, want) {
+	if got := rows(t, gather(t)); !slices.Equal(got, want) {
 		t.Errorf("got\n%+v\nwant\n%+v", got, want)
 	}
 
 	// A plugin that only warns guards nothing.
 	t.Setenv("KGUARD_MODE", "warn")
 	want[0].guarded = false
-	if got := rows(t, gather(t, false)); !slices.Equal(got, want) {
+	if got := rows(t, gather(t)); !slices.Equal(got, want) {
 		t.Errorf("in warn mode, got\n%+v\nwant\n%+v", got, want)
 	}
 
-	if offline := gather(t, true); len(offline.Contexts) > 0 || offline.Current.Context != "dev" {
-		t.Errorf("offline, got the table %+v and the current context %+v", offline.Contexts, offline.Current)
-	}
 	if asked := dev.Requests(); len(asked) > 0 {
 		t.Errorf("status went beyond a handshake: %v", asked)
 	}
@@ -131,7 +129,7 @@ func TestDaemonRow(t *testing.T) {
 				d.Last = &store.Change{Action: "pruned", Subject: "dev"}
 				d.Warnings, d.Problems = []store.Warning{{Context: "prod"}}, []string{"the kubeconfig is locked"}
 			}))
-			got := gather(t, true).Daemon
+			got := gather(t).Daemon
 			if got.Running != c.running || (got.PID == self.PID) != c.running || got.Last == nil || got.Last.Subject != "dev" {
 				t.Errorf("got %+v", got)
 			}
@@ -144,7 +142,7 @@ func TestDaemonRow(t *testing.T) {
 
 func TestDamagedDaemonRecordSaysNothing(t *testing.T) {
 	world.Enter(t, map[string]string{".local/state/kguard/daemon.json": `{"version":1,"record":{"pid":`})
-	if got := gather(t, true).Daemon; got.Running || got.Last != nil || got.Warnings == nil || got.Problems == nil {
+	if got := gather(t).Daemon; got.Running || got.Last != nil || got.Warnings == nil || got.Problems == nil {
 		t.Errorf("got %#v, want no daemon, and lists that are empty in JSON", got)
 	}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -34,7 +35,9 @@ type RootRecord struct {
 	State  terraform.State `json:"state"`
 	ReadAt time.Time       `json:"read_at,omitzero"`
 
+	// Remembered is what has passed for the state of this Lineage.
 	Remembered []cluster.Memory `json:"remembered,omitempty"`
+	Lineage    string           `json:"lineage,omitempty"`
 	// Seen are the clusters that it has managed, the latest last.
 	Seen []Seen `json:"seen,omitempty"`
 }
@@ -46,8 +49,20 @@ type Seen struct {
 	Serial  uint64          `json:"serial"`
 }
 
+// MemoryOf returns what is remembered, unless that was for another state in the same place.
+func (r RootRecord) MemoryOf(state terraform.State) []cluster.Memory {
+	if was := cmp.Or(r.Lineage, r.State.Lineage); was != "" && state.Serial > 0 && state.Lineage != was {
+		return nil
+	}
+	return r.Remembered
+}
+
 // Note takes in a state that has just been read.
 func (r *RootRecord) Note(state terraform.State) {
+	// A backend may make up a lineage each time for a state that has never been written.
+	if r.Remembered = r.MemoryOf(state); state.Serial > 0 {
+		r.Lineage = state.Lineage
+	}
 	r.State, r.ReadAt = state, time.Now().UTC()
 	r.Seen = slices.DeleteFunc(slices.Clone(r.Seen), func(s Seen) bool {
 		now, ok := cluster.Find(state.Managed, s.Cluster)

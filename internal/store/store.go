@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"kguard/internal/safefile"
 )
 
@@ -34,6 +36,18 @@ type Store struct {
 // Open returns the user's store. Nothing is created until something is written.
 func Open() Store {
 	return Store{dir: filepath.Join(safefile.BaseDir("XDG_STATE_HOME", ".local/state"), "kguard")}
+}
+
+// Writable says why records cannot be written, if that shows without writing one.
+func (s Store) Writable() error {
+	for dir := s.RootsDir(); ; dir = filepath.Dir(dir) {
+		if err := unix.Access(dir+"/.", unix.W_OK); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
+			if err != nil {
+				return fmt.Errorf("%s: %w", dir, err)
+			}
+			return nil
+		}
+	}
 }
 
 func (s Store) path(elem ...string) string { return filepath.Join(s.dir, filepath.Join(elem...)) }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"kguard/internal/route"
 )
 
 // attributes holds an instance's attributes under flat keys, such as
@@ -16,6 +18,28 @@ var attributePaths = sync.OnceValue(func() map[string]bool {
 	for _, t := range clusterTypes {
 		keys = append(append(keys, t.endpoints...), t.ca, t.private[0])
 	}
+	for _, path := range remoteSettings() {
+		keys = append(keys, storedSetting(path))
+	}
+	return withParents(keys)
+})
+
+// outputPaths is attributePaths for outputs, which only the code can say are no secrets.
+func outputPaths(wanted []string) map[string]bool {
+	var keys []string
+	for _, output := range wanted {
+		keys = append(keys, "outputs.value."+output, ownOutput(output))
+	}
+	return withParents(keys)
+}
+
+// ownOutput is where a state has one of its own outputs.
+func ownOutput(path string) string {
+	name, below, _ := strings.Cut(path, ".")
+	return strings.TrimSuffix("own."+name+".value."+below, ".")
+}
+
+func withParents(keys []string) map[string]bool {
 	paths := map[string]bool{}
 	for _, key := range keys {
 		steps := strings.Split(key, ".")
@@ -24,14 +48,15 @@ var attributePaths = sync.OnceValue(func() map[string]bool {
 		}
 	}
 	return paths
-})
+}
 
 func leadsToAttribute(path string) bool { return attributePaths()[path] }
 
 // wants reports whether there is a use for another instance of r, of which
 // pending have been read already.
 func (s *State) wants(r stateResource, pending int) bool {
-	return IsCluster(r.kind) || isObject(r) && s.objectsOf(r.provider)+pending < objectsPerProvider
+	return IsCluster(r.kind) || r.kind == remoteState && len(s.Wanted) > 0 ||
+		isObject(r) && (r.provider == "" || s.objectsOf(r.provider)+pending < objectsPerProvider)
 }
 
 func (s *State) add(r stateResource, i instance) {
@@ -41,12 +66,27 @@ func (s *State) add(r stateResource, i instance) {
 		s.Read = append(s.Read, t.read(i.attributes, r.address(i))...)
 	case isCluster:
 		s.Managed = append(s.Managed, t.read(i.attributes, r.address(i))...)
+	case r.kind == remoteState && len(s.Wanted) > 0:
+		s.Remotes = append(s.Remotes, storedRemote(r.address(i), i.attributes, s.Wanted))
 	case isObject(r):
-		s.HasObjects = true
+		if i.provider != "" {
+			r.provider = i.provider
+			s.hold(r)
+		}
 		if o, ok := readObject(r.kind, i.attributes); ok && s.objectsOf(r.provider) < objectsPerProvider {
 			o.Provider, o.Address = r.provider, r.address(i)
 			s.Objects = append(s.Objects, o)
 		}
+	}
+}
+
+// hold notes that a provider configuration has a resource.
+func (s *State) hold(r stateResource) {
+	if s.HasObjects = true; s.Holders == nil {
+		s.Holders = map[string][]string{}
+	}
+	if held, address := s.Holders[r.provider], r.address(instance{}); len(held) < route.MaxAddresses && !slices.Contains(held, address) {
+		s.Holders[r.provider] = append(held, address)
 	}
 }
 

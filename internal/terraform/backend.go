@@ -9,8 +9,11 @@ import (
 	"io/fs"
 	"net/url"
 	"path/filepath"
+	"slices"
 
+	"kguard/internal/cache"
 	"kguard/internal/safefile"
+	"kguard/internal/terraform/eval"
 )
 
 // maxRecord is for what init records, and for a list of workspaces.
@@ -67,6 +70,26 @@ func (r *Root) Key() string {
 		fmt.Fprintf(h, " state=%q", r.StateFile)
 	}
 	return fmt.Sprintf("%x", h.Sum(nil)[:12])
+}
+
+// BackendAtInit reports whether init, and not the code, says where the state is, so that the
+// root may have several. Terragrunt gives each unit the same one every time.
+func (r *Root) BackendAtInit() bool {
+	if r.Home != r.Dir || r.backend.Type == "" {
+		return false
+	}
+	written, _ := cache.Derive("backends", r.Dir, func() (map[string]string, []string, error) {
+		backend, err := eval.ReadBackend(r.Dir, r.IsTofu())
+		kept := map[string]string{}
+		for _, name := range locationSettings {
+			kept[name] = cache.Key(backend.Settings[name]) // an address can hold a password
+		}
+		return kept, backend.Files, err
+	})
+	return slices.ContainsFunc(locationSettings, func(name string) bool {
+		recorded := r.backend.setting(name)
+		return recorded != "" && written[name] != cache.Key(recorded)
+	})
 }
 
 // stateSecret returns the API path of a kubernetes backend's state, or "".

@@ -17,17 +17,17 @@ type clusterType struct {
 	ca string
 	// private is an attribute and the value that makes the endpoint private.
 	private [2]string
-	// eks is set for types whose name and arn are EKS's.
-	eks bool
+	// cloud is set where a hostname can show it. The name and arn of an EKS cluster are EKS's.
+	cloud cluster.Cloud
 }
 
 var clusterTypes = map[string]clusterType{
 	"aws_eks_cluster": {
-		endpoints: []string{"endpoint"}, ca: "certificate_authority.0.data", eks: true,
+		endpoints: []string{"endpoint"}, ca: "certificate_authority.0.data", cloud: cluster.EKS,
 		private: [2]string{"vpc_config.0.endpoint_public_access", "false"},
 	},
 	"awscc_eks_cluster": {
-		endpoints: []string{"endpoint"}, ca: "certificate_authority_data", eks: true,
+		endpoints: []string{"endpoint"}, ca: "certificate_authority_data", cloud: cluster.EKS,
 		private: [2]string{"resources_vpc_config.endpoint_public_access", "false"},
 	},
 	"google_container_cluster": {
@@ -35,14 +35,14 @@ var clusterTypes = map[string]clusterType{
 			"endpoint", "private_cluster_config.0.private_endpoint", "private_cluster_config.0.public_endpoint",
 			"control_plane_endpoints_config.0.dns_endpoint_config.0.endpoint",
 		},
-		ca:      "master_auth.0.cluster_ca_certificate",
+		ca: "master_auth.0.cluster_ca_certificate", cloud: cluster.GKE,
 		private: [2]string{"private_cluster_config.0.enable_private_endpoint", "true"},
 	},
 	"azurerm_kubernetes_cluster": {
-		endpoints: []string{"kube_config.0.host"}, ca: "kube_config.0.cluster_ca_certificate",
+		endpoints: []string{"kube_config.0.host"}, ca: "kube_config.0.cluster_ca_certificate", cloud: cluster.AKS,
 		private: [2]string{"private_cluster_enabled", "true"},
 	},
-	"digitalocean_kubernetes_cluster": {endpoints: []string{"kube_config.0.host"}, ca: "kube_config.0.cluster_ca_certificate"},
+	"digitalocean_kubernetes_cluster": {endpoints: []string{"kube_config.0.host"}, ca: "kube_config.0.cluster_ca_certificate", cloud: cluster.DOKS},
 	"kind_cluster":                    {endpoints: []string{"endpoint"}, ca: "cluster_ca_certificate"},
 }
 
@@ -53,13 +53,13 @@ func IsCluster(kind string) bool {
 }
 
 // IsEKS reports whether a resource type is an EKS cluster.
-func IsEKS(kind string) bool { return clusterTypes[kind].eks }
+func IsEKS(kind string) bool { return clusterTypes[kind].cloud == cluster.EKS }
 
 // read returns the cluster once for each of its endpoints, or once with none, as
 // for an instance whose creation failed.
 func (t clusterType) read(a attributes, address string) []cluster.Cluster {
 	c := cluster.Cluster{Alias: a["name"]}
-	if t.eks {
+	if t.cloud == cluster.EKS {
 		c, _ = cluster.FromARN(a["arn"])
 		c.Name = cmp.Or(c.Name, a["name"])
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"kguard/internal/route"
 )
 
 func stateOf(t *testing.T, mode, kind string, attributes ...string) State {
@@ -67,7 +69,7 @@ func TestObjects(t *testing.T) {
 		{"kubernetes_manifest", `{"object": {}}`, ""},
 	} {
 		state := stateOf(t, "managed", tc.kind, tc.attributes)
-		if got := append(state.Objects, Object{})[0]; !state.HasObjects || got.Path != tc.path || (got.UID == "u") != (tc.path != "") {
+		if got := append(state.Objects, route.Object{})[0]; !state.HasObjects || got.Path != tc.path || (got.UID == "u") != (tc.path != "") {
 			t.Errorf("%s: %+v", tc.kind, state)
 		}
 	}

@@ -1,108 +1,144 @@
 package terraform
 
 import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"kguard/internal/cluster"
-	"kguard/internal/process"
+	"kguard/internal/route"
 	"kguard/internal/terraform/eval"
+	"kguard/internal/token"
 )
 
-// Connection is how one configuration of the kubernetes, helm or kubectl
-// provider is told to find its cluster.
+// Connection is one configuration of a provider that talks to a cluster.
 type Connection struct {
-	Provider *eval.Provider
-	// Users are the resources that certainly use it.
+	*eval.Provider
+	// Used is set if a resource may use it, and Users are those that certainly do.
+	Used  bool
 	Users []*eval.Resource
-	env   process.Env
 }
 
-// Of returns the connection of another provider of the same root.
-func (c Connection) Of(p *eval.Provider) Connection { return Connection{Provider: p, env: c.env} }
-
-// Connections returns the configurations that Kubernetes resources use, each once.
-func (r *Root) Connections(config *eval.Config) []Connection {
-	var connections []Connection
+// Connections returns the configurations that Kubernetes resources use, and then the root's others.
+func Connections(config *eval.Config) (connections []Connection) {
 	index := map[*eval.Provider]int{}
-	for _, resource := range config.Resources(UsesKubernetes) {
-		p := resource.Provider()
-		i, seen := index[p]
-		if !seen {
-			i, index[p] = len(connections), len(connections)
-			connections = append(connections, Connection{Provider: p, env: r.Env})
+	add := func(p *eval.Provider) *Connection {
+		if _, seen := index[p]; !seen {
+			index[p], connections = len(connections), append(connections, Connection{Provider: p})
 		}
-		if resource.Certain {
-			connections[i].Users = append(connections[i].Users, resource)
+		return &connections[index[p]]
+	}
+	for _, resource := range config.Resources(route.Reaches) {
+		c := add(resource.Provider())
+		if c.Used = true; resource.Certain {
+			c.Users = append(c.Users, resource)
 		}
 	}
-	return connections
+	// State may still hold objects of a block that is switched off, or gone.
+	for _, resource := range config.Blocks(route.Reaches) {
+		add(resource.Provider())
+	}
+	for _, p := range config.Providers() {
+		add(p)
+	}
+	return slices.DeleteFunc(connections, func(c Connection) bool {
+		_, known := route.ProviderOf(c.Type, 0)
+		return !known
+	})
 }
 
 // Path returns where in the provider block a setting is.
 func (c Connection) Path(names ...string) []string {
-	if c.Provider.Type == "helm" {
-		return append([]string{"kubernetes"}, names...)
-	}
-	return names
+	p, _ := route.ProviderOf(c.Type, 0)
+	return p.At(names...)
 }
 
-// Setting is a setting of a connection, from the provider block or a variable.
-type Setting struct {
-	// Set is false if it is absent, null or empty.
-	Set bool
-	// Values is empty if it is set to something that is not certain.
-	Values []string
+// Key is how state refers to the configuration.
+func (c Connection) Key() string {
+	module, rest := "", strings.TrimPrefix(c.Address, "provider.")
+	if i := strings.LastIndex(c.Address, ".provider."); i >= 0 {
+		module, rest = c.Address[:i+1], c.Address[i+len(".provider."):]
+	}
+	local, _, _ := strings.Cut(c.Name, ".")
+	return module + c.Type + strings.TrimPrefix(rest, local)
 }
 
-// Value returns a setting's one value, or "" if that is not certain.
-func (s Setting) Value() string {
-	if len(s.Values) == 0 {
-		return ""
+// major returns the provider's version as the lock file has it, or 0.
+func (c Connection) major(lock []byte) int {
+	if m := regexp.MustCompile(`provider "[^"]*/` + regexp.QuoteMeta(c.Type) + `"\s*\{\s*version\s*=\s*"(\d+)`).FindSubmatch(lock); m != nil {
+		major, _ := strconv.Atoi(string(m[1]))
+		return major
 	}
-	return s.Values[0]
+	if c.Value(c.Path("load_config_file")...).Set {
+		return 1 // no later kubernetes or helm takes it
+	}
+	return 0
 }
 
-func (c Connection) setting(name, variable string) Setting {
-	switch v := c.Provider.Value(c.Path(name)...); {
-	case v.Set && !v.Known:
-		return Setting{Set: true}
-	case v.Text() != "":
-		return Setting{Set: true, Values: []string{v.Text()}}
-	case len(v.Texts()) > 0:
-		return Setting{Set: true, Values: v.Texts()}
-	case !v.Set && variable != "" && c.env.Get(variable) != "":
-		return Setting{Set: true, Values: []string{c.env.Get(variable)}}
-	}
-	return Setting{}
-}
-
-// Settings is what a connection says of its cluster.
-type Settings struct {
-	Type, Address string
-	// User is a resource that certainly uses it, if one does.
-	User string
-	// ContextCluster is the cluster entry that it names in place of the context's,
-	// and Kubeconfigs are the files that its own block names.
-	Host, Context, ContextCluster, Kubeconfigs Setting
-	Proxied                                    bool
-}
-
-// Settings evaluates the connection.
-func (c Connection) Settings() Settings {
-	s := Settings{
-		Type: c.Provider.Type, Address: c.Provider.Address,
-		Host: c.setting("host", "KUBE_HOST"), Context: c.setting("config_context", "KUBE_CTX"),
-		ContextCluster: c.setting("config_context_cluster", "KUBE_CTX_CLUSTER"),
-		Kubeconfigs:    c.setting("config_path", ""), Proxied: c.setting("proxy_url", "KUBE_PROXY_URL").Set,
-	}
-	if host := s.Host.Value(); strings.Contains(host, "@") {
-		s.Host.Values = []string{cluster.Cluster{Server: host}.URL().String()} // settings are cached and shown
-	}
-	if !s.Kubeconfigs.Set {
-		s.Kubeconfigs = c.setting("config_paths", "")
+func (s *summary) settings(c Connection, lock []byte) route.Settings {
+	out := route.Settings{
+		Key: c.Key(), Address: c.Address, Name: strings.Replace(c.Address, "provider.", "", 1), Type: c.Type, Major: c.major(lock), Used: c.Used,
 	}
 	if len(c.Users) > 0 {
-		s.User = c.Users[0].Address
+		out.User = c.Users[0].Address
 	}
-	return s
+	p, _ := route.ProviderOf(out.Type, out.Major)
+	value := func(name string) route.Value { return s.value(c, p.At(name)...) }
+	isSet := func(a route.Argument) bool {
+		v := c.Value(p.At(a.Name)...)
+		return v.Set && (!v.Known || v.Text() != "")
+	}
+	out.Host, out.Context, out.ContextCluster, out.ContextUser = hostOf(value(p.Host.Name)), value(p.Context.Name), value(p.ContextCluster.Name), value(p.ContextUser.Name)
+	out.Path, out.Paths, out.Load, out.InCluster = value(p.Path), value(p.Paths), value(p.Load.Name), value(p.InCluster.Name)
+	out.Token, out.Certificate, out.Proxy = isSet(p.Token), isSet(p.Certificate), isSet(p.Proxy)
+	if isSet(p.Raw) {
+		// It holds credentials, so only where it comes from is kept.
+		out.Raw = route.Value{Set: true, From: s.source(slices.DeleteFunc(c.Origins(p.At(p.Raw.Name)...), func(o eval.Origin) bool { return o.Type == remoteState }))}
+	}
+	if c.Value(p.At("exec")...).Set {
+		out.Exec = s.exec(c, p.At("exec"))
+	}
+	return out
+}
+
+// hostOf keeps only what is certain to be an endpoint, and no password.
+func hostOf(v route.Value) route.Value {
+	if strings.Contains(v.Text(), "@") {
+		v.Texts = []string{cluster.Cluster{Server: v.Text()}.URL().String()}
+	}
+	isEndpoint := regexp.MustCompile(`(?i)endpoint|host|server|url|kube_?(admin_)?config|fqdn|private_cluster_config`).MatchString
+	if from := v.From; from != nil && (from.Altered || from.Output == "") && !isEndpoint(from.Attribute+from.Output) {
+		v.From = nil // such as a proxy's address with the cluster's name in it
+	}
+	return v
+}
+
+// exec keeps of a token command only what it signs for.
+func (s *summary) exec(c Connection, path []string) *route.Exec {
+	const unknown = "\x00"
+	program, argsPath := c.Value(append(path, "command")...).Text(), append(slices.Clip(path), "args")
+	args := c.Value(argsPath...).Elements()
+	for i, arg := range args {
+		args[i] = cmp.Or(arg, unknown+strconv.Itoa(i))
+	}
+	argument := func(text string) route.Value {
+		switch index, isUnknown := strings.CutPrefix(text, unknown); {
+		case isUnknown:
+			return s.traced(c, nil, append(slices.Clip(argsPath), index))
+		case text != "":
+			return s.traced(c, []string{text}, append(slices.Clip(argsPath), strconv.Itoa(slices.Index(args, text))))
+		}
+		return route.Value{}
+	}
+	command := token.Read(append([]string{program}, args...), nil)
+	e := &route.Exec{Credential: route.Command, Cluster: argument(command.Cluster), Region: argument(command.Region)}
+	if program == "" {
+		e.Credential = route.Unseen
+	} else if filepath.Base(program) == "kguard" {
+		e.Credential = route.Kguard
+	}
+	return e
 }

@@ -7,25 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kguard/internal/route"
 )
 
 // objectsPerProvider leaves room for a few to have been deleted by hand.
 const objectsPerProvider = 5
-
-// Object is a reference to something in a state that only one cluster can have.
-type Object struct {
-	Provider string `json:"provider"`
-	Address  string `json:"address"`
-
-	// Path and UID identify an object of the Kubernetes API.
-	Path string `json:"path,omitempty"`
-	UID  string `json:"uid,omitempty"`
-
-	// These identify a Helm release, whose state has no UID.
-	Namespace     string `json:"namespace,omitempty"`
-	Release       string `json:"release,omitempty"`
-	FirstDeployed int64  `json:"first_deployed,omitempty"`
-}
 
 var objectAttributes = []string{
 	"metadata.0.name", "metadata.0.namespace", "metadata.0.uid",
@@ -33,12 +20,7 @@ var objectAttributes = []string{
 	"id", "uid",
 }
 
-// UsesKubernetes reports whether a resource type belongs to a provider that talks to a cluster.
-func UsesKubernetes(kind string) bool {
-	return strings.HasPrefix(kind, "kubernetes_") || kind == "helm_release" || kind == "kubectl_manifest"
-}
-
-func isObject(r stateResource) bool { return r.mode != "data" && UsesKubernetes(r.kind) }
+func isObject(r stateResource) bool { return r.mode != "data" && route.Reaches(r.kind) }
 
 func (s *State) objectsOf(provider string) (n int) {
 	for _, o := range s.Objects {
@@ -69,13 +51,15 @@ var apiGroups = map[string][]string{
 	"/apis/storage.k8s.io/v1":               {"csi_driver", "storage_class"},
 }
 
-func readObject(kind string, a attributes) (Object, bool) {
+func readObject(kind string, a attributes) (route.Object, bool) {
 	switch kind {
 	case "helm_release":
 		first, _ := strconv.ParseInt(cmp.Or(a["metadata.first_deployed"], a["metadata.0.first_deployed"]), 10, 64)
-		return Object{Namespace: cmp.Or(a["namespace"], "default"), Release: a["name"], FirstDeployed: first}, first > 0
+		return route.Object{Namespace: cmp.Or(a["namespace"], "default"), Release: a["name"], FirstDeployed: first}, first > 0
+	case "kustomization_resource", "flux_bootstrap_git":
+		return route.Object{}, false // state has no path at which to ask for them
 	case "kubectl_manifest":
-		return Object{Path: a["id"], UID: a["uid"]}, strings.HasPrefix(a["id"], "/api") && a["uid"] != ""
+		return route.Object{Path: a["id"], UID: a["uid"]}, strings.HasPrefix(a["id"], "/api") && a["uid"] != ""
 	}
 	kind = regexp.MustCompile(`^kubernetes_|_v\d(beta\d)?$`).ReplaceAllString(kind, "")
 	for path, kinds := range apiGroups {
@@ -86,9 +70,9 @@ func readObject(kind string, a attributes) (Object, bool) {
 			path += "/namespaces/" + url.PathEscape(namespace)
 		}
 		path += "/" + plural(kind) + "/" + url.PathEscape(a["metadata.0.name"])
-		return Object{Path: path, UID: a["metadata.0.uid"]}, a["metadata.0.uid"] != ""
+		return route.Object{Path: path, UID: a["metadata.0.uid"]}, a["metadata.0.uid"] != ""
 	}
-	return Object{}, false
+	return route.Object{}, false
 }
 
 func plural(kind string) string {

@@ -27,10 +27,19 @@ const Pulling = "KGUARD_PULLING"
 
 // Pull reads the root's state with `state pull`, for at most timeout.
 func (r *Root) Pull(ctx context.Context, binary string, timeout time.Duration) (State, error) {
+	return r.pullAfter(ctx, binary, timeout)
+}
+
+// pullAfter runs a command first, if one is given.
+func (r *Root) pullAfter(ctx context.Context, binary string, timeout time.Duration, first ...string) (state State, err error) {
 	ctx, cancel := within(ctx, timeout)
 	defer cancel()
-
-	state, err := r.pull(ctx, binary)
+	if len(first) > 0 {
+		_, err = r.output(ctx, maxRecord, binary, first...)
+	}
+	if err == nil {
+		state, err = r.pull(ctx, binary)
+	}
 	if err == nil {
 		return state, nil
 	}
@@ -58,7 +67,7 @@ func (r *Root) pull(ctx context.Context, binary string) (State, error) {
 		out := bufio.NewReader(printed)
 		// Where there is no state yet, it prints nothing or an empty line.
 		if start, _ := out.Peek(3); len(start) == 3 || strings.TrimSpace(string(start)) != "" {
-			state, err = ParseState(out)
+			state, err = ParseState(out, r.Wanted...)
 		}
 		return err
 	})

@@ -5,6 +5,7 @@ package terraform
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -37,6 +38,9 @@ type Root struct {
 	// Vars stand in for a run's options, and Values, a plan's variables, take the place of all others.
 	Vars   []eval.VarOption
 	Values map[string]cty.Value
+
+	// Wanted are the outputs that a pull looks for.
+	Wanted []string
 
 	dataDir string
 	backend backendRecord
@@ -89,13 +93,44 @@ func OpenRoot(dir string, env process.Env) (*Root, error) {
 	}
 	r.backend, r.Backend = backend, cmp.Or(backend.Type, "local")
 	if r.Backend == "local" {
-		r.StateFile = r.path(cmp.Or(backend.setting("path"), "terraform.tfstate"))
-		if r.Workspace != "default" {
-			r.StateFile = filepath.Join(r.path(cmp.Or(backend.setting("workspace_dir"), "terraform.tfstate.d")), r.Workspace, "terraform.tfstate")
-		}
+		r.StateFile = r.path(localState(backend.setting("path"), backend.setting("workspace_dir"), r.Workspace))
 	}
 	return r, nil
 }
+
+// localState returns where the local backend keeps a workspace.
+func localState(path, workspaceDir, workspace string) string {
+	if workspace == "" || workspace == "default" {
+		return cmp.Or(path, "terraform.tfstate")
+	}
+	return filepath.Join(cmp.Or(workspaceDir, "terraform.tfstate.d"), workspace, "terraform.tfstate")
+}
+
+// LocalWorkspaces returns the file of each workspace, if the backend is local.
+func (r *Root) LocalWorkspaces() map[string]string {
+	if r.Backend != "local" {
+		return nil
+	}
+	path, dir := r.backend.setting("path"), r.backend.setting("workspace_dir")
+	files := map[string]string{"default": r.path(localState(path, dir, "default"))}
+	entries, _ := os.ReadDir(r.path(cmp.Or(dir, "terraform.tfstate.d")))
+	for _, entry := range entries {
+		files[entry.Name()] = r.path(localState(path, dir, entry.Name()))
+	}
+	return files
+}
+
+// Binary returns the program of the root's run, or "" if it has none.
+func (r *Root) Binary() string {
+	if r.Run == nil {
+		return ""
+	}
+	path, _ := r.Run.Executable()
+	return path
+}
+
+// ErrNotInitialised ends the errors of CheckInitialised.
+var ErrNotInitialised = errors.New("init")
 
 // CheckInitialised fails if the configuration has a backend that init has not
 // recorded, so that there is no telling where the state is.
@@ -104,15 +139,15 @@ func (r *Root) CheckInitialised() error {
 		return nil
 	}
 	if isUnit(r.Dir) {
-		return fmt.Errorf("the unit %s has no root in its cache; run terragrunt init", r.Dir)
+		return fmt.Errorf("the unit %s has no root in its cache; run terragrunt %w", r.Dir, ErrNotInitialised)
 	}
 	if _, err := os.Stat(r.StateFile); err == nil {
 		return nil
 	}
-	backend, err := eval.Backend(r.Dir, r.IsTofu())
-	if backend != "" {
-		r.Backend = backend
-		return fmt.Errorf("the %s backend of %s is not initialised; run terraform init", backend, r.Dir)
+	backend, err := eval.ReadBackend(r.Dir, r.IsTofu())
+	if backend.Type != "" {
+		r.Backend = backend.Type
+		return fmt.Errorf("the %s backend of %s is not initialised; run terraform %w", backend.Type, r.Dir, ErrNotInitialised)
 	}
 	return err
 }

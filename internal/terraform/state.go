@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"kguard/internal/cluster"
+	"kguard/internal/route"
 	"kguard/internal/safefile"
 )
 
@@ -26,14 +26,12 @@ const (
 type State struct {
 	Lineage string `json:"lineage,omitempty"`
 	Serial  uint64 `json:"serial,omitempty"`
-	// Managed are the clusters that the root manages, deposed ones included.
-	Managed []cluster.Cluster `json:"managed,omitempty"`
-	// Read are the clusters of its data sources.
-	Read []cluster.Cluster `json:"read,omitempty"`
-	// HasObjects is set when it holds any Kubernetes object.
-	HasObjects bool `json:"has_objects,omitempty"`
-	// Objects are a few of those for each provider configuration.
-	Objects []Object `json:"objects,omitempty"`
+	route.Stored
+
+	// Wanted are the paths of the outputs that were looked for: in its remote states, and in its own Outputs.
+	Wanted  []string          `json:"wanted,omitempty"`
+	Outputs map[string]string `json:"outputs,omitempty"`
+
 	// Stamp stands for the local file that it was read from, and for the kguard that read it.
 	Stamp string `json:"stamp,omitempty"`
 	// Listed are the addresses of its Kubernetes objects, node groups and Fargate
@@ -53,8 +51,8 @@ var ErrEncrypted = errors.New("is encrypted")
 
 // ParseState reads a state as a stream, and holds one instance at a time. Its
 // errors follow the state's name in a sentence, and never quote the state.
-func ParseState(r io.Reader) (State, error) {
-	p := stateParser{clipper: newClipper(safefile.Text(safefile.Reader(r, maxState)))}
+func ParseState(r io.Reader, wanted ...string) (State, error) {
+	p := stateParser{clipper: newClipper(safefile.Text(safefile.Reader(r, maxState))), state: State{Wanted: wanted}, outputs: outputPaths(wanted)}
 	err := p.object(p.topMember)
 	if err == nil {
 		if _, end := p.dec.ReadToken(); safefile.IsPast(end) {
@@ -87,6 +85,8 @@ type stateParser struct {
 	*clipper
 	version int
 	state   State
+	// outputs holds the paths that lead to the outputs that are wanted.
+	outputs map[string]bool
 }
 
 // whole reads a value that is of no use if it was clipped.
@@ -106,6 +106,9 @@ func (s *State) keep(r stateResource, instances []instance) error {
 			return safefile.Past("%d cluster endpoints and sampled objects", maxKept)
 		}
 	}
+	if isObject(r) && (r.provider != "" || len(instances) == 0 || instances[0].provider == "") {
+		s.hold(r)
+	}
 	if isListed(r) {
 		s.Listed = append(s.Listed, r.address(instance{}))
 	}
@@ -124,6 +127,8 @@ type stateResource struct {
 type instance struct {
 	key        jsontext.Value
 	attributes attributes
+	// provider is set under OpenTofu's for_each, in place of the resource's.
+	provider string
 }
 
 func (r stateResource) address(i instance) string {
@@ -148,6 +153,8 @@ func (p *stateParser) topMember(name string) error {
 		return json.UnmarshalDecode(p.dec, &p.state.Serial)
 	case "lineage":
 		return whole(p, &p.state.Lineage)
+	case "outputs":
+		return p.ownOutputs()
 	case "encrypted_data":
 		return ErrEncrypted
 	case "resources":
@@ -156,6 +163,20 @@ func (p *stateParser) topMember(name string) error {
 		return p.array(p.legacyModule)
 	}
 	return p.dec.SkipValue()
+}
+
+func (p *stateParser) ownOutputs() error {
+	own := attributes{}
+	err := p.flatten(own, "own")
+	for _, output := range p.state.Wanted {
+		if value := own[ownOutput(output)]; value != "" {
+			if p.state.Outputs == nil {
+				p.state.Outputs = map[string]string{}
+			}
+			p.state.Outputs[output] = withoutPassword(value)
+		}
+	}
+	return err
 }
 
 func (p *stateParser) resource() error {
@@ -199,6 +220,8 @@ func (p *stateParser) instance() (instance, error) {
 	i := instance{attributes: attributes{}}
 	err := p.object(func(name string) error {
 		switch name {
+		case "provider":
+			return whole(p, &i.provider)
 		case "index_key":
 			return whole(p, &i.key)
 		case "attributes", "attributes_flat":
@@ -256,7 +279,7 @@ func (p *stateParser) legacyResource(module, key string) error {
 
 // flatten reads the value at path, and keeps those of its leaves that are read.
 func (p *stateParser) flatten(into attributes, path string) error {
-	if path != "" && !leadsToAttribute(path) {
+	if path != "" && !leadsToAttribute(path) && !p.outputs[path] {
 		return p.dec.SkipValue()
 	}
 	clipped := p.strings

@@ -1,55 +1,152 @@
 package terraform
 
 import (
-	"cmp"
 	"os"
+	"regexp"
 	"slices"
+	"strings"
+	"sync"
+	"unicode"
 
 	"kguard/internal/cache"
 	"kguard/internal/cluster"
+	"kguard/internal/route"
+	"kguard/internal/safefile"
 	"kguard/internal/terraform/eval"
 )
 
-// Summary is all that the plugin's rules need of a configuration.
-type Summary struct {
-	// Creates are the clusters that it will create, and Reads those of its data sources.
-	Creates, Reads []cluster.Cluster
-	Connections    []Settings
-}
-
-// Summarise evaluates a configuration of the root.
-func (r *Root) Summarise(config *eval.Config) (Summary, error) {
-	var s Summary
-	for _, resource := range config.Resources(IsCluster) {
-		c := cluster.Cluster{Alias: resource.Value("name").Text(), Source: resource.Address}
-		if IsEKS(resource.Type) {
-			c.Name, c.Region = c.Alias, cmp.Or(resource.Value("region").Text(), resource.Provider().Value("region").Text())
-		}
-		if resource.Data {
-			s.Reads = append(s.Reads, c)
-		} else if !resource.Imported {
-			s.Creates = append(s.Creates, c)
+// Summarise evaluates what a configuration says of clusters.
+func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
+	s := summary{sources: config.Resources(func(kind string) bool { return IsCluster(kind) || kind == remoteState })}
+	for _, resource := range s.sources {
+		if t, ok := clusterTypes[resource.Type]; ok {
+			d := route.Declared{Address: resource.Address, Cloud: t.cloud, Data: resource.Data, Imported: resource.Imported}
+			if d.Name, d.Region = s.value(resource, "name"), s.value(resource, "region"); !d.Region.Set && t.cloud == cluster.EKS {
+				d.Region = s.value(resource.Provider(), "region")
+			}
+			s.Clusters = append(s.Clusters, d)
 		}
 	}
-	for _, c := range r.Connections(config) {
-		s.Connections = append(s.Connections, c.Settings())
+	lock, _ := safefile.ReadFile(r.path(lockFile), maxRecord) // before init, the latest versions are meant
+	for _, c := range Connections(config) {
+		s.Providers = append(s.Providers, s.settings(c, lock))
 	}
-	if err := config.Err(); err != nil {
-		return Summary{}, err
-	}
-	return s, nil
+	s.Scripts = scriptsChoice(config.Scripts())
+	return s.Config, config.Err()
 }
 
 // CachedSummary reads the configuration only if it, or what the run was given, has changed.
-func (r *Root) CachedSummary() (Summary, error) {
+func (r *Root) CachedSummary() (route.Config, error) {
 	inputs := r.options()
-	inputs.Env = slices.Concat(r.Env.Prefixed("TF_VAR_"), r.Env.Prefixed("PWD="), r.Env.Prefixed("KUBE_"), []string{"HOME=" + os.Getenv("HOME")})
-	return cache.Derive("configurations", inputs, func() (Summary, []string, error) {
+	inputs.Env = slices.Concat(r.Env.Prefixed("TF_VAR_"), r.Env.Prefixed("PWD="), []string{"HOME=" + os.Getenv("HOME")})
+	return cache.Derive("configurations", inputs, func() (route.Config, []string, error) {
 		config, err := eval.Load(inputs)
 		if err != nil {
-			return Summary{}, nil, err
+			return route.Config{}, nil, err
 		}
 		summary, err := r.Summarise(config)
-		return summary, config.Files(), err
+		return summary, append(config.Files(), r.path(lockFile)), err
 	})
+}
+
+type summary struct {
+	route.Config
+	// sources are the instances that a value can be followed to.
+	sources []*eval.Resource
+}
+
+// block is a provider's or a resource's.
+type block interface {
+	Value(path ...string) eval.Value
+	Origins(path ...string) []eval.Origin
+	Inputs(path ...string) []eval.Input
+}
+
+func (s *summary) value(b block, path ...string) route.Value {
+	v := b.Value(path...)
+	texts := slices.DeleteFunc(append(v.Texts(), v.Text()), func(text string) bool { return text == "" })
+	if !v.Set || v.Known && len(texts) == 0 {
+		return route.Value{}
+	}
+	return s.traced(b, texts, path)
+}
+
+// traced is a value that is set: to these texts, if there are any.
+func (s *summary) traced(b block, texts, path []string) route.Value {
+	value := route.Value{Set: true, Texts: texts}
+	if len(texts) == 0 {
+		value.From = s.source(b.Origins(path...))
+	}
+	for _, input := range b.Inputs(path...) {
+		shown := route.Input{Name: input.Name, Default: input.Default, Unset: input.Value.Set && !input.Value.Known && len(texts) == 0}
+		if !input.Sensitive && isShortWord(input.Value.Text()) && !secretName().MatchString(input.Name) {
+			shown.Value = input.Value.Text()
+		}
+		value.Inputs = append(value.Inputs, shown)
+	}
+	return value
+}
+
+var secretName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)key|secret|token|pass|cred`) })
+
+func isShortWord(s string) bool {
+	return len(s) <= 24 && !strings.ContainsFunc(s, func(r rune) bool { return r != '-' && r != '_' && !unicode.IsLower(r) && !unicode.IsDigit(r) })
+}
+
+// source returns the one cluster or remote output that a value is made from, or nil.
+func (s *summary) source(origins []eval.Origin) (one *route.Source) {
+	var remote *eval.Resource
+	for _, o := range origins {
+		if !IsCluster(o.Type) && o.Type != remoteState {
+			return nil
+		}
+		for _, resource := range s.sources {
+			if !o.Matches(resource.Address) {
+				continue // a count has switched it off
+			}
+			from := route.Source{Address: resource.Address, Attribute: o.Attribute, Altered: o.Altered}
+			if o.Type == remoteState {
+				from.Attribute, from.Output, remote = "", o.Below, resource
+			}
+			if one != nil && (one.Address != from.Address || one.Output != from.Output) || o.Type == remoteState && (o.Attribute != "outputs" || o.Below == "") {
+				return nil
+			}
+			one = &from
+		}
+	}
+	if remote != nil {
+		s.want(remote, one.Output)
+	}
+	return one
+}
+
+// want notes an output of a remote state that a route depends on.
+func (s *summary) want(resource *eval.Resource, output string) {
+	i := slices.IndexFunc(s.Remotes, func(r route.Remote) bool { return r.Address == resource.Address })
+	if i < 0 {
+		i, s.Remotes = len(s.Remotes), append(s.Remotes, declaredRemote(resource))
+	}
+	s.Remotes[i].Outputs[output] = ""
+}
+
+// scriptsChoice tells from their text whether scripts may reach a cluster, and by the current context.
+func scriptsChoice(texts []string) (choice *route.Choice) {
+	if len(texts) == 0 {
+		return nil
+	}
+	reaches := regexp.MustCompile(`(?i)kube|helm|flux|istio|argo|kustomize|linkerd|cilium|\.(sh|bash|py)\b|(^|\s)\.+ ?/|\bmake\b|^\s*$`)
+	switches := regexp.MustCompile(`update-kubeconfig|use-context|get-credentials|kubectx`)
+	chooses := regexp.MustCompile(`(?i)--(kube-)?context|--server|kubeconfig`)
+	for _, text := range texts {
+		switch {
+		case switches.MatchString(text):
+			return new(route.Uncertain)
+		case !reaches.MatchString(text):
+		case !chooses.MatchString(text):
+			choice = new(route.Ambient)
+		case choice == nil:
+			choice = new(route.Uncertain)
+		}
+	}
+	return choice
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"kguard/internal/route"
+
 	"github.com/go-json-experiment/json/jsontext"
 	tfjson "github.com/hashicorp/terraform-json"
 )
@@ -53,7 +55,7 @@ func FuzzState(f *testing.F) {
 				read += len(instances)
 			case IsCluster(kind):
 				managed += len(instances)
-			case UsesKubernetes(kind) && mode != "data":
+			case route.Reaches(kind) && mode != "data":
 				objects = objects || len(instances) > 0
 			}
 		}

@@ -2,123 +2,193 @@ package verdict
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"kguard/internal/cluster"
 	"kguard/internal/escape"
 	"kguard/internal/refusal"
+	"kguard/internal/route"
 )
 
-// A remedy is offered only if it would work.
+// A remedy is offered only if it would work, and the first is for the likeliest cause.
 
-// switching returns, for each intended cluster, the way to reach it instead.
-func (j *judging) switching() []refusal.Remedy {
-	followed := j.followed(func(c cluster.Cluster) bool { return cluster.Same(c, j.req.Target) })
-	var remedies []refusal.Remedy
-	for _, c := range j.intent.Choices() {
-		if cluster.Same(c, j.req.Target) {
-			continue
-		}
-		switches := j.switches(c, followed)
-		if len(switches) == 0 {
-			advice := "name it in the provider block or the command that made this request"
-			if len(followed) > 0 {
-				advice = "add a context for it with its provider's own tool, and switch to that"
-			}
-			switches = []refusal.Remedy{{Purpose: "to reach " + c.Label(), Advice: advice}}
-		}
-		remedies = append(remedies, switches...)
+// redirecting returns the ways on from a wrong cluster.
+func (t *trial) redirecting(by ruling) []refusal.Remedy {
+	if by.line == Objects && len(by.meant) == 1 && !t.underName(by.meant[0]) && t.Network.Fate(by.meant[0]) == cluster.Destroyed {
+		return t.forgetting(by.meant[0])
 	}
-	if len(j.intent.Choices()) == 0 && j.intent.Rule == AddOns && j.root.Provable && len(followed) > 0 {
-		remedies = append(remedies, refusal.Remedy{Purpose: "to go on", Advice: "switch to the context that it was built on"})
+	r := t.route
+	var first []refusal.Remedy
+	switch atInit := t.Root != nil && by.line != Hint && t.Root.BackendAtInit(); {
+	case len(r.Inputs) > 0 && r.Choice == route.ByCode:
+		return append([]refusal.Remedy{t.checking(by, describe(r.Inputs)+" sends it to "+t.target.Label())}, t.moving()...)
+	case r.Choice == route.ByEnvironment:
+		first = []refusal.Remedy{{Purpose: "to go on", Advice: "unset KUBE_CTX, KUBE_HOST or whichever variable sends it there"}}
+	case atInit && t.pinned():
+		// Both clusters are this root's, so the run is as likely to have the wrong state as the wrong context.
+		first = append([]refusal.Remedy{t.checking(by, "the run goes to "+t.target.Label())}, t.switching(by.meant)...)
+	case atInit:
+		first = append(t.switching(by.meant), t.checking(by, "the run goes to "+t.target.Label()))
+	default:
+		first = t.switching(by.meant)
+	}
+	return append(first, t.pinning(by)...)
+}
+
+// underName reports whether the target has taken over a cluster's name.
+func (t *trial) underName(c cluster.Cluster) bool { return c.ARN != "" && c.ARN == t.target.ARN }
+
+// checking is for a run whose variables and state do not belong together.
+func (t *trial) checking(by ruling, but string) refusal.Remedy {
+	whose := "this run is for " + t.list(by.meant)
+	if by.line >= Objects && len(by.meant) > 0 {
+		whose = "this is " + t.list(by.meant) + "'s state"
+	}
+	return refusal.Remedy{Purpose: "to go on", Advice: whose + ", but " + but + ": check the variables (-var, -var-file) and the backend (-backend-config)"}
+}
+
+func describe(inputs []route.Input) string {
+	var names []string
+	for _, input := range inputs[:min(len(inputs), 3)] {
+		if names = append(names, input.Name); input.Value != "" {
+			names[len(names)-1] += fmt.Sprintf(" = %q", input.Value)
+		}
+	}
+	return strings.Join(names, " with ")
+}
+
+// switching returns, for each cluster that is meant, the way to reach it instead.
+func (t *trial) switching(meant []cluster.Cluster) (remedies []refusal.Remedy) {
+	var followed []string
+	if t.route.Choice != route.ByCode {
+		followed = t.followed(func(c cluster.Cluster) bool { return cluster.Same(c, t.target) })
+	}
+	for _, c := range cluster.Distinct(meant) {
+		switches := t.switches(c, followed)
+		switch {
+		case cluster.Same(c, t.target) || !c.Known():
+		case len(switches) > 0:
+			remedies = append(remedies, switches...)
+		case len(followed) > 0:
+			remedies = append(remedies, refusal.Remedy{Purpose: "to reach " + c.Label(), Advice: "add a context for it with its provider's own tool, and switch to that"})
+		default:
+			remedies = append(remedies, refusal.Remedy{Purpose: "to reach " + c.Label(), Advice: "name it in the provider block or the command that made this request"})
+		}
+	}
+	if len(remedies) == 0 && len(followed) > 0 && len(meant) == 0 && t.Root != nil && slices.ContainsFunc(t.Root.Routes(), func(r route.Route) bool { return r.HasObjects }) {
+		remedies = []refusal.Remedy{{Purpose: "to go on", Advice: "switch to the context that it was built on"}}
 	}
 	return remedies
 }
 
-// switchingCredentials is for a provider that has its own host, and takes its
-// credentials from the current context.
-func (j *judging) switchingCredentials() []refusal.Remedy {
-	c, intended := cluster.Find(j.intent.Choices(), j.req.Target)
-	if !intended {
-		return nil
-	}
-	return j.switches(c, j.followed(func(current cluster.Cluster) bool { return current.Name == j.req.Signs }))
-}
-
-// followed returns the kubeconfigs whose current context may have led to this
-// request, which does not say where it came from.
-func (j *judging) followed(match func(cluster.Cluster) bool) []string {
-	var kubeconfigs []string
-	for _, c := range j.ev.Contexts() {
+// followed returns the kubeconfigs whose current context may have led to the target.
+func (t *trial) followed(match func(cluster.Cluster) bool) (kubeconfigs []string) {
+	for _, c := range t.Contexts() {
 		if c.Current && match(c.Cluster) {
 			kubeconfigs = append(kubeconfigs, c.Kubeconfig)
 		}
 	}
+	// A provider reads one list of files, which kubectl may not know.
+	if own := t.route.Kubeconfigs; len(own) == 1 && t.route.Through == route.CurrentContext && match(t.route.Context.Cluster) {
+		return []string{t.Root.Shown(own[0])}
+	}
 	return kubeconfigs
 }
 
-func (j *judging) switches(c cluster.Cluster, kubeconfigs []string) []refusal.Remedy {
-	var remedies []refusal.Remedy
+func (t *trial) switches(c cluster.Cluster, kubeconfigs []string) (remedies []refusal.Remedy) {
+	contexts := t.Contexts()
 	for _, kubeconfig := range kubeconfigs {
-		contexts := j.ev.Contexts()
 		existing := slices.IndexFunc(contexts, func(context Context) bool {
 			return context.Kubeconfig == kubeconfig && cluster.Same(context.Cluster, c)
 		})
-		var words []string
+		words := []string{"kguard", "use"}
 		switch {
-		case j.root == nil && existing >= 0 && !strings.HasPrefix(contexts[existing].Name, "-"):
+		case t.Root == nil && existing >= 0 && !strings.HasPrefix(contexts[existing].Name, "-"):
 			words = []string{"kubectl", "config", "use-context", contexts[existing].Name}
-		case j.root == nil, existing < 0 && !c.Addable():
+		case t.Root == nil, existing < 0 && c.ARN == "":
 			continue
-		case len(j.intent.Choices()) > 1:
-			words = []string{"kguard", "use", reference(c, j.intent.Choices())}
 		default:
-			words = []string{"kguard", "use"}
+			if meant := t.Intent().Clusters; len(meant) > 1 || len(meant) == 1 && !cluster.Same(meant[0], c) {
+				words = append(words, reference(t.identify(c, ""), meant))
+			}
 		}
 		if kubeconfig != "" {
 			words = append(words, "--kubeconfig", kubeconfig)
 		}
-		remedies = append(remedies, refusal.Remedy{Purpose: "to switch to " + c.Label(), Command: j.command(words...)})
+		remedies = append(remedies, refusal.Remedy{Purpose: "to switch to " + t.identify(c, "").Label(), Command: t.command(words...)})
 	}
 	return remedies
 }
 
 // pinning returns the way to make the target intended.
-func (j *judging) pinning() []refusal.Remedy {
-	t := j.target()
-	if j.root == nil || t.Server == "" {
+func (t *trial) pinning(by ruling) []refusal.Remedy {
+	if by.line == Hint || t.target.Server == "" {
 		return nil
 	}
-	// pin finds a name only in a kubeconfig.
-	name := t.Server
-	var known []cluster.Cluster
-	for _, context := range j.ev.Contexts() {
-		known = append(known, context.Cluster)
-	}
-	if c, ok := cluster.Find(known, t); ok {
-		name = reference(c, known)
-	}
-	purpose := "if " + t.Label() + " is meant"
-	if len(j.intent.Clusters) > 0 {
+	r, purpose := t.route, "if "+t.target.Label()+" is meant"
+	if len(by.meant) > 0 && by.reason == refusal.WrongCluster {
 		purpose += " too"
 	}
-	add := j.command("kguard", "pin", "--add", name)
-	// A second cluster would only make this provider's target ambiguous.
-	p, ambient := j.ambientCaller()
+	add := t.command("kguard", "pin", "--add", t.pinName())
 	switch {
-	case !ambient || len(j.intent.Clusters) == 0:
-		return []refusal.Remedy{{Purpose: purpose, Command: add}}
-	case len(j.root.Managed) == 0:
-		return []refusal.Remedy{{Purpose: "if " + t.Label() + " is meant instead", Command: j.command("kguard", "pin", name)}}
+	case by.line == FirstUse:
+	case t.Root.BackendAtInit(), r.Kind != route.Scripts && (by.line == Objects || r.Choice != route.ByCode && len(t.Root.Managed) == 0 && len(by.meant) > 0 && by.line != Managed):
+		return t.moving()
+	case r.Kind != route.Scripts && r.Choice == route.Ambient && len(t.Root.Managed) > 0:
+		return []refusal.Remedy{{Purpose: purpose, Advice: "name it in provider " + r.Name + ", then " + add}}
 	}
-	return []refusal.Remedy{{Purpose: purpose, Advice: "name it in " + p.Address + ", then " + add}}
+	return []refusal.Remedy{{Purpose: purpose, Command: add}}
+}
+
+// moving returns the way to take the stack to the target on purpose.
+func (t *trial) moving() []refusal.Remedy {
+	move := refusal.Remedy{Purpose: "if " + t.target.Label() + " is meant instead", Command: t.command("kguard", "pin", t.pinName())}
+	switch {
+	case t.Root == nil || len(t.Named) > 0 || t.pinName() == "":
+		return nil
+	case t.Root.BackendAtInit():
+		// A pin would be for every state that the root is given.
+		move.Command, move.Advice = "", "set KGUARD_CLUSTER="+escape.Command(t.pinName())+" for this one run"
+	}
+	return []refusal.Remedy{move}
+}
+
+// pinName is how pin can be told the target. It finds a name only in a kubeconfig.
+func (t *trial) pinName() string {
+	var known []cluster.Cluster
+	for _, context := range t.Contexts() {
+		known = append(known, context.Cluster)
+	}
+	if c, ok := cluster.Find(known, t.target); ok {
+		return reference(c, known)
+	}
+	return cmp.Or(t.target.ARN, t.target.Server)
+}
+
+// forgetting returns the way on for objects whose cluster was destroyed.
+func (t *trial) forgetting(gone cluster.Cluster) (remedies []refusal.Remedy) {
+	for _, r := range t.Root.Routes() {
+		other := &trial{Case: t.Case, route: r, target: gone}
+		if holder, held := other.holder(); r.Led.Known() && !cluster.Same(r.Led, gone) || held && !cluster.Same(holder, gone) ||
+			r.Choice == route.ByCode && !r.Led.Known() && !cluster.Same(r.Target, gone) {
+			continue
+		}
+		if len(r.Addresses) > 0 {
+			remedies = append(remedies, refusal.Remedy{
+				Purpose: gone.Label() + " is destroyed; to drop its " + other.things() + " from state",
+				Command: t.Root.Terraform(append([]string{"state", "rm"}, r.Addresses...)...),
+			})
+		}
+	}
+	return remedies
 }
 
 // pruning returns the way to have the target's entry removed or refreshed.
-func (j *judging) pruning(purpose string) []refusal.Remedy {
-	for _, c := range j.ev.Contexts() {
-		if cluster.Same(c.Cluster, j.req.Target) && !strings.HasPrefix(c.Name, "-") {
+func (t *trial) pruning(purpose string) []refusal.Remedy {
+	for _, c := range t.Contexts() {
+		if cluster.Same(c.Cluster, t.target) && !strings.HasPrefix(c.Name, "-") {
 			words := []string{"kguard", "prune", c.Name}
 			if c.Kubeconfig != "" {
 				words = append(words, "--kubeconfig", c.Kubeconfig)
@@ -129,11 +199,11 @@ func (j *judging) pruning(purpose string) []refusal.Remedy {
 	return nil
 }
 
-func (j *judging) command(words ...string) string {
-	if j.root == nil {
+func (t *trial) command(words ...string) string {
+	if t.Root == nil {
 		return escape.Command(words...)
 	}
-	return j.root.Shell + escape.Command(words...)
+	return t.Root.Shell + escape.Command(words...)
 }
 
 // reference is the shortest argument that means c and none of others.

@@ -1,142 +1,93 @@
-// Package verdict owns the rules that decide a token request. It asks for
-// evidence through an interface and does no I/O of its own.
+// Package verdict owns the rules that judge a route. It asks for evidence through
+// interfaces and does no I/O of its own; table.go has the rules, from top to bottom.
 package verdict
 
 import (
-	"cmp"
-	"errors"
-	"slices"
-	"sync"
-
 	"kguard/internal/cluster"
 	"kguard/internal/refusal"
+	"kguard/internal/route"
 )
 
-// Request is a request for a token.
-type Request struct {
-	// Target is the server and CA that the client will send the token to. With
-	// no server known, it is the name and region that the command signs for.
-	Target cluster.Cluster
-	// Signs is the EKS name that the command signs for, if that is known.
-	Signs string
-	// Proxied is set when a proxy, not the client, resolves the server's name.
-	Proxied bool
-	// Provider is the type of the provider that asks, if one does.
-	Provider string
-}
-
-// Verdict is the outcome of a request.
+// Verdict is the outcome for one route.
 type Verdict struct {
-	Intent Intent
-	// Refusal is nil when the request passes.
+	// Route is the route that was judged, with its target under the names that the user knows it by.
+	Route route.Route
+	// Line is the line of the table that decided, and Because what it found, in plain words.
+	Line    Line
+	Because string
+	// Refusal is nil when the route passes.
 	Refusal *refusal.Refusal
 	// Undecided is set in place of a verdict that only a real request can reach.
 	Undecided bool
+	// Unverified is set for a pass that rests on a first use, now or earlier.
+	Unverified bool
+	// Overruled is the refusal that KGUARD_CLUSTER has set aside.
+	Overruled *refusal.Refusal
 
-	// Remember and Forget are how a pass changes the root's memory.
-	Remember *cluster.Memory
+	// Remember and Forget are what the verdict has learned for the root's memory.
+	Remember []cluster.Memory
 	Forget   []cluster.Cluster
 }
 
-// Judge decides a request. An error is bad input, which earns no token either.
-func Judge(req Request, ev Evidence) (Verdict, error) {
-	intent, err := Intend(ev)
-	unknown, isUnknown := errors.AsType[*UnknownError](err)
-	if err != nil && !isUnknown {
-		return Verdict{}, err
+// Judge is the one function that judges a route.
+func (c Case) Judge(r route.Route) Verdict {
+	t := c.try(r)
+	v := t.verdict(t.judge())
+	if v.Line == Hint && v.Refusal == nil && c.Root != nil {
+		if by := t.first(t.pins, t.objects, t.managed, t.reads); by.reason == refusal.WrongCluster || by.reason == refusal.NotCreatedYet {
+			v.Overruled = t.overruled(by)
+		}
 	}
-	j := &judging{req: req, ev: ev, intent: intent, root: intent.Root}
-	j.target = sync.OnceValue(j.identify)
-	intended := cluster.Has(intent.Clusters, req.Target)
+	c.log("%s to %s: %s: %s", r.Name, t.target.Label(), v.outcome(), v.Because)
+	return v
+}
 
-	var v Verdict
+// judge puts the faults that are no matter of intent around the table.
+func (t *trial) judge() ruling {
 	switch {
-	case !req.Proxied && ev.NotFound(req.Target.Host()) && !j.providerHasProxy():
-		return j.noSuchHost(), nil
-	case isUnknown && !intended:
-		return j.unknownTarget(unknown.Error()), nil
-	case intent.Rule == None:
-		return j.pass(), nil
-	case req.Target.Server == "" && req.Target.Name == "":
-		return j.noTarget(), nil
-	case intended:
-		v = j.pass()
-	case j.root != nil && j.root.Unread:
-		return Verdict{Intent: intent, Undecided: true}, nil
-	case intent.Rule == AddOns:
-		v = j.addOns()
-	case j.underARN(intent.Clusters) || j.bornInThisRun():
-		v = j.pass()
-	case intent.Rule == Creates:
-		return j.notCreatedYet(), nil
-	default:
-		return j.wrongCluster(""), nil
+	case t.route.Context.Pruned != "":
+		return refuse(Alive, refusal.NoSuchHost, "the current context was "+t.route.Context.Pruned+", which was pruned")
+	case !t.route.Proxied && t.route.Pending == "" && t.Network.NotFound(t.target.Host()):
+		return refuse(Alive, refusal.NoSuchHost, "its endpoint is not in DNS")
+	case len(t.Named) == 0 && t.Unknown != nil:
+		return refuse(Unchecked, refusal.UnknownTarget, t.Unknown.Error())
+	case len(t.Named) == 0 && t.Root == nil:
+		return pass(Unchecked, "nothing says which cluster is meant")
 	}
-	if v.Refusal == nil && j.signsForAnother() {
-		return j.wrongCredentials(), nil
+	by := t.withoutState(t.table())
+	if by.reason == "" && t.signsForAnother() {
+		return refuse(by.line, refusal.WrongCredentials, "its token is for "+t.route.Signs)
 	}
-	if intent.Rule == Managed && intent.several() {
-		if p, ok := j.ambientCaller(); ok {
-			return j.ambiguousTarget(p), nil
-		}
-	}
-	return v, nil
+	return by
 }
 
-// judging is one request on its way through the rules.
-type judging struct {
-	req    Request
-	ev     Evidence
-	intent Intent
-	root   *RootFacts
-	// target is the request's target, under the names that the user knows it by.
-	target func() cluster.Cluster
-}
-
-func (j *judging) pass() Verdict { return Verdict{Intent: j.intent} }
-
-func (j *judging) identify() cluster.Cluster {
-	t := j.req.Target
-	if t.Server == "" {
-		return t
+// withoutState lets a ruling stand, where state cannot be read, only if it rests on what is recorded or pinned.
+func (t *trial) withoutState(by ruling) ruling {
+	switch {
+	case by.line == Hint || t.Root.Unreadable == nil:
+	case by.reason != "" || by.line > Managed && !t.pinned() && !t.is(t.remembered()):
+		return refuse(by.line, refusal.UnknownTarget, t.Root.Unreadable.Error())
 	}
-	known, ok := cluster.Find(slices.Concat(j.intent.Clusters, j.intent.Expected), t)
-	if !ok || known.Name == "" {
-		contexts := j.ev.Contexts()
-		if i := slices.IndexFunc(contexts, func(c Context) bool { return cluster.Same(c.Cluster, t) }); i >= 0 {
-			known = contexts[i].Cluster
-		}
-	}
-	t.Name, t.ARN, t.Alias = cmp.Or(known.Name, j.req.Signs), known.ARN, known.Alias
-	t.Region = cmp.Or(t.EKSRegion(), known.EKSRegion())
-	return t
+	return by
 }
 
 // signsForAnother reports whether the token would be for another name than the
 // server's. Only EKS's own endpoints take a token by name: Outposts go by an ID.
-func (j *judging) signsForAnother() bool {
-	return j.req.Signs != "" && j.req.Target.EKSHost() != "" && j.target().Name != j.req.Signs
+func (t *trial) signsForAnother() bool {
+	return t.route.Signs != "" && t.target.EKSHost() != "" && t.target.Name != t.route.Signs
 }
 
-// ambientCaller returns a configuration of the calling provider that has resources
-// and names no cluster. A request does not say which configuration it comes from.
-func (j *judging) ambientCaller() (Provider, bool) {
-	if j.req.Provider != "" {
-		declared, _ := j.ev.Declared()
-		for _, p := range declared.Providers {
-			if p.Type == j.req.Provider && p.Ambient && p.User != "" {
-				return p, true
-			}
-		}
+func (t *trial) verdict(by ruling) Verdict {
+	v := Verdict{Route: t.route, Line: by.line, Because: by.because, Unverified: by.unverified, Remember: by.remember, Forget: by.forget}
+	if v.Route.Target = t.target; by.reason != "" {
+		v.Refusal = t.refusal(by)
 	}
-	return Provider{}, false
+	return v
 }
 
-// providerHasProxy covers a provider's own exec block, which reports no proxy.
-func (j *judging) providerHasProxy() bool {
-	if j.req.Provider == "" {
-		return false
+func (v Verdict) outcome() string {
+	if v.Refusal != nil {
+		return "refused (" + string(v.Refusal.Reason) + ")"
 	}
-	declared, _ := j.ev.Declared()
-	return slices.ContainsFunc(declared.Providers, func(p Provider) bool { return p.Type == j.req.Provider && p.Proxied })
+	return "passes"
 }

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,127 +9,119 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/escape"
 	"kguard/internal/refusal"
+	"kguard/internal/route"
 )
 
-// wrongCluster refuses a target that is not intended. missing is an object of
-// the state that it turned out not to have, if it was asked.
-func (j *judging) wrongCluster(missing string) Verdict {
-	target := distinguish(j.target(), j.intent.Choices())
-	summary := fmt.Sprintf("%s, but the request is for %s", j.intention(), target)
-	if missing != "" {
-		summary = fmt.Sprintf("%s was built on another cluster: %s does not have its %s", j.subject(), target, missing)
+// refusal says where the route goes, where it should go and how that is known, and what to do.
+func (t *trial) refusal(by ruling) *refusal.Refusal {
+	if pruned := t.route.Context.Pruned; pruned != "" {
+		return new(refusal.Pruned(pruned))
 	}
-	return j.refuse(refusal.WrongCluster, summary, j.switching(), j.pinning())
+	r := &refusal.Refusal{Reason: by.reason, Summary: t.goes(by.meant) + ", but " + by.because, Request: t.target.Identity()}
+	if t.Root != nil {
+		r.Root, r.Workspace = t.Root.Dir, t.Root.Workspace
+	}
+	switch by.reason {
+	case refusal.WrongCluster:
+		r.Remedies = t.redirecting(by)
+	case refusal.NotCreatedYet:
+		// Without an unknown key, an address takes in every instance.
+		address, _, _ := strings.Cut(by.meant[0].Source, "[*]")
+		r.Remedies = append([]refusal.Remedy{
+			{Purpose: "to create it first", Advice: "apply with " + escape.Command("-target="+address)},
+			{Purpose: "once it exists", Command: t.command("kguard", "use")},
+		}, t.pinning(by)...)
+	case refusal.NoSuchHost:
+		by.meant = t.Intent().Clusters
+		r.Summary, r.Remedies = t.noSuchHost(by.meant)
+	case refusal.WrongCredentials:
+		r.Summary = fmt.Sprintf("the server is %s, but the token command signs for %s", t.target.Label(), t.route.Signs)
+		r.Remedies = append(t.switches(t.target, t.followed(func(c cluster.Cluster) bool { return c.Name == t.route.Signs })),
+			refusal.Remedy{Purpose: "to mend it for good", Advice: "take the host and the credentials from one cluster"})
+	case refusal.AmbiguousTarget:
+		r.Summary = fmt.Sprintf("%s, but %s uses provider %s, which names no cluster", by.because, t.route.User, t.route.Name)
+		r.Remedies = []refusal.Remedy{{Purpose: "to mend it", Advice: "give that provider a host or a config_context, or pass its module one that has"}}
+		if by.line == Managed {
+			r.Remedies = append(r.Remedies, refusal.Remedy{Purpose: "to see where", Command: t.command("kguard", "check")})
+		}
+	case refusal.UnknownTarget:
+		if by.line != FirstUse || cmp.Or(t.Root.Unreadable, t.Root.Unsure) != nil {
+			r.Summary, r.Request = by.because, cluster.Cluster{} // there is no evidence to show
+		} else {
+			r.Remedies = t.pinning(by)
+		}
+	}
+	for _, c := range distinctKnown(by.meant) {
+		r.Intended = append(r.Intended, c.Identity())
+	}
+	return r
 }
 
-func (j *judging) noSuchHost() Verdict {
-	cause, remedies := "the cluster is gone, or DNS or the VPN is at fault", j.switching()
-	switch j.ev.Fate(j.target()) {
+// distinctKnown also keeps the clusters that nothing tells apart but their addresses in the code.
+func distinctKnown(clusters []cluster.Cluster) []cluster.Cluster {
+	return slices.CompactFunc(cluster.Distinct(clusters), func(a, b cluster.Cluster) bool { return !a.Known() && a.Source == b.Source })
+}
+
+func (t *trial) overruled(by ruling) *refusal.Refusal {
+	r := t.refusal(by)
+	r.Summary += "; it passes only because " + t.NamedBy + " names " + t.target.Label()
+	r.Remedies = []refusal.Remedy{{Purpose: "if that is left over", Advice: "stop this run, and unset KGUARD_CLUSTER or take cluster out of the settings"}}
+	return r
+}
+
+// goes is the first half of a summary.
+func (t *trial) goes(meant []cluster.Cluster) string {
+	who := "provider " + t.route.Name
+	switch {
+	case t.route.Name != route.Scripts:
+	case t.Root == nil || !t.Root.Running:
+		who = "this request"
+	default:
+		who = "a script of this run"
+	}
+	text := who + " goes to " + distinguish(t.target, meant)
+	switch t.route.Through {
+	case route.CurrentContext:
+		return text + " through the current context"
+	case route.NamedContext:
+		return text + " through the context that it is given"
+	case route.OwnHost, route.OwnKubeconfig:
+		return text + " through " + string(t.route.Through)
+	}
+	return text
+}
+
+func (t *trial) noSuchHost(meant []cluster.Cluster) (summary string, remedies []refusal.Remedy) {
+	cause, remedies := "the cluster is gone, or DNS or the VPN is at fault", t.switching(meant)
+	switch t.Network.Fate(t.target) {
 	case cluster.Destroyed:
-		cause, remedies = "EKS says that it was destroyed", append(remedies, j.pruning("to remove its contexts")...)
+		cause, remedies = "EKS says that it was destroyed", append(remedies, t.pruning("to remove its contexts")...)
+		if t.Root != nil && (len(meant) == 0 || cluster.Has(meant, t.target)) {
+			remedies = append(t.forgetting(t.target), remedies...)
+		}
 	case cluster.Recreated:
-		cause, remedies = "EKS says that it was re-created at another", append(remedies, j.pruning("to refresh its entry")...)
+		cause, remedies = "EKS says that it was re-created at another", append(remedies, t.pruning("to refresh its entry")...)
 	case cluster.Lives:
 		cause = "EKS says that it is alive, so DNS or the VPN is at fault"
 		remedies = append(remedies, refusal.Remedy{Purpose: "to reach it", Advice: "connect to its network or, if it is new, wait for its name"})
 	}
-	summary := fmt.Sprintf("the endpoint of %s is not in DNS: %s", j.target().Label(), cause)
 	if len(remedies) == 0 {
 		remedies = []refusal.Remedy{{Purpose: "to see which clusters are alive", Command: "kguard status"}}
 	}
-	return j.refuse(refusal.NoSuchHost, summary, remedies)
+	return fmt.Sprintf("the endpoint of %s is not in DNS: %s", t.target.Label(), cause), remedies
 }
 
-func (j *judging) notCreatedYet() Verdict {
-	summary := fmt.Sprintf("%s creates its own cluster, but the request is for %s, which is not that one", j.subject(), j.target().Label())
-	// Without an unknown key, an address takes in every instance.
-	address, _, _ := strings.Cut(j.intent.Expected[0].Source, "[*]")
-	first := refusal.Remedy{Purpose: "to create it first", Advice: "apply with " + escape.Command("-target="+address)}
-	then := refusal.Remedy{Purpose: "once it exists", Command: j.command("kguard", "use")}
-	return j.refuse(refusal.NotCreatedYet, summary, []refusal.Remedy{first, then}, j.pinning())
-}
-
-func (j *judging) wrongCredentials() Verdict {
-	summary := fmt.Sprintf("the server is %s, but the token command signs for %s", j.target().Label(), j.req.Signs)
-	mend := refusal.Remedy{Purpose: "to mend it for good", Advice: "take the host and the credentials from one cluster"}
-	return j.refuse(refusal.WrongCredentials, summary, j.switchingCredentials(), []refusal.Remedy{mend})
-}
-
-func (j *judging) ambiguousTarget(p Provider) Verdict {
-	summary := fmt.Sprintf("%s, but %s uses %s, which names no cluster", j.intention(), p.User, p.Address)
-	mend := refusal.Remedy{Purpose: "to mend it", Advice: "give that provider a host or a config_context, or pass its module one that has"}
-	remedies := []refusal.Remedy{mend}
-	if len(j.root.Managed) > 0 {
-		remedies = append(remedies, refusal.Remedy{Purpose: "to see where", Command: j.command("kguard", "check")})
-	}
-	return j.refuse(refusal.AmbiguousTarget, summary, remedies)
-}
-
-func (j *judging) needsPin() Verdict {
-	summary := fmt.Sprintf("nothing shows that %s is meant for %s, and first_use is set to refuse", j.subject(), j.target().Label())
-	return j.refuse(refusal.UnknownTarget, summary, j.pinning())
-}
-
-func (j *judging) unproved(cause string) Verdict {
-	summary := fmt.Sprintf("cannot tell whether %s was built on %s: %s", j.subject(), j.target().Label(), cause)
-	return j.refuse(refusal.UnknownTarget, summary, j.switching(), j.pinning())
-}
-
-func (j *judging) noTarget() Verdict {
-	return j.unknownTarget("the client did not say which cluster it wants: run kguard install, or add --server URL to kguard token")
-}
-
-// unknownTarget is one line, since there is no evidence to show.
-func (j *judging) unknownTarget(cause string) Verdict {
-	v := Verdict{Intent: j.intent, Refusal: &refusal.Refusal{Reason: refusal.UnknownTarget, Summary: cause}}
-	if j.root != nil {
-		v.Refusal.Root, v.Refusal.Workspace = j.root.Dir, j.root.Workspace
-	}
-	return v
-}
-
-func (j *judging) refuse(reason refusal.Reason, summary string, remedies ...[]refusal.Remedy) Verdict {
-	v := j.unknownTarget(summary)
-	v.Refusal.Reason, v.Refusal.Request, v.Refusal.Remedies = reason, j.target().Identity(), slices.Concat(remedies...)
-	v.Refusal.Intended = j.intent.Shown()
-	return v
-}
-
-// Shown are the clusters to show as the intent, each once and without its CA.
-func (i Intent) Shown() []cluster.Cluster {
-	clusters := i.Choices()
-	if i.Rule == Creates {
-		clusters = i.Expected
-	}
-	shown := make([]cluster.Cluster, len(clusters))
-	for n, c := range clusters {
-		shown[n] = c.Identity()
-	}
-	return shown
-}
-
-func (j *judging) subject() string {
-	if j.root.Running {
-		return "this Terraform run"
-	}
-	return "the root " + j.root.Dir
-}
-
-// intention is the first half of a summary: who intends what.
-func (j *judging) intention() string {
-	choices := j.intent.Choices()
+// list names clusters so that none is taken for the target or for another.
+func (t *trial) list(clusters []cluster.Cluster) string {
 	var names []string
-	for _, c := range choices {
-		names = append(names, distinguish(c, append([]cluster.Cluster{j.target()}, choices...)))
+	for _, c := range distinctKnown(clusters) {
+		if c.Label() == "unnamed" {
+			names = append(names, "the cluster of "+c.Source)
+		} else {
+			names = append(names, distinguish(t.identify(c, ""), append([]cluster.Cluster{t.target}, clusters...)))
+		}
 	}
-	list := strings.Join(names, " and ")
-	switch {
-	case j.intent.Rule == Named:
-		return j.intent.Clusters[0].Source + " names " + list
-	case j.intent.Rule == Managed && len(j.root.Pins) == 0:
-		return j.subject() + " manages " + list
-	}
-	return j.subject() + " is for " + list
+	return strings.Join(slices.Compact(names), " and ")
 }
 
 // distinguish names c so that it is not taken for one of others: two accounts,
@@ -146,17 +139,4 @@ func distinguish(c cluster.Cluster, others []cluster.Cluster) string {
 		}
 	}
 	return c.Label()
-}
-
-func describe(b cluster.Basis) string {
-	switch b {
-	case cluster.Proved:
-		return "it holds objects of the state"
-	case cluster.Declares:
-		return "the configuration names it"
-	case cluster.Succeeds:
-		return "it was re-created under its ARN"
-	default:
-		return "first use, unverified"
-	}
 }

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"kguard/internal/safefile"
-
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
@@ -67,32 +65,6 @@ func Load(o Options) (*Config, error) {
 // Err returns the limit that evaluation has passed, if any. Answers are then
 // incomplete, so a caller asks this after its last question, and before it uses any.
 func (c *Config) Err() error { return c.watch.err }
-
-// Backend returns the type of the root's backend, "cloud" for a cloud block, or
-// "" if it has neither. It reads no module, and passes over files that do not parse.
-func Backend(dir string, tofu bool) (string, error) {
-	paths, _ := sourceFiles(dir, tofu)
-	backend := ""
-	c := &Config{watch: newWatch()}
-	for _, path := range paths {
-		blocks, err := c.parseSource(path)
-		if safefile.IsPast(err) {
-			return "", err
-		}
-		for _, settings := range blocks.OfType("terraform") {
-			content, _, _ := settings.Body.PartialContent(settingsSchema)
-			for _, b := range content.Blocks {
-				switch b.Type {
-				case "backend":
-					backend = b.Labels[0]
-				case "cloud":
-					backend = b.Type
-				}
-			}
-		}
-	}
-	return backend, nil
-}
 
 // Files lists every file and directory whose change could alter an answer. Some
 // may not exist.

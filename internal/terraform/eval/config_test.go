@@ -158,7 +158,8 @@ func TestWhichFilesCount(t *testing.T) {
 	for tofu, want := range map[bool]string{false: "tf 2 s3", true: "tofu 2 cloud"} {
 		c := load(t, content, Options{Tofu: tofu})
 		r, dir := c.Resources(every)[0], c.options.Dir
-		backend, err := Backend(dir, tofu)
+		written, err := ReadBackend(dir, tofu)
+		backend := written.Type
 		if err != nil {
 			t.Fatal(err)
 		}

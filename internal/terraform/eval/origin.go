@@ -19,11 +19,11 @@ type Source struct {
 	Attribute   string // the first name after the address, or "" for the whole object
 }
 
-// An origin is a source, with how the value comes from it.
-type origin struct {
+// Origin is a source, with how the value comes from it.
+type Origin struct {
 	Source
-	within  string // the last name below the attribute, if any
-	altered bool   // the value is not simply that attribute
+	Below   string // the names below the attribute, with dots between them
+	Altered bool   // the value is not simply that
 	standIn bool   // the source's module is no instance of its call
 }
 
@@ -55,6 +55,16 @@ func (p *Provider) Sources(path ...string) []Source { return p.scope.sources(p.b
 // Sources is like a provider's.
 func (r *Resource) Sources(path ...string) []Source { return r.scope.sources(r.block, path) }
 
+// Origins is Sources with how the value comes from each.
+func (p *Provider) Origins(path ...string) []Origin {
+	return p.scope.enter(p.block).block(p.block, path)
+}
+
+// Origins is like a provider's.
+func (r *Resource) Origins(path ...string) []Origin {
+	return r.scope.enter(r.block).block(r.block, path)
+}
+
 func (s scope) sources(b *block, path []string) []Source {
 	var all []Source
 	for _, o := range s.enter(b).block(b, path) {
@@ -69,7 +79,7 @@ func (s scope) sources(b *block, path []string) []Source {
 // metaArguments are no part of a resource's or a provider's value.
 var metaArguments = []string{"count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"}
 
-func (t trace) block(b *block, path []string) []origin {
+func (t trace) block(b *block, path []string) []Origin {
 	wanted := func(name string) bool {
 		if len(path) > 0 {
 			return name == path[0]
@@ -77,7 +87,7 @@ func (t trace) block(b *block, path []string) []origin {
 		return b.kind != "resource" && b.kind != "data" && b.kind != "provider" || !slices.Contains(metaArguments, name)
 	}
 	rest := path[min(1, len(path)):]
-	var found []origin
+	var found []Origin
 	for _, name := range slices.Sorted(maps.Keys(b.attrs)) {
 		if wanted(name) {
 			var at selection
@@ -119,8 +129,8 @@ func (r *Resource) Reference(attribute string) string {
 	}
 	for _, output := range in.outputs {
 		found := in.outputOrigins(output, nil)
-		if len(found) > 0 && !slices.ContainsFunc(found, func(o origin) bool {
-			return o.altered || o.Attribute != attribute || o.within != within || !o.Matches(r.Address)
+		if len(found) > 0 && !slices.ContainsFunc(found, func(o Origin) bool {
+			return o.Altered || o.Attribute != attribute || o.Below[strings.LastIndex(o.Below, ".")+1:] != within || !o.Matches(r.Address)
 		}) {
 			return readable(in.address[:len(in.address)-1], in.call, "."+output.labels[0])
 		}

@@ -30,12 +30,16 @@ const maxInstances = 300_000
 // Resources returns every instance of the matching types that exists or may
 // exist. Only the counts on the way to those types are evaluated.
 func (c *Config) Resources(match func(resourceType string) bool) []*Resource {
+	return c.resources(func(b *block) bool { return match(b.labels[0]) })
+}
+
+func (c *Config) resources(match func(*block) bool) []*Resource {
 	// What each node holds that matches: resources, and calls that lead to some.
 	relevant := map[*node][]*block{}
 	var search func(*node) bool
 	search = func(n *node) bool {
 		for _, b := range slices.Concat(n.resources, n.calls) {
-			if b.kind == "module" && search(n.children[b.labels[0]]) || b.kind != "module" && match(b.labels[0]) {
+			if b.kind == "module" && search(n.children[b.labels[0]]) || b.kind != "module" && match(b) {
 				relevant[n] = append(relevant[n], b)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -16,7 +17,7 @@ const maxSelection = 64
 
 // A tracer remembers where the named values of a configuration come from.
 type tracer struct {
-	found map[tracedValue][]origin
+	found map[tracedValue][]Origin
 	parts map[hclsyntax.Expression]*attribute
 }
 
@@ -27,17 +28,17 @@ type tracedValue struct {
 }
 
 func newTracer() *tracer {
-	return &tracer{found: map[tracedValue][]origin{}, parts: map[hclsyntax.Expression]*attribute{}}
+	return &tracer{found: map[tracedValue][]Origin{}, parts: map[hclsyntax.Expression]*attribute{}}
 }
 
 // A trace is a scope that also knows where its iterators come from.
 type trace struct {
 	scope
-	names map[string]func(selection) []origin
+	names map[string]func(selection) []Origin
 }
 
-func (t trace) bind(name string, origins func(selection) []origin) trace {
-	names := map[string]func(selection) []origin{}
+func (t trace) bind(name string, origins func(selection) []Origin) trace {
+	names := map[string]func(selection) []Origin{}
 	maps.Copy(names, t.names)
 	names[name] = origins
 	return trace{t.scope, names}
@@ -55,7 +56,7 @@ func (s scope) enter(b *block) trace {
 // iterate ties an iterator that the scope has to the collection it is taken from.
 func (t trace) iterate(iterator string, outer trace, collection *attribute) trace {
 	current := t.bound[iterator]
-	return t.bind(iterator, func(at selection) []origin {
+	return t.bind(iterator, func(at selection) []Origin {
 		field, rest := at.cutKey()
 		if !field.admits(selector{name: "value"}) || at.settled(current) {
 			return nil
@@ -64,7 +65,7 @@ func (t trace) iterate(iterator string, outer trace, collection *attribute) trac
 	})
 }
 
-func (t trace) attribute(a *attribute, at selection) []origin {
+func (t trace) attribute(a *attribute, at selection) []Origin {
 	if a == nil {
 		return nil
 	}
@@ -75,7 +76,7 @@ func (t trace) attribute(a *attribute, at selection) []origin {
 }
 
 // named traces a local, a module's argument or an output, once.
-func (t trace) named(in *instance, a *attribute, at selection) []origin {
+func (t trace) named(in *instance, a *attribute, at selection) []Origin {
 	tr := in.config.tracer
 	key := tracedValue{in, a, at.String()}
 	found, ok := tr.found[key]
@@ -83,7 +84,7 @@ func (t trace) named(in *instance, a *attribute, at selection) []origin {
 		return found
 	}
 	tr.found[key] = nil
-	seen := map[origin]bool{}
+	seen := map[Origin]bool{}
 	for _, o := range t.attribute(a, at) {
 		if !seen[o] {
 			seen[o] = true
@@ -94,7 +95,7 @@ func (t trace) named(in *instance, a *attribute, at selection) []origin {
 	return tr.found[key]
 }
 
-func (in *instance) outputOrigins(output *block, at selection) []origin {
+func (in *instance) outputOrigins(output *block, at selection) []Origin {
 	return trace{scope: scope{in: in}}.named(in, output.attrs["value"], at)
 }
 
@@ -107,7 +108,7 @@ func (t trace) value(e hclsyntax.Expression) cty.Value {
 	return t.eval(parts[e])
 }
 
-func (t trace) expression(e hclsyntax.Expression, at selection) []origin {
+func (t trace) expression(e hclsyntax.Expression, at selection) []Origin {
 	if t.in.config.watch.stopped(e.Range()) {
 		return nil
 	}
@@ -128,13 +129,13 @@ func (t trace) expression(e hclsyntax.Expression, at selection) []origin {
 		index, rest := at.cutIndex()
 		index.splat = true
 		// The item has no name, and one splat's is never used inside another's steps.
-		each := t.bind("", func(of selection) []origin { return t.expression(e.Source, index.then(of)) })
+		each := t.bind("", func(of selection) []Origin { return t.expression(e.Source, index.then(of)) })
 		return alteredIf(len(at) == 0, each.expression(e.Each, rest))
 	case *hclsyntax.AnonSymbolExpr:
 		return t.names[""](at)
 	case *hclsyntax.TupleConsExpr:
 		index, rest := at.cutIndex()
-		var found []origin
+		var found []Origin
 		for i, item := range e.Exprs {
 			if index.admits(selector{name: strconv.Itoa(i)}) {
 				found = append(found, t.expression(item, rest)...)
@@ -143,7 +144,7 @@ func (t trace) expression(e hclsyntax.Expression, at selection) []origin {
 		return alteredIf(len(at) == 0, found)
 	case *hclsyntax.ObjectConsExpr:
 		key, rest := at.cutKey()
-		var found []origin
+		var found []Origin
 		for _, item := range e.Items {
 			if key.any || key.admits(selectorOf(t.value(item.KeyExpr))) {
 				found = append(append(found, t.whole(item.KeyExpr)...), t.expression(item.ValueExpr, rest)...)
@@ -182,8 +183,8 @@ func (t trace) expression(e hclsyntax.Expression, at selection) []origin {
 }
 
 // whole traces expressions from which another value is computed.
-func (t trace) whole(all ...hclsyntax.Expression) []origin {
-	var found []origin
+func (t trace) whole(all ...hclsyntax.Expression) []Origin {
+	var found []Origin
 	for _, e := range all {
 		if e != nil {
 			found = append(found, t.expression(e, nil)...)
@@ -192,7 +193,7 @@ func (t trace) whole(all ...hclsyntax.Expression) []origin {
 	return alteredIf(true, found)
 }
 
-func (t trace) element(collection, key hclsyntax.Expression, at selection) []origin {
+func (t trace) element(collection, key hclsyntax.Expression, at selection) []Origin {
 	s := selectorOf(t.value(key))
 	found := t.expression(collection, s.then(at))
 	if s.any {
@@ -201,11 +202,11 @@ func (t trace) element(collection, key hclsyntax.Expression, at selection) []ori
 	return found
 }
 
-func alteredIf(altered bool, found []origin) []origin {
+func alteredIf(altered bool, found []Origin) []Origin {
 	if altered {
 		found = slices.Clone(found)
 		for i := range found {
-			found[i].altered = true
+			found[i].Altered = true
 		}
 	}
 	return found
@@ -213,14 +214,14 @@ func alteredIf(altered bool, found []origin) []origin {
 
 // unlessKnown drops the origins of a constant. Those in a module that is
 // switched off stay: that is why try(module.x[0].name, "") is constant.
-func (t trace) unlessKnown(e hclsyntax.Expression, at selection, found []origin) []origin {
+func (t trace) unlessKnown(e hclsyntax.Expression, at selection, found []Origin) []Origin {
 	if len(found) == 0 || !at.settled(t.value(e)) {
 		return found
 	}
-	return slices.DeleteFunc(slices.Clone(found), func(o origin) bool { return !o.standIn })
+	return slices.DeleteFunc(slices.Clone(found), func(o Origin) bool { return !o.standIn })
 }
 
-func (t trace) loop(e *hclsyntax.ForExpr, at selection) []origin {
+func (t trace) loop(e *hclsyntax.ForExpr, at selection) []Origin {
 	wanted, rest := at.cutIndex()
 	if e.KeyExpr != nil {
 		wanted, rest = at.cutKey()
@@ -235,7 +236,7 @@ func (t trace) loop(e *hclsyntax.ForExpr, at selection) []origin {
 	if listed {
 		elements = collection.Elements()
 	}
-	var found []origin
+	var found []Origin
 	for key, value := range elements {
 		if t.in.config.watch.stopped(e.SrcRange) {
 			break
@@ -246,12 +247,12 @@ func (t trace) loop(e *hclsyntax.ForExpr, at selection) []origin {
 		} else if e.KeyExpr == nil && e.CondExpr == nil && collection.Type().IsTupleType() && !wanted.admits(from) {
 			continue
 		}
-		inner := t.bind(e.ValVar, func(of selection) []origin { return t.expression(e.CollExpr, from.then(of)) })
+		inner := t.bind(e.ValVar, func(of selection) []Origin { return t.expression(e.CollExpr, from.then(of)) })
 		inner.bound = map[string]cty.Value{}
 		maps.Copy(inner.bound, t.bound)
 		inner.bound[e.KeyVar], inner.bound[e.ValVar] = key, value
 		if e.KeyVar != "" {
-			inner = inner.bind(e.KeyVar, func(selection) []origin { return nil })
+			inner = inner.bind(e.KeyVar, func(selection) []Origin { return nil })
 		}
 		if e.CondExpr != nil && text(inner.value(e.CondExpr)) == "false" ||
 			e.KeyExpr != nil && !wanted.admits(selectorOf(inner.value(e.KeyExpr))) {
@@ -263,7 +264,7 @@ func (t trace) loop(e *hclsyntax.ForExpr, at selection) []origin {
 }
 
 // reference traces a selection that starts at a name in the scope.
-func (t trace) reference(at selection) []origin {
+func (t trace) reference(at selection) []Origin {
 	in, root := t.in, at[0].name
 	if origins := t.names[root]; origins != nil {
 		return origins(at[1:])
@@ -286,7 +287,7 @@ func (t trace) reference(at selection) []origin {
 	return in.resourceOrigins(in.declared["resource."+root+"."+second.name], rest)
 }
 
-func (in *instance) callOrigins(call *block, at selection) []origin {
+func (in *instance) callOrigins(call *block, at selection) []Origin {
 	if call == nil {
 		return nil
 	}
@@ -296,7 +297,7 @@ func (in *instance) callOrigins(call *block, at selection) []origin {
 		children = []*instance{in.child(call, key)}
 	}
 	name, rest := at.cutKey()
-	var found []origin
+	var found []Origin
 	for _, child := range children {
 		outputs := child.outputs
 		if !name.any {
@@ -311,21 +312,21 @@ func (in *instance) callOrigins(call *block, at selection) []origin {
 	return alteredIf(name.any, found)
 }
 
-func (in *instance) resourceOrigins(b *block, at selection) []origin {
+func (in *instance) resourceOrigins(b *block, at selection) []Origin {
 	if b == nil {
 		return nil
 	}
 	key, at := at.cutInstance(b)
 	attribute, rest := at.cutKey()
-	o := origin{standIn: in.standIn, Source: Source{
+	o := Origin{standIn: in.standIn, Source: Source{
 		Address:   in.address + b.resourceName() + scope{in: in}.suppose(b, key).key,
 		Block:     in.path + b.resourceName(),
 		Type:      b.labels[0],
 		Data:      b.kind == "data",
 		Attribute: attribute.name,
 	}}
-	if len(rest) > 0 {
-		o.within = cmp.Or(rest[len(rest)-1].name, anyKey)
+	for _, s := range rest {
+		o.Below = strings.TrimPrefix(o.Below+"."+cmp.Or(s.name, anyKey), ".")
 	}
-	return []origin{o}
+	return []Origin{o}
 }

@@ -9,14 +9,14 @@ import (
 
 // call traces a function's result. The functions named here hand on parts of
 // their arguments; any other is made from all of them.
-func (t trace) call(e *hclsyntax.FunctionCallExpr, at selection) []origin {
+func (t trace) call(e *hclsyntax.FunctionCallExpr, at selection) []Origin {
 	args := e.Args
 	if len(args) == 0 {
 		return nil
 	}
 	// each traces the arguments in turn, up to one that certainly gives the result.
-	each := func(args []hclsyntax.Expression, at selection, decides func(cty.Value) bool) []origin {
-		var found []origin
+	each := func(args []hclsyntax.Expression, at selection, decides func(cty.Value) bool) []Origin {
+		var found []Origin
 		for i, arg := range args {
 			if e.ExpandFinal && arg == e.Args[len(e.Args)-1] {
 				found = append(found, t.expression(arg, anyElement.then(at))...)
@@ -55,7 +55,7 @@ func (t trace) call(e *hclsyntax.FunctionCallExpr, at selection) []origin {
 		return alteredIf(len(at) == 0, each(args, anyElement.then(inner.then(inElement)), nil))
 	case "length", "keys":
 		// The number and keys of a resource's instances come from its block.
-		return slices.DeleteFunc(t.whole(args...), func(o origin) bool { return o.Attribute == "" })
+		return slices.DeleteFunc(t.whole(args...), func(o Origin) bool { return o.Attribute == "" })
 	}
 	if len(args) < 2 || e.ExpandFinal {
 		return t.whole(args...)

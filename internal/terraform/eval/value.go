@@ -41,6 +41,20 @@ func (v Value) Texts() []string {
 	return texts
 }
 
+// Elements is Texts for a list of which only some elements may be known. The others are "".
+func (v Value) Elements() []string {
+	v.Known = v.Set && v.value.IsKnown()
+	return v.Texts()
+}
+
+// Object returns a known value whole, and an empty object for one that is not set.
+func (v Value) Object() cty.Value {
+	if !v.Set {
+		return cty.EmptyObjectVal
+	}
+	return v.value
+}
+
 func text(v cty.Value) string {
 	if !v.IsKnown() || v.IsNull() || !v.Type().IsPrimitiveType() {
 		return ""

@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"kguard/config"
+	"kguard/internal/escape"
+	"kguard/internal/kubeconfig"
+	"kguard/internal/refusal"
+	"kguard/internal/route"
+	"kguard/internal/safefile"
+	"kguard/internal/status"
+)
+
+func printStatus(r status.Report) {
+	printTable(os.Stdout, [][]cell{{headline(r)}})
+	if len(r.Routes) > 0 {
+		rows := [][]cell{cells(bold, "ROUTE", "GOES TO", "THROUGH", "GUARDED BY", "ANSWER")}
+		for _, route := range r.Routes {
+			guard := "check only"
+			if route.Guarded {
+				guard = "plugin"
+			}
+			rows = append(rows, append(cells(plain, route.Name, goesTo(route), string(route.Through), guard), answerCell(route.Answer, route.Refusal, route.Evidence)))
+		}
+		say("")
+		printTable(os.Stdout, rows)
+	}
+	printParagraph(remedyRows(r))
+	printParagraph(noteRows(r))
+	printContexts(r.Contexts)
+	printParagraph(daemonRows(r.Daemon))
+}
+
+func printParagraph(rows [][]cell) {
+	if len(rows) > 0 {
+		say("")
+		printTable(os.Stdout, rows)
+	}
+}
+
+func headline(r status.Report) cell {
+	if r.Root == nil {
+		return cell{"this directory is not a Terraform root", plain}
+	}
+	where := fmt.Sprintf("%s, workspace %s: ", inRepository(r.Root.Dir), r.Root.Workspace)
+	switch r.Answer {
+	case status.Refused, status.Unsafe:
+		return cell{where + "not safe to run", red}
+	case status.Undefined:
+		return cell{where + "a route has no cluster to go to", yellow}
+	case status.Undecided:
+		return cell{where + "not known before the run", yellow}
+	case status.Unverified:
+		return cell{where + "it would pass on first use alone", yellow}
+	}
+	if len(r.Routes) == 0 {
+		return cell{where + "safe to run: it has no route to Kubernetes", green}
+	}
+	return cell{where + "safe to run", green}
+}
+
+// inRepository returns a directory as people who share its repository call it.
+func inRepository(dir string) string {
+	for top := filepath.Dir(dir); top != filepath.Dir(top); top = filepath.Dir(top) {
+		if mustExist(filepath.Join(top, ".git")) == nil {
+			return strings.TrimPrefix(dir, top+"/")
+		}
+	}
+	return dir
+}
+
+func goesTo(r status.Route) string {
+	switch {
+	case r.Through == route.ServiceAccount:
+		return "the pod's cluster"
+	case r.Through == route.Nothing:
+		return "nowhere"
+	case r.Target.Known() || r.Target.Alias != "":
+		return r.Target.Label()
+	}
+	return cmp.Or(r.Target.Source, "unknown")
+}
+
+func answerCell(answer status.Answer, r *refusal.Refusal, evidence string) cell {
+	switch {
+	case r != nil:
+		return cell{fmt.Sprintf("%s: %s (%s)", answer, evidence, r.Reason), red}
+	case answer == status.Unsafe:
+		return cell{fmt.Sprintf("%s: %s", answer, evidence), red}
+	case answer == status.Safe:
+		return cell{fmt.Sprintf("%s: %s", answer, evidence), green}
+	}
+	return cell{fmt.Sprintf("%s: %s", answer, evidence), yellow}
+}
+
+// remedyRows has each remedy once, with the first of every route before any other.
+func remedyRows(r status.Report) (rows [][]cell) {
+	var first, rest []refusal.Remedy
+	for _, route := range r.Routes {
+		switch {
+		case route.Refusal != nil && len(route.Refusal.Remedies) > 0:
+			first, rest = append(first, route.Refusal.Remedies[0]), append(rest, route.Refusal.Remedies[1:]...)
+		case route.Answer == status.Unverified && route.Context != "":
+			rest = append(rest, confirming(route.Context))
+		}
+		if needsInstall(route) && r.Mode == config.Enforce {
+			rest = append(rest, refusal.Remedy{Purpose: "to guard " + route.Name, Command: installCommand(route.Kubeconfig)})
+		}
+	}
+	if c := r.Current; c != nil && !leads(r) && c.Refusal != nil {
+		first = append(first, c.Refusal.Remedies...)
+	} else if c != nil && !leads(r) && c.Answer == status.Unverified {
+		rest = append(rest, confirming(c.Context))
+	}
+	var shown []string
+	for _, remedy := range slices.Concat(first, rest) {
+		if text := cmp.Or(remedy.Command, remedy.Advice); text != "kguard status" && !slices.Contains(shown, text) {
+			shown, rows = append(shown, text), append(rows, cells(plain, strings.ToUpper(remedy.Purpose[:1])+remedy.Purpose[1:]+":", text))
+		}
+	}
+	return rows
+}
+
+func confirming(context string) refusal.Remedy {
+	return refusal.Remedy{Purpose: "to confirm it", Command: "kguard pin --add " + escape.Operand(context)}
+}
+
+// leads reports whether any route has a host or a kubeconfig. If none does, the current context is all that there is to judge.
+func leads(r status.Report) bool {
+	return slices.ContainsFunc(r.Routes, func(r status.Route) bool { return r.Through != route.Nothing || r.Kubeconfig != "" })
+}
+
+func installCommand(files string) string {
+	if paths := filepath.SplitList(files); len(paths) == 1 && !safefile.Includes(kubeconfig.Paths(""), paths[0]) {
+		return escape.Command("kguard", "install", "--kubeconfig", paths[0])
+	}
+	return "kguard install"
+}
+
+func noteRows(r status.Report) (rows [][]cell) {
+	for _, warning := range r.Warnings {
+		rows = append(rows, []cell{{"warning", plain}, {warning, yellow}})
+	}
+	if r.Mode != config.Enforce {
+		rows = append(rows, []cell{{"mode", plain}, {string(r.Mode) + ": nothing is refused", yellow}})
+	}
+	if r.Root != nil && !r.Root.StateAsOf.IsZero() {
+		rows = append(rows, cells(plain, "state", r.Root.Backend+" state, as read at "+r.Root.StateAsOf.Local().Format(time.DateTime)))
+	}
+	if !leads(r) && len(r.Intent.Clusters) > 0 {
+		rows = append(rows, cells(plain, "intent", r.Intent.Source))
+	}
+	followed := slices.ContainsFunc(r.Routes, func(r status.Route) bool { return r.Context != "" && r.Through != route.NamedContext })
+	switch c := r.Current; {
+	case c == nil:
+	case leads(r) && !followed:
+		rows = append(rows, cells(plain, "context", c.Context+" is current, and no route uses it"))
+	case c.Refusal != nil && (!leads(r) || c.Context == kubeconfig.Placeholder):
+		rows = append(rows, []cell{{"context", plain}, answerCell(c.Answer, c.Refusal, c.Refusal.Summary)})
+	case !leads(r):
+		rows = append(rows, cells(plain, "context", c.Context+": "+string(c.Answer)))
+	}
+	return rows
+}
+
+// needsInstall reports whether a route runs a kubeconfig's command that kguard could stand in front of.
+func needsInstall(r status.Route) bool {
+	return r.Credential == route.Command && r.Through != route.OwnHost && r.Kubeconfig != ""
+}

@@ -1,0 +1,110 @@
+package evidence
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"time"
+
+	"kguard/internal/cluster"
+	"kguard/internal/route"
+	"kguard/internal/store"
+	"kguard/internal/terraform"
+)
+
+// Record keeps what the state now holds, for when it cannot be read, and what has been
+// learned. A record never blocks a token, so its error is only worth a warning.
+func (e *Evidence) Record(learned []cluster.Memory, forgotten []cluster.Cluster) error {
+	r := e.read()
+	if r.root == nil {
+		return nil
+	}
+	change := func(record *store.RootRecord) {
+		if r.stateErr == nil {
+			record.Note(r.state)
+		}
+		record.Binary = cmp.Or(r.root.Binary(), record.Binary)
+		record.Remembered = slices.DeleteFunc(slices.Clone(record.Remembered), func(m cluster.Memory) bool { return cluster.Has(forgotten, m.Cluster) })
+		for _, m := range learned {
+			record.Remembered = remember(record.Remembered, m, r.state.Objects)
+		}
+	}
+	next := r.record
+	change(&next)
+	// Only of a state that is pulled does status show when it was read.
+	fresh := time.Minute
+	if r.state.Stamp != "" {
+		fresh = 24 * time.Hour
+	}
+	if next.State.Equal(r.record.State) && next.Binary == r.record.Binary && reflect.DeepEqual(next.Remembered, r.record.Remembered) &&
+		(r.stateErr != nil || r.record.Dir == r.root.Dir && time.Since(r.record.ReadAt) < fresh) {
+		return nil
+	}
+	return e.Store.UpdateRoot(r.root, change)
+}
+
+// remember adds m to a memory. A cluster keeps its best basis, and the proofs of objects that are still in state.
+func remember(all []cluster.Memory, m cluster.Memory, objects []route.Object) []cluster.Memory {
+	i := slices.IndexFunc(all, func(old cluster.Memory) bool { return cluster.Same(old.Cluster, m.Cluster) })
+	switch {
+	case m.Cluster.Server == "":
+	case i < 0:
+		all = append(slices.DeleteFunc(all, func(old cluster.Memory) bool { return m.Cluster.ARN != "" && old.Cluster.ARN == m.Cluster.ARN }), m)
+	case m.Holds != nil:
+		all[i].Basis, all[i].Holds = m.Basis, slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(slices.Concat(all[i].Holds, m.Holds)))), func(id string) bool {
+			return !slices.ContainsFunc(objects, func(o route.Object) bool { return o.ID() == id })
+		})
+	case all[i].Basis == cluster.FirstUse:
+		all[i].Basis = m.Basis
+	}
+	return all
+}
+
+// others returns the records of other states, with each local one as it is now.
+func (e *Evidence) others(want func(store.RootRecord) bool) (others []store.RootRecord) {
+	for _, other := range e.Store.Roots() {
+		if other.Key == e.read().root.Key() || !want(other) {
+			continue
+		}
+		if other.StateFile != "" {
+			other.State = e.glance(other.StateFile, other.State)
+		}
+		others = append(others, other)
+	}
+	return others
+}
+
+// glance reads another's state, and does not wait for a run that is rewriting it.
+func (e *Evidence) glance(path string, known terraform.State) terraform.State {
+	ctx, cancel := context.WithTimeout(e.ctx, 100*time.Millisecond)
+	defer cancel()
+	if state, err := terraform.ReadStateFile(ctx, path, known); err == nil {
+		return state
+	}
+	return known
+}
+
+func (e *Evidence) managedElsewhere(target cluster.Cluster) bool {
+	return slices.ContainsFunc(e.others(func(store.RootRecord) bool { return true }), func(other store.RootRecord) bool {
+		// An instance with no endpoint yet would match by its name alone.
+		c, ok := cluster.Find(other.State.Managed, target)
+		return ok && c.Server != ""
+	})
+}
+
+// workspaceOn returns another workspace of the root that is on a cluster, or "".
+func (e *Evidence) workspaceOn(target cluster.Cluster) string {
+	root := e.read().root
+	others := e.others(func(other store.RootRecord) bool { return other.Home == root.Home })
+	for workspace, path := range root.LocalWorkspaces() {
+		others = append(others, store.RootRecord{Workspace: workspace, State: e.glance(path, terraform.State{})})
+	}
+	for _, other := range others {
+		remembers := slices.ContainsFunc(other.Remembered, func(m cluster.Memory) bool { return cluster.Same(m.Cluster, target) })
+		if other.Workspace != root.Workspace && (remembers || cluster.Has(slices.Concat(other.State.Managed, other.State.Read), target)) {
+			return other.Workspace
+		}
+	}
+	return ""
+}

@@ -1,0 +1,77 @@
+package evidence
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"kguard/internal/cluster"
+	"kguard/internal/eks"
+	"kguard/internal/probe"
+	"kguard/internal/token"
+	"kguard/internal/verdict"
+)
+
+// online is the Network that asks DNS, endpoints and EKS.
+type online struct {
+	ctx     context.Context
+	network probe.Network
+	// eks may run a credential_process only for a request, whose command would too. quiet never does.
+	eks, quiet *eks.Client
+	// signer returns who asks EKS about a cluster.
+	signer   func(cluster.Cluster) eks.Signer
+	notFound map[string]bool
+}
+
+// Online returns the Network that asks as a request's command signs or, with no request, as a cluster's own entry does.
+func (e *Evidence) Online(request *token.Command) verdict.Network {
+	network := probe.New(e.Settings.DNSServer)
+	o := &online{
+		ctx: e.ctx, network: network, notFound: map[string]bool{},
+		eks: eks.New(network.Resolver(), request != nil), quiet: eks.New(network.Resolver(), false),
+	}
+	ways := sync.OnceValue(e.Kubeconfigs.ways)
+	o.signer = func(c cluster.Cluster) eks.Signer {
+		if request != nil {
+			return request.Signer()
+		}
+		if i := slices.IndexFunc(ways(), func(w way) bool { return cluster.Same(w.Cluster, c) }); i >= 0 {
+			return ways()[i].Issuer.Signer()
+		}
+		return eks.Signer{}
+	}
+	return o
+}
+
+func (o *online) NotFound(host string) bool {
+	if _, asked := o.notFound[host]; !asked {
+		o.notFound[host] = o.network.NotFound(o.ctx, host)
+	}
+	return o.notFound[host]
+}
+
+func (o *online) Serves(target cluster.Cluster, host string) bool {
+	ctx, cancel := context.WithTimeout(o.ctx, 3*time.Second)
+	defer cancel()
+	return o.network.Serves(ctx, target, host)
+}
+
+func (o *online) Namesake(target cluster.Cluster) (c cluster.Cluster, born time.Time) {
+	if target.Name == "" {
+		return c, born
+	}
+	d, _ := o.eks.Describe(o.ctx, target, o.signer(target)) // no answer is no word
+	return d.Cluster, d.Created
+}
+
+func (o *online) Gone(c cluster.Cluster) bool {
+	return o.eks.Fate(o.ctx, c, o.signer(c)).Kind == cluster.Destroyed
+}
+
+// Fate is not worth a prompt or a long wait.
+func (o *online) Fate(c cluster.Cluster) cluster.Fate {
+	ctx, cancel := context.WithTimeout(o.ctx, 2*time.Second)
+	defer cancel()
+	return o.quiet.Fate(ctx, c, o.signer(c)).Kind
+}

@@ -1,0 +1,107 @@
+package evidence
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"kguard/internal/cluster"
+	"kguard/internal/probe"
+	"kguard/internal/route"
+	"kguard/internal/verdict"
+)
+
+const (
+	searchDeadline = 8 * time.Second
+	searchedAtMost = 6
+)
+
+// Searcher is the Clusters with no request of its own. It looks for objects through the user's
+// contexts: briefly, read-only, and only with credentials that cannot prompt.
+type Searcher struct {
+	verdict.NoCredential
+	e    *Evidence
+	ways func() []way
+	// found keeps each search, by its first object.
+	found map[string]finding
+}
+
+type finding struct {
+	cluster cluster.Cluster
+	held    []string
+}
+
+// Searching returns a Searcher.
+func (e *Evidence) Searching() *Searcher {
+	return &Searcher{e: e, ways: sync.OnceValue(e.Kubeconfigs.ways), found: map[string]finding{}}
+}
+
+// Search implements verdict.Clusters.
+func (s *Searcher) Search(objects []route.Object, likely []cluster.Cluster, lacking cluster.Cluster) (cluster.Cluster, []string) {
+	f, done := s.found[objects[0].ID()]
+	if !done {
+		f = s.search(objects, s.candidates(likely, lacking))
+		s.found[objects[0].ID()] = f
+	}
+	return f.cluster, f.held
+}
+
+// candidates returns one way to each of a few clusters: the likely ones, and then those of their accounts.
+func (s *Searcher) candidates(likely []cluster.Cluster, lacking cluster.Cluster) (chosen []way) {
+	rank := func(w way) int {
+		near := slices.ContainsFunc(append(likely, lacking), func(c cluster.Cluster) bool { return c.ARN != "" && c.Account() == w.Cluster.Account() })
+		return slices.Index([]bool{cluster.Has(likely, w.Cluster), near, true}, true)
+	}
+	ways := slices.Clone(s.ways())
+	slices.SortStableFunc(ways, func(a, b way) int { return rank(a) - rank(b) })
+	for _, w := range ways {
+		if len(chosen) == searchedAtMost {
+			break
+		}
+		if cluster.Same(w.Cluster, lacking) || slices.ContainsFunc(chosen, func(c way) bool { return cluster.Same(c.Cluster, w.Cluster) }) {
+			continue
+		}
+		w.Issuer.Env = slices.Concat(s.e.userEnv(), w.Issuer.Env)
+		if _, static := w.files.StaticCredential(w.UserEntry); w.Cluster.URL().Scheme == "https" && (static || w.Issuer.NeverPrompts()) {
+			chosen = append(chosen, w)
+		}
+	}
+	return chosen
+}
+
+func (s *Searcher) search(objects []route.Object, ways []way) finding {
+	ctx, cancel := context.WithTimeout(s.e.ctx, searchDeadline)
+	findings := make(chan finding, len(ways))
+	var asks sync.WaitGroup
+	defer asks.Wait()
+	defer cancel()
+	for _, w := range ways {
+		asks.Go(func() { findings <- finding{w.Cluster, s.ask(ctx, w, objects)} })
+	}
+	for range ways {
+		if f := <-findings; f.held != nil {
+			return f
+		}
+	}
+	return finding{}
+}
+
+func (s *Searcher) ask(ctx context.Context, w way, objects []route.Object) (held []string) {
+	network := probe.New(s.e.Settings.DNSServer)
+	if !probe.Proxied(w.Cluster, w.ProxyURL) && network.NotFound(ctx, w.Cluster.Host()) {
+		return nil
+	}
+	credential, static := w.files.StaticCredential(w.UserEntry)
+	if !static {
+		var err error
+		if credential, err = w.Issuer.Quietly(ctx); err != nil {
+			return nil
+		}
+	}
+	api, err := network.API(w.Cluster, w.ProxyURL, false, credential)
+	if err != nil {
+		return nil
+	}
+	return prove(ctx, api, objects).Held
+}

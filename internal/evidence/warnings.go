@@ -1,0 +1,52 @@
+package evidence
+
+import (
+	"fmt"
+	"slices"
+
+	"kguard/config"
+	"kguard/internal/verdict"
+)
+
+// Unrecorded warns that a first use cannot be remembered.
+func Unrecorded(cause error) string {
+	return fmt.Sprintf("kguard cannot write its records (%v), so it will not remember this first use, and any cluster will pass next time; pin this root, or set XDG_STATE_HOME", cause)
+}
+
+// Warnings returns what a user should know of the verdicts on a root's routes, although it refuses nothing.
+func (e *Evidence) Warnings(verdicts []verdict.Verdict) (warnings []string) {
+	for _, v := range verdicts {
+		if v.Overruled != nil {
+			warnings = append(warnings, v.Overruled.Summary)
+		}
+		if v.Route.Adrift() && (v.Route.HasObjects || e.read().stateErr != nil) {
+			warnings = append(warnings, "no context is current, so provider "+v.Route.Name+" would take its releases for gone; switch to their cluster first")
+		}
+		if v.Line != verdict.FirstUse || v.Undecided {
+			continue
+		}
+		if workspace := e.workspaceOn(v.Route.Target); workspace != "" {
+			warnings = append(warnings, fmt.Sprintf("%s is the cluster of workspace %s, and would be this workspace's first use", v.Route.Target.Label(), workspace))
+		}
+		if err := e.Store.Writable(); err != nil && v.Refusal == nil {
+			warnings = append(warnings, Unrecorded(err))
+		}
+	}
+	slices.Sort(warnings)
+	return slices.Compact(warnings)
+}
+
+// UnusedPins says so if a pins file lies above the root and has nothing for it.
+func (e *Evidence) UnusedPins() string {
+	root, _ := e.Root()
+	if root == nil {
+		return ""
+	}
+	if pins, _, _ := config.Pins(root.Home, root.Workspace); len(pins) > 0 {
+		return ""
+	}
+	if file, entry := config.NearestPin(root.Home, root.Workspace); entry != "" {
+		return fmt.Sprintf("%s has no pin for this root and workspace; its nearest entry is %s", file, entry)
+	}
+	return ""
+}

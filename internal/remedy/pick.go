@@ -1,0 +1,54 @@
+package remedy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kguard/internal/cluster"
+	"kguard/internal/evidence"
+	"kguard/internal/route"
+	"kguard/internal/verdict"
+)
+
+// pick returns the cluster that the root means or, given a name, that cluster if a script of the root may reach it.
+func pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
+	c, err := ev.Case()
+	if err != nil {
+		return cluster.Cluster{}, err
+	}
+	if c.Root == nil && len(c.Named) == 0 {
+		return cluster.Cluster{}, cmp.Or(c.Unknown, errNoRoot)
+	}
+	intent := c.Intent()
+	_ = ev.Record(intent.Remember, nil) // the run can find it out again
+	choices := slices.DeleteFunc(intent.Clusters, func(c cluster.Cluster) bool { return !c.Known() && c.Alias == "" })
+	var labels []string
+	for _, c := range choices {
+		labels = append(labels, c.Label())
+	}
+	switch {
+	case intent.Pending:
+		return cluster.Cluster{}, fmt.Errorf("this root has yet to create its cluster, %s", intent.Clusters[0].Source)
+	case len(choices) == 0:
+		return cluster.Cluster{}, cmp.Or(c.Root.Unreadable, c.Root.Unsure, errors.New("this root's cluster is not known; name it with kguard pin CLUSTER"))
+	case name == "" && len(choices) > 1:
+		return cluster.Cluster{}, fmt.Errorf("this root has several clusters; name one of %s", strings.Join(labels, ", "))
+	case name == "":
+		return choices[0], nil
+	}
+	if fits := slices.DeleteFunc(slices.Clone(choices), func(c cluster.Cluster) bool { return !c.Called(name) }); len(fits) > 0 {
+		return evidence.One(name, fits)
+	}
+	if known, err := ev.Kubeconfigs.Lookup(name); err == nil {
+		if meant, ok := cluster.Find(choices, known); ok {
+			return meant, nil
+		}
+		if v := c.Judge(route.ScriptThrough(route.Context{Name: name, Cluster: known})); v.Refusal == nil && v.Line < verdict.FirstUse {
+			return known, nil
+		}
+	}
+	return cluster.Cluster{}, fmt.Errorf("%q is not one of this root's clusters: %s", name, strings.Join(labels, ", "))
+}

@@ -1,0 +1,240 @@
+package route
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kguard/internal/cluster"
+)
+
+// Routes returns one route for each provider configuration that has resources, data
+// sources or objects in state, and one for the root's scripts.
+func (s Survey) Routes() []Route {
+	configured := slices.Clone(s.Config.Providers)
+	holders, addresses := map[string]bool{}, map[string][]string{}
+	for _, address := range s.Stored.holders() {
+		key, kind := ProviderKey(address)
+		addresses[key] = s.Stored.Holders[address]
+		// Its block may have been deleted, and Terraform then configures it with nothing.
+		if holders[key] = true; !slices.ContainsFunc(configured, func(p Settings) bool { return p.Key == key }) {
+			configured = append(configured, Settings{Key: key, Name: key, Type: kind})
+		}
+	}
+	var routes []Route
+	for _, settings := range configured {
+		if p, ok := ProviderOf(settings.Type, settings.Major); ok && (settings.Used || holders[settings.Key]) {
+			r := s.Route(p, settings)
+			r.HasObjects, r.Addresses = holders[settings.Key], addresses[settings.Key]
+			for _, o := range s.Stored.Objects {
+				if key, _ := ProviderKey(o.Provider); key == settings.Key {
+					r.Objects = append(r.Objects, o)
+				}
+			}
+			routes = append(routes, r)
+		}
+	}
+	if choice := s.Config.Scripts; choice != nil {
+		r := Route{Name: Scripts, Kind: Scripts, Through: Unknown, Choice: *choice, Credential: Unseen}
+		if r.Kubeconfigs = splitList(cmp.Or(s.Getenv("KUBECONFIG"), defaultKubeconfig)); r.Choice == Ambient {
+			k, _ := s.Kubeconfig(r.Kubeconfigs)
+			r.enter(k, k.Current, CurrentContext)
+		}
+		routes = append(routes, r)
+	}
+	return routes
+}
+
+// ScriptThrough returns the route of a script that follows the current context, if that is c.
+func ScriptThrough(c Context) Route {
+	r := Route{Name: Scripts, Kind: Scripts, Choice: Ambient}
+	r.enter(Kubeconfig{Contexts: []Context{c}}, c.Name, CurrentContext)
+	return r
+}
+
+// holders also covers a record of the first format, which lists none.
+func (s Stored) holders() []string {
+	holders := slices.Sorted(maps.Keys(s.Holders))
+	for _, o := range s.Objects {
+		holders = append(holders, o.Provider)
+	}
+	return holders
+}
+
+func splitList(list string) []string {
+	return slices.DeleteFunc(strings.Split(list, ":"), func(path string) bool { return path == "" })
+}
+
+// setting is an argument, or the variable that stands in for it.
+type setting struct {
+	Value
+	choice Choice
+}
+
+func (s Survey) setting(v Value, a Argument) setting {
+	if text := s.Getenv(a.Variable); !v.Set && text != "" {
+		return setting{Value{Set: true, Texts: []string{text}}, ByEnvironment}
+	}
+	return setting{v, ByCode}
+}
+
+// files returns the setting that gives a provider its kubeconfig, if one does.
+func (s Survey) files(p Provider, c Settings) setting {
+	if load, err := strconv.ParseBool(s.setting(c.Load, p.Load).Text()); err == nil && !load {
+		return setting{}
+	}
+	for _, from := range p.Files {
+		switch variable, isVariable := strings.CutPrefix(from, "$"); {
+		case from == p.Path && c.Path.Set:
+			return setting{c.Path, ByCode}
+		case from == p.Paths && c.Paths.Set:
+			return setting{c.Paths, ByCode}
+		case isVariable && s.Getenv(variable) != "":
+			return setting{Value{Set: true, Texts: splitList(s.Getenv(variable))}, Ambient}
+		case from == defaultKubeconfig:
+			return setting{Value{Set: true, Texts: []string{from}}, Ambient}
+		}
+	}
+	return setting{}
+}
+
+// Route works out where one provider configuration leads, whether or not anything uses it.
+func (s Survey) Route(p Provider, c Settings) Route {
+	r := Route{Name: c.Name, Address: c.Address, Kind: c.Type, User: c.User, Through: Nothing, Choice: Ambient, Credential: NoCredential}
+	files, host := s.files(p, c), s.setting(c.Host, p.Host)
+	if c.Raw.Set {
+		files = setting{c.Raw, ByCode}
+	}
+	switch {
+	case len(files.Texts) > 0:
+		s.throughKubeconfig(&r, p, c, files)
+	case files.Set:
+		// A cluster resource can give a kubeconfig, or the path of one.
+		r.Through, r.Credential, r.Inputs = OwnKubeconfig, Unseen, files.Inputs
+		if r.Choice = Uncertain; files.From != nil && files.From.Output == "" {
+			r.Choice = ByCode
+			s.lead(&r, files.Value)
+		}
+	case c.InCluster.Text() == "true", !host.Set && s.Getenv("KUBERNETES_SERVICE_HOST") != "":
+		r.Through, r.Credential = ServiceAccount, Token
+		return r
+	default:
+		// There is no file to find a context in, but the code may mean to name one.
+		for _, name := range []setting{s.setting(c.Context, p.Context), s.setting(c.ContextCluster, p.ContextCluster)} {
+			if name.Set {
+				r.Choice = name.choice
+			}
+		}
+	}
+	if host.Set {
+		s.throughHost(&r, host, files.Set)
+	}
+	s.ownCredential(&r, p, c)
+	r.Proxied = r.Proxied || c.Proxy || s.Getenv(p.Proxy.Variable) != ""
+	return r
+}
+
+func (s Survey) throughKubeconfig(r *Route, p Provider, c Settings, files setting) {
+	k, readable := s.Kubeconfig(files.Texts)
+	r.Kubeconfigs = files.Texts
+	r.enter(k, k.Current, CurrentContext)
+	// A path names a cluster only as far as the file's context does.
+	if shared := slices.ContainsFunc(files.Texts, s.isShared); files.choice == ByCode && !shared && len(k.Contexts) <= 1 {
+		if r.Choice, r.Inputs = ByCode, files.Inputs; !readable || len(k.Contexts) == 0 {
+			r.Choice, r.Through, r.Credential = Uncertain, OwnKubeconfig, Unseen // the run may write it
+		} else {
+			r.Through = OwnKubeconfig
+		}
+	}
+
+	context := s.setting(c.Context, p.Context)
+	switch name := s.text(context.Value); {
+	case name != "":
+		r.Choice, r.Inputs = context.choice, context.Inputs
+		r.enter(k, name, NamedContext)
+	case context.Set && !s.pending(context.From):
+		r.enter(Kubeconfig{}, "", NamedContext)
+		r.Choice, r.Credential, r.Inputs = Uncertain, Unseen, context.Inputs
+		r.Guarded = len(k.Contexts) > 0 && !slices.ContainsFunc(k.Contexts, func(c Context) bool { return !c.Guarded })
+	case context.Set:
+		r.Choice = Uncertain // until its cluster exists it counts as unset
+	}
+
+	// These change the server or the user, and leave the rest of the context.
+	if entry := s.setting(c.ContextCluster, p.ContextCluster); entry.Set {
+		other := k.find(func(c Context) bool { return c.ClusterEntry == s.text(entry.Value) })
+		r.Through, r.Choice, r.Inputs, r.Target, r.Proxied = NamedContext, entry.choice, entry.Inputs, other.Cluster, other.Proxied
+	}
+	if entry := s.setting(c.ContextUser, p.ContextUser); entry.Set {
+		other := k.find(func(c Context) bool { return c.UserEntry == s.text(entry.Value) })
+		r.Credential, r.Guarded, r.Signs = cmp.Or(other.Credential, Unseen), other.Guarded, other.Signs
+	}
+}
+
+// isShared reports whether a kubeconfig is one whose current context the user changes for other work.
+func (s Survey) isShared(path string) bool {
+	home := func(path string) string { return strings.Replace(path, "~", s.Getenv("HOME"), 1) }
+	return slices.ContainsFunc(append(splitList(s.Getenv("KUBECONFIG")), defaultKubeconfig), func(shared string) bool { return home(shared) == home(path) })
+}
+
+func (k Kubeconfig) find(match func(Context) bool) Context {
+	if i := slices.IndexFunc(k.Contexts, match); i >= 0 {
+		return k.Contexts[i]
+	}
+	return Context{}
+}
+
+// enter takes the route through the context of that name.
+func (r *Route) enter(k Kubeconfig, name string, through Through) {
+	c := k.find(func(c Context) bool { return c.Name == name })
+	r.Through, r.Context, r.Target = through, c, c.Cluster
+	r.Credential, r.Guarded, r.Signs, r.Proxied = cmp.Or(c.Credential, NoCredential), c.Guarded, c.Signs, c.Proxied
+	if r.Context.Name = name; c.Name == "" && through == CurrentContext {
+		r.Through = Nothing
+	}
+}
+
+// throughHost keeps the context's credential, which a provider sends to its own host too.
+func (s Survey) throughHost(r *Route, host setting, hasKubeconfig bool) {
+	r.Through, r.Choice, r.Inputs = OwnHost, host.choice, host.Inputs
+	if s.lead(r, host.Value); r.Target.Server == "" && (host.From == nil || r.Pending != "") && hasKubeconfig {
+		r.Choice = Uncertain // while the host is not known, the context's counts
+	}
+}
+
+func (s Survey) lead(r *Route, v Value) {
+	if r.Target, r.Led = s.follow(v); s.pending(v.From) {
+		r.Pending = r.Target.Source
+	}
+}
+
+// pending reports whether a value comes from a cluster that the root has yet to create.
+func (s Survey) pending(from *Source) bool {
+	d, ok := s.declared(from)
+	if managed, isBehind := s.behind(d); isBehind {
+		d = managed
+	}
+	return ok && !d.Data && !d.Imported && s.cluster(d).Server == ""
+}
+
+// ownCredential applies the credential of the provider's own, if it has one. A token or a
+// certificate, there or in the context, is used in place of any command.
+func (s Survey) ownCredential(r *Route, p Provider, c Settings) {
+	switch {
+	case c.Token || s.Getenv(p.Token.Variable) != "":
+		r.Credential, r.Guarded, r.Signs = Token, false, ""
+	case c.Certificate || s.Getenv(p.Certificate.Variable) != "":
+		r.Credential, r.Guarded, r.Signs = Certificate, false, ""
+	case c.Exec != nil && r.Credential != Token && r.Credential != Certificate:
+		r.Credential, r.Guarded, r.Signs = c.Exec.Credential, c.Exec.Credential == Kguard, s.text(c.Exec.Cluster)
+	}
+	// A token is good for one name alone, so that says where a host that is not known must be.
+	if r.Through == OwnHost && r.Target.Server == "" && r.Target.Name == "" && r.Pending == "" && c.Exec != nil {
+		if name := s.text(c.Exec.Cluster); name != "" {
+			r.Target = cluster.Cluster{Name: name, Region: s.text(c.Exec.Region), Cloud: cluster.EKS}
+			r.Inputs = c.Exec.Cluster.Inputs
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package status
+
+import (
+	"slices"
+	"strings"
+
+	"kguard/internal/cluster"
+	"kguard/internal/evidence"
+	"kguard/internal/refusal"
+	"kguard/internal/route"
+	"kguard/internal/terraform"
+	"kguard/internal/verdict"
+)
+
+// Answer says whether it is safe to run Terraform.
+type Answer string
+
+// The answers, from the best to the worst.
+const (
+	Safe       Answer = "safe"       // it is an intended cluster
+	Unchecked  Answer = "unchecked"  // no intent is known
+	Unverified Answer = "unverified" // it passes, or passed, on first use alone
+	Undecided  Answer = "undecided"  // it takes a state pull, a proof or a value that only a real run has
+	Undefined  Answer = "undefined"  // there is no such context
+	Refused    Answer = "refused"    // kguard would refuse it
+	Unsafe     Answer = "unsafe"     // it should be refused, and nothing would refuse it
+)
+
+func (a Answer) rank() int {
+	return slices.Index([]Answer{Safe, Unchecked, Unverified, Undecided, Undefined, Refused, Unsafe}, a)
+}
+
+// Route is a route and its verdict.
+type Route struct {
+	Name   string          `json:"name"`
+	Target cluster.Cluster `json:"target"`
+	// Context is the one that it goes through or takes its credential from, in the files of Kubeconfig.
+	Through    route.Through    `json:"through"`
+	Context    string           `json:"context,omitempty"`
+	Kubeconfig string           `json:"kubeconfig,omitempty"`
+	Credential route.Credential `json:"credential"`
+	// Guarded is set if the plugin will be asked.
+	Guarded  bool             `json:"guarded"`
+	Answer   Answer           `json:"answer"`
+	Evidence string           `json:"evidence"`
+	Refusal  *refusal.Refusal `json:"refusal,omitempty"`
+}
+
+func routeOf(root *terraform.Root, v verdict.Verdict) Route {
+	r := v.Route
+	paths, _ := evidence.Paths(root, r.Kubeconfigs)
+	out := Route{
+		Name: r.Name, Target: r.Target.Identity(), Through: r.Through, Context: r.Context.Name, Kubeconfig: strings.Join(paths, ":"),
+		Credential: r.Credential, Guarded: r.Guarded, Answer: answerOf(v), Evidence: v.Because, Refusal: v.Refusal,
+	}
+	switch {
+	case r.Adrift() && r.HasObjects:
+		out.Answer, out.Evidence = Unsafe, "it has no cluster to go to, and would take its releases for gone"
+	case r.Through == route.Nothing && len(paths) == 0:
+		out.Answer, out.Evidence = Undefined, "it has no host and no kubeconfig, so it would dial localhost"
+	case r.Through == route.Nothing:
+		out.Answer, out.Evidence = Undefined, "no context is current"
+	case r.Through == route.NamedContext && r.Context.Name != "" && !r.Target.Known():
+		out.Answer, out.Evidence = Undefined, "there is no context "+r.Context.Name
+	}
+	return out
+}
+
+func answerOf(v verdict.Verdict) Answer {
+	switch {
+	case v.Undecided:
+		return Undecided
+	case v.Refusal != nil && v.Route.Guarded:
+		return Refused
+	case v.Refusal != nil:
+		return Unsafe
+	case v.Line == verdict.Unchecked:
+		return Unchecked
+	case v.Unverified:
+		return Unverified
+	}
+	return Safe
+}
+
+// Worst returns the route with the worst answer, an unguarded one before a guarded one, or nil if there is none.
+func (r Report) Worst() *Route {
+	var worst *Route
+	for i, route := range r.Routes {
+		if worst == nil || route.Answer.rank() > worst.Answer.rank() || route.Answer == worst.Answer && worst.Guarded && !route.Guarded {
+			worst = &r.Routes[i]
+		}
+	}
+	return worst
+}

@@ -1,0 +1,62 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// Scripts returns, for each local-exec and each external data source that may run, the text that is written out in its command.
+func (c *Config) Scripts() (texts []string) {
+	seen := map[*block]bool{}
+	for _, r := range c.resources(func(b *block) bool { return len(b.commands()) > 0 }) {
+		for _, command := range r.block.commands() {
+			if !seen[r.block] {
+				texts = append(texts, r.scope.literals(command))
+			}
+		}
+		seen[r.block] = true
+	}
+	return texts
+}
+
+func (b *block) commands() (commands []*attribute) {
+	if program := b.attrs["program"]; program != nil && b.kind == "data" && b.labels[0] == "external" {
+		return []*attribute{program}
+	}
+	if inJSON := b.attrs["provisioner"]; inJSON != nil {
+		return []*attribute{inJSON}
+	}
+	for _, nested := range b.nested {
+		if nested.kind == "provisioner" && slices.Contains(nested.labels, "local-exec") && nested.attrs["command"] != nil {
+			commands = append(commands, nested.attrs["command"])
+			if environment := nested.attrs["environment"]; environment != nil {
+				both := &hclsyntax.TupleConsExpr{Exprs: []hclsyntax.Expression{nativeSyntax(nested.attrs["command"].Expr), nativeSyntax(environment.Expr)}}
+				commands[len(commands)-1] = &attribute{Attribute: &hcl.Attribute{Expr: both}}
+			}
+		}
+	}
+	return commands
+}
+
+// literals returns an attribute's value or, where that is not certain, its strings and keys.
+func (s scope) literals(a *attribute) string {
+	if value := text(s.eval(a)); value != "" {
+		return value
+	}
+	var parts []string
+	_ = hclsyntax.VisitAll(nativeSyntax(a.Expr), func(n hclsyntax.Node) hcl.Diagnostics {
+		switch n := n.(type) {
+		case *hclsyntax.LiteralValueExpr:
+			parts = append(parts, text(n.Val))
+		case *hclsyntax.ObjectConsKeyExpr:
+			parts = append(parts, hcl.ExprAsKeyword(n.Wrapped))
+		case *hclsyntax.ScopeTraversalExpr:
+			parts = append(parts, text(s.eval(&attribute{Attribute: &hcl.Attribute{Expr: n}})))
+		}
+		return nil
+	})
+	return strings.Join(parts, " ")
+}

@@ -1,0 +1,51 @@
+package verdict
+
+import (
+	"slices"
+	"time"
+
+	"kguard/internal/cluster"
+)
+
+// State lags behind: OpenTofu and remote backends show nothing of an apply in progress, and another
+// root may have re-created a cluster. These allowances let correct work through meanwhile.
+
+// clockSkew is how far this machine's clock may be ahead of the cluster's.
+const clockSkew = 60 * time.Second
+
+// is reports whether the target is one of these clusters, also at another address or in a later life.
+func (t *trial) is(clusters []cluster.Cluster) bool {
+	return cluster.Has(clusters, t.target) || slices.ContainsFunc(clusters, func(c cluster.Cluster) bool {
+		return t.underARN(c) || cluster.MayShareAServer(c, t.target) && t.Network.Serves(t.target, c.Host())
+	})
+}
+
+// underARN reports whether the target is what a cluster's ARN now stands for.
+func (t *trial) underARN(c cluster.Cluster) bool {
+	target := t.target
+	if c.ARN == "" || c.Name != target.Name || target.Region != "" && target.Region != c.Region {
+		return false
+	}
+	if now, _ := t.Network.Namesake(target); now.Server != "" && (now.ARN == c.ARN || cluster.Same(now, target)) {
+		return now.ARN == c.ARN && cluster.Same(now, target)
+	}
+	// With no endpoint to compare and no word from EKS, the name and region
+	// are all there is, unless the target's entry names another account.
+	return c.Server == "" && (target.ARN == "" || target.ARN == c.ARN)
+}
+
+// born reports whether the target is a cluster that this run has just created.
+func (t *trial) born() bool {
+	// Names are often random, and then any new cluster may be this root's.
+	ours := t.Root.Applying && slices.ContainsFunc(t.Root.Creates, func(c cluster.Cluster) bool {
+		return c.Name == "" || t.target.Name == "" || c.Name == t.target.Name
+	})
+	if !ours || t.Root.ManagedElsewhere(t.target) {
+		return false
+	}
+	now, born := t.Network.Namesake(t.target)
+	if now.Server == "" || !cluster.Same(now, t.target) {
+		born = t.Clusters.Born(t.target)
+	}
+	return born.After(t.Root.Started.Add(-clockSkew))
+}

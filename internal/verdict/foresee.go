@@ -1,0 +1,136 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+
+	"kguard/internal/cluster"
+	"kguard/internal/refusal"
+	"kguard/internal/route"
+)
+
+// Foresee is Judge before a run, which knows less than the run will. Where
+// what it lacks could turn the verdict, it says so and is undecided.
+func (c Case) Foresee(r route.Route) Verdict {
+	t := c.try(r)
+	if because := t.unforeseeable(); because != "" {
+		return Verdict{Route: r, Undecided: true, Because: because}
+	}
+	v := c.Judge(r)
+	if because := t.doubt(v); because != "" {
+		return Verdict{Route: v.Route, Line: v.Line, Undecided: true, Because: because}
+	}
+	return v
+}
+
+// unforeseeable says why it is not known where the route leads.
+func (t *trial) unforeseeable() string {
+	switch r := t.route; {
+	case r.Pending != "", r.Context.Pruned != "":
+	case r.Through == route.ServiceAccount:
+		return "it would use the pod's service account, and go to the pod's own cluster"
+	case r.Unset() != "":
+		return "it depends on " + r.Unset() + ", which has no value here"
+	case !r.Target.Known() && r.Target.Alias == "":
+		return "where it goes is known only once it runs"
+	}
+	return ""
+}
+
+// doubt says what could still turn a verdict.
+func (t *trial) doubt(v Verdict) string {
+	refused := v.Refusal != nil
+	switch {
+	case refused && slices.ContainsFunc(v.Refusal.Intended, t.incomparable) && v.Refusal.Reason == refusal.WrongCluster:
+		return v.Because + ", and it is not known whether that is " + t.target.Label()
+	case v.Line <= Hint, v.Line == Pins && (refused && t.Root.Unread == nil || t.Root.ExactPin && !refused):
+	case t.Root.Unread != nil:
+		return t.Root.Unread.Error()
+	case refused && v.Refusal.Reason == refusal.UnknownTarget && cmp.Or(t.Root.Unreadable, t.Root.Unsure) != nil && !t.route.Guarded:
+		return v.Because
+	case t.route.Guarded && t.awaitsProof(v):
+		return "the run's first request will show whether its " + t.things() + " are there"
+	}
+	return ""
+}
+
+// incomparable reports whether c and the target are known in ways that cannot be set side by side.
+func (t *trial) incomparable(c cluster.Cluster) bool {
+	target := t.target
+	return (c.Server == "" || target.Server == "") && (c.Name == "" || target.Name == "") &&
+		(c.Source == "" || c.Source != target.Source) && (c.Server != "" || c.ARN != "")
+}
+
+// awaitsProof reports whether the plugin will ask for objects, and nothing recorded foretells the answer.
+func (t *trial) awaitsProof(v Verdict) bool {
+	if v.Line == Objects || v.Refusal != nil && v.Refusal.Reason == refusal.WrongCredentials {
+		return false
+	}
+	routes := []route.Route{t.route}
+	if t.route.Kind == route.Scripts {
+		if v.Refusal == nil && v.Line <= Reads {
+			return false
+		}
+		routes = t.Root.Routes()
+	}
+	if !slices.ContainsFunc(routes, func(r route.Route) bool { return len(r.Objects) > 0 && !r.Led.Known() }) {
+		return false
+	}
+	// A proof of objects that are no longer in state says that someone has changed them since.
+	outdated := slices.ContainsFunc(t.Root.Remembered, func(m cluster.Memory) bool {
+		return m.Holds != nil && !slices.ContainsFunc(t.Root.Routes(), func(r route.Route) bool {
+			return slices.ContainsFunc(r.Objects, func(o route.Object) bool { return slices.Contains(m.Holds, o.ID()) })
+		})
+	})
+	ambiguous := v.Refusal != nil && v.Refusal.Reason == refusal.AmbiguousTarget
+	foretold := len(t.Root.Managed)+len(t.Root.Remembered) > 0 ||
+		slices.ContainsFunc(t.Root.Routes(), func(r route.Route) bool { return r.HasObjects && r.Led.Known() })
+	return outdated || ambiguous || !foretold
+}
+
+// Intent is which clusters a root, or KGUARD_CLUSTER, means a client with no choice of its own to reach.
+type Intent struct {
+	Line    Line
+	Because string
+	// Clusters are each there once. They do not exist yet if Pending is set.
+	Clusters []cluster.Cluster
+	Pending  bool
+	// Remember is what finding them has shown.
+	Remember []cluster.Memory
+}
+
+const nowhere = "https://none.kguard.invalid"
+
+// Intent asks the table what it would pass in place of a cluster that is nobody's.
+func (c Case) Intent() Intent {
+	t := &trial{Case: c, route: route.Route{Name: route.Scripts, Kind: route.Scripts}, target: cluster.Cluster{Server: nowhere}}
+	if len(c.Named) > 0 || c.Root == nil {
+		return t.intent(t.hint())
+	}
+	facts := *c.Root
+	facts.Applying, t.Root = false, &facts
+	if facts.ExactPin {
+		return t.intent(t.pins())
+	}
+	if i := slices.IndexFunc(facts.Routes(), func(r route.Route) bool { return r.Choice != route.ByCode && r.HasObjects }); i >= 0 {
+		t.route = facts.Routes()[i]
+	}
+	by := t.first(t.objects, t.managed, t.reads, t.memory)
+	if by.because == "" && t.route.Kind != route.Scripts {
+		t.route = route.Route{Kind: route.Scripts}
+		by = t.siblings()
+	}
+	if allowed := slices.Concat(facts.Pins, facts.Managed); len(facts.Pins) > 0 {
+		if by.meant = slices.DeleteFunc(slices.Clone(by.meant), func(c cluster.Cluster) bool { return !cluster.Has(allowed, c) }); len(by.meant) == 0 {
+			by = t.pins()
+		}
+	}
+	return t.intent(by)
+}
+
+func (t *trial) intent(by ruling) Intent {
+	return Intent{
+		Line: by.line, Because: by.because, Clusters: cluster.Distinct(by.meant),
+		Pending: by.reason == refusal.NotCreatedYet, Remember: by.remember,
+	}
+}
