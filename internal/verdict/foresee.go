@@ -40,10 +40,11 @@ func (t *trial) unforeseeable() string {
 // doubt says what could still turn a verdict.
 func (t *trial) doubt(v Verdict) string {
 	refused := v.Refusal != nil
+	outsidePins := refused && v.Line == Pins && v.Refusal.Reason != refusal.AmbiguousTarget
 	switch {
 	case refused && slices.ContainsFunc(v.Refusal.Intended, t.incomparable) && v.Refusal.Reason == refusal.WrongCluster:
 		return v.Because + ", and it is not known whether that is " + t.target.Label()
-	case v.Line <= Hint, v.Line == Pins && (refused && t.Root.Unread == nil || t.Root.ExactPin && !refused):
+	case v.Line <= Hint, outsidePins && t.Root.Unread == nil, v.Line == Pins && t.Root.ExactPin && !refused:
 	case t.Root.Unread != nil:
 		return t.Root.Unread.Error()
 	case refused && v.Refusal.Reason == refusal.UnknownTarget && cmp.Or(t.Root.Unreadable, t.Root.Unsure) != nil && !t.route.Guarded:
@@ -83,8 +84,13 @@ func (t *trial) awaitsProof(v Verdict) bool {
 		})
 	})
 	ambiguous := v.Refusal != nil && v.Refusal.Reason == refusal.AmbiguousTarget
-	foretold := len(t.Root.Managed)+len(t.Root.Remembered) > 0 ||
-		slices.ContainsFunc(t.Root.Routes(), func(r route.Route) bool { return r.HasObjects && r.Led.Known() })
+	likely := slices.Concat(t.Root.Managed, t.remembered())
+	for _, r := range t.Root.Routes() {
+		if r.HasObjects && r.Led.Known() {
+			likely = append(likely, r.Led)
+		}
+	}
+	foretold := len(likely) > 0 && t.is(likely) == (v.Refusal == nil)
 	return outdated || ambiguous || !foretold
 }
 
