@@ -23,7 +23,7 @@ func TestPicture(t *testing.T) {
 	apply := root.OnTerminal("terraform apply -auto-approve")
 	_, refusal, _ := strings.Cut(apply, "╷")
 	status := root.OnTerminal("kguard status")
-	if !strings.Contains(refusal, "refused (wrong-cluster)") || !strings.Contains(status, "\x1b[31mrefused (wrong-cluster)") {
+	if !strings.Contains(refusal, "refused (wrong-cluster)") || !strings.Contains(status, "\x1b[31mrefused: this root manages dev") {
 		t.Fatalf("a terminal does not show the refusal, in red for status:\n%s\n%s", apply, status)
 	}
 	s.Prod.IsEmpty()

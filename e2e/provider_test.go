@@ -10,12 +10,7 @@ func TestProviderThatNamesItsContextIgnoresTheCurrentOne(t *testing.T) {
 	s.Guard()
 	s.Use(s.Prod)
 
-	root.Apply().Refused("wrong-cluster").Says(remedyPinProd)
-	s.Dev.HasConfigMaps("note")
-	s.Prod.IsEmpty()
-
-	// With the hub pinned, the root can register dev there.
-	root.Run("sh", "-c", remedyPinProd).Succeeds()
+	// The root registers dev in a hub, and needs no pin for that.
 	root.Apply().Succeeds()
 	s.Dev.HasConfigMaps("note")
 	s.Prod.HasConfigMaps("entry")

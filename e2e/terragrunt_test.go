@@ -34,7 +34,7 @@ func TestTerragruntUnitsThatCreateClustersAtOnce(t *testing.T) {
 	// Commands typed in the unit's directory find the root in its cache.
 	blueUnit.Run("kguard", "use").Succeeds()
 	s.Run("kubectl", "config", "current-context").Says(blueName)
-	blueUnit.Run("kguard", "status").Succeeds().Says(clusterAddress)
+	blueUnit.Run("kguard", "status").Succeeds().Says("this root manages " + blueName)
 
 	blueUnit.Run("kguard", "pin", "--add", greenName).Succeeds()
 	s.Run("cat", "live/blue/.kguard.yaml").Succeeds().Says(green.ARN())

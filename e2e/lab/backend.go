@@ -10,14 +10,14 @@ import (
 	"strings"
 )
 
-// WithBackend adds a backend block to the root, and initialises it.
-func (r *Stack) WithBackend(code string) *Stack {
+// WithBackend adds a backend block to the root, and initialises it with these flags.
+func (r *Stack) WithBackend(code string, flags ...string) *Stack {
 	r.s.t.Helper()
 	r.Write("backend.tf", code)
 	// A real init, but away from the root's providers, whose hashes it would add to the lock file.
 	scratch := &Stack{s: r.s, name: filepath.Join("init", r.name), binary: r.binary}
 	scratch.Write("backend.tf", code)
-	scratch.Terraform("init").Succeeds()
+	scratch.Terraform(append([]string{"init"}, flags...)...).Succeeds()
 	const record = ".terraform/terraform.tfstate"
 	r.s.must(os.Rename(scratch.path(record), r.path(record)))
 	return r

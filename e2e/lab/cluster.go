@@ -62,6 +62,17 @@ func clusterARN(name string) string {
 // ARN is also the name that the AWS CLI gives the cluster's user.
 func (c *Cluster) ARN() string { return c.eks.ARN() }
 
+// Literal is the arguments that name the cluster by its host in a provider block, and ask kguard for its token.
+func (c *Cluster) Literal() string {
+	return fmt.Sprintf(`host = %[1]q
+  cluster_ca_certificate = %[2]q
+  exec {
+    api_version = "client.authentication.k8s.io/v1beta1"
+    command     = "kguard"
+    args        = ["token", "--server", %[1]q, "--cluster-name", %[3]q, "--region", %[4]q]
+  }`, c.eks.Endpoint, c.eks.CA, c.Name, region)
+}
+
 // ExecInfo is what a client puts in KUBERNETES_EXEC_INFO to ask for this cluster's token.
 func (c *Cluster) ExecInfo() string {
 	return fmt.Sprintf(`{"kind":"ExecCredential","apiVersion":"client.authentication.k8s.io/v1beta1",`+

@@ -187,6 +187,16 @@ func (r *Result) Refused(reason string) *Result {
 	return r.Fails().Says("kguard: refused (" + reason + "):").Omits("k8s-aws-v1.")
 }
 
+// Remedy returns the command that a refusal offered for that purpose, on a line of its own.
+func (r *Result) Remedy(purpose string) string {
+	r.t.Helper()
+	offered := regexp.MustCompile(regexp.QuoteMeta(purpose) + `: +(.*)`).FindStringSubmatch(r.output)
+	if offered == nil {
+		r.t.Fatalf("%s offered no remedy %q", r.command, purpose)
+	}
+	return offered[1]
+}
+
 // Finds asserts that kguard check ended with findings, of which one is of this rule.
 func (r *Result) Finds(rule string) *Result {
 	r.t.Helper()

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -73,6 +74,18 @@ func (s *APIServer) RotateCA() error {
 	if err != nil {
 		return err
 	}
+	return s.certify(ca)
+}
+
+// Rehome gives the cluster another name, under an authority that others may have too.
+func (s *APIServer) Rehome(host string, ca *CA) error {
+	s.dns.Remove(s.Host)
+	s.dns.Set(host, netip.MustParseAddr("127.0.0.1"))
+	s.Host, s.URL = host, strings.Replace(s.URL, s.Host, host, 1)
+	return s.certify(ca)
+}
+
+func (s *APIServer) certify(ca *CA) error {
 	certPEM, keyPEM, err := ca.Issue(s.Host, "127.0.0.1")
 	if err != nil {
 		return err

@@ -108,6 +108,16 @@ func (w *world) rotate(args []string) {
 	w.publish(c)
 }
 
+// `kubeadm ID...` takes clusters out of EKS, and gives each a name of its own under the first one's CA.
+func (w *world) kubeadm(args []string) {
+	for _, id := range args {
+		c := w.find(id)
+		w.ts.Check(c.Rehome(id+".kubeadm.test", w.find(args[0]).CA))
+		w.publish(c)
+		w.aws.RemoveCluster(c.described().ARN())
+	}
+}
+
 // `forbid ID` makes a cluster answer every read with 403.
 func (w *world) forbid(args []string) { w.find(args[0]).ForbidReads() }
 

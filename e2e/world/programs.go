@@ -92,10 +92,13 @@ func vaultMain() { runConnected(os.Args[slices.Index(os.Args, "--")+1:]...) }
 func assumeMain() { runConnected("sh", "-c", argAfter("--exec")) }
 
 // write puts a ConfigMap in the cluster of --context, or else of the current
-// context. client-go runs the plugin once for each distinct attempt.
+// context. --config-path stands for a provider's own kubeconfig.
+// client-go runs the plugin once for each distinct attempt.
 func write(attempt string) error {
+	files := clientcmd.NewDefaultClientConfigLoadingRules()
+	files.ExplicitPath = argAfter("--config-path")
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
-		clientcmd.NewDefaultClientConfigLoadingRules(),
+		files,
 		&clientcmd.ConfigOverrides{CurrentContext: argAfter("--context")},
 	).ClientConfig()
 	if err != nil {

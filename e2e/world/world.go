@@ -42,6 +42,9 @@ func Main(m *testing.M, own map[string]func()) {
 		"terraform-provider-kubernetes": providerMain,
 		"terraform-provider-helm":       providerMain,
 	}
+	for _, kind := range []string{"kubectl", "flux", "kustomization"} {
+		programs["terraform-provider-"+kind] = providerMain
+	}
 	maps.Copy(programs, own)
 	testscript.Main(m, programs)
 }
@@ -67,6 +70,7 @@ func Params(dir string) testscript.Params {
 			"probed":            command(3, (*world).probed),
 			"remedy":            command(1, (*world).remedy),
 			"rotate":            command(1, (*world).rotate),
+			"kubeadm":           command(1, (*world).kubeadm),
 			"forbid":            command(1, (*world).forbid),
 			"destroy":           command(1, (*world).destroy),
 			"proxy":             command(1, (*world).proxy),
