@@ -19,6 +19,17 @@ const region = "us-west-2"
 const mainTF = `resource "aws_eks_cluster" "this" {
   name = "dev"
 }
+
+provider "kubernetes" {
+  config_path = "~/.kube/config"
+}
+
+resource "kubernetes_config_map_v1" "aws_auth" {
+  metadata {
+    name      = "aws-auth"
+    namespace = "kube-system"
+  }
+}
 `
 
 const stateFormat = `{

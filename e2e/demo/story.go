@@ -45,7 +45,7 @@ func tell(s *stage) error {
 		},
 		{
 			title: "Is it safe to run Terraform here? The context is prod again", context: "prod",
-			command: []string{"kguard", "status"}, says: []string{"wrong-cluster", "alive", "dead"},
+			command: []string{"kguard", "status"}, says: []string{"not safe to run", "wrong-cluster", "alive", "dead"},
 		},
 	}
 	fmt.Print(opening)
