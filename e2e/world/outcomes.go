@@ -72,15 +72,15 @@ func (w *world) probed(args []string) {
 	}
 }
 
-// `remedy PURPOSE` gives a shell the command that the last refusal printed for that purpose.
+// `remedy PURPOSE` gives a shell the command that the last refusal, or status, printed for that purpose.
 func (w *world) remedy(args []string) {
-	for line := range strings.Lines(w.ts.ReadFile("stderr")) {
+	for line := range strings.Lines(w.ts.ReadFile("stderr") + w.ts.ReadFile("stdout")) {
 		if _, command, found := strings.Cut(line, args[0]+":"); found {
 			w.exits([]string{"0", "sh", "-c", command})
 			return
 		}
 	}
-	w.ts.Fatalf("stderr has no remedy %q", args[0])
+	w.ts.Fatalf("the output has no remedy %q", args[0])
 }
 
 func (w *world) saysRefused(reason string) {

@@ -126,7 +126,20 @@ func write(attempt string) error {
 	return nil
 }
 
-func kubectlMain() { ExitOn(write("first")) }
+// kubectlMain writes once, or is `kubectl config use-context NAME`.
+func kubectlMain() {
+	name := argAfter("use-context")
+	if name == "" {
+		ExitOn(write("first"))
+		return
+	}
+	files := clientcmd.NewDefaultPathOptions()
+	files.LoadingRules.ExplicitPath = argAfter("--kubeconfig")
+	config, err := files.GetStartingConfig()
+	ExitOn(err)
+	config.CurrentContext = name
+	ExitOn(clientcmd.ModifyConfig(files, *config, false))
+}
 
 // providerMain writes once and, with `--renew-after SHELL`, runs that and writes
 // again with a new token. It gives its error to Terraform on stdout.

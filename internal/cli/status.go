@@ -69,8 +69,10 @@ it, and what would happen. Without --pull it runs no other program.`,
 			return printJSON(report)
 		case *short:
 			printShort(report)
+		case len(args) > 0 && report.Root != nil:
+			printStatus(report, "KGUARD_TF_DIR="+escape.Command(report.Root.Dir)+" ")
 		default:
-			printStatus(report)
+			printStatus(report, "")
 		}
 		return nil
 	}

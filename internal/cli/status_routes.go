@@ -16,9 +16,10 @@ import (
 	"kguard/internal/route"
 	"kguard/internal/safefile"
 	"kguard/internal/status"
+	"kguard/internal/verdict"
 )
 
-func printStatus(r status.Report) {
+func printStatus(r status.Report, shell string) {
 	printTable(os.Stdout, [][]cell{{headline(r)}})
 	if len(r.Routes) > 0 {
 		rows := [][]cell{cells(bold, "ROUTE", "GOES TO", "THROUGH", "GUARDED BY", "ANSWER")}
@@ -32,7 +33,7 @@ func printStatus(r status.Report) {
 		say("")
 		printTable(os.Stdout, rows)
 	}
-	printParagraph(remedyRows(r))
+	printParagraph(remedyRows(r, shell))
 	printParagraph(noteRows(r))
 	printContexts(r.Contexts)
 	printParagraph(daemonRows(r.Daemon))
@@ -82,6 +83,8 @@ func goesTo(r status.Route) string {
 		return "the pod's cluster"
 	case r.Through == route.Nothing:
 		return "nowhere"
+	case r.Target.Known() && r.Refusal != nil:
+		return verdict.Distinguish(r.Target, r.Refusal.Intended)
 	case r.Target.Known() || r.Target.Alias != "":
 		return r.Target.Label()
 	}
@@ -101,23 +104,28 @@ func answerCell(answer status.Answer, r *refusal.Refusal, evidence string) cell 
 }
 
 // remedyRows has each remedy once, with the first of every route before any other.
-func remedyRows(r status.Report) (rows [][]cell) {
+// shell holds the variable with which a command finds the root.
+func remedyRows(r status.Report, shell string) (rows [][]cell) {
 	var first, rest []refusal.Remedy
 	for _, route := range r.Routes {
 		switch {
 		case route.Refusal != nil && len(route.Refusal.Remedies) > 0:
 			first, rest = append(first, route.Refusal.Remedies[0]), append(rest, route.Refusal.Remedies[1:]...)
-		case route.Answer == status.Unverified && route.Context != "":
-			rest = append(rest, confirming(route.Context))
+		case route.Answer == status.Unverified && route.Target.Server != "":
+			rest = append(rest, confirming(shell, goesTo(route), pinName(route)))
 		}
 		if needsInstall(route) && r.Mode == config.Enforce {
-			rest = append(rest, refusal.Remedy{Purpose: "to guard " + route.Name, Command: installCommand(route.Kubeconfig)})
+			for _, path := range filepath.SplitList(route.Kubeconfig) {
+				if mustExist(path) == nil {
+					rest = append(rest, refusal.Remedy{Purpose: "to guard " + route.Name, Command: installCommand(path)})
+				}
+			}
 		}
 	}
 	if c := r.Current; c != nil && !leads(r) && c.Refusal != nil {
 		first = append(first, c.Refusal.Remedies...)
 	} else if c != nil && !leads(r) && c.Answer == status.Unverified {
-		rest = append(rest, confirming(c.Context))
+		rest = append(rest, confirming(shell, c.Context, c.Context))
 	}
 	var shown []string
 	for _, remedy := range slices.Concat(first, rest) {
@@ -128,8 +136,16 @@ func remedyRows(r status.Report) (rows [][]cell) {
 	return rows
 }
 
-func confirming(context string) refusal.Remedy {
-	return refusal.Remedy{Purpose: "to confirm it", Command: "kguard pin --add " + escape.Operand(context)}
+func confirming(shell, label, name string) refusal.Remedy {
+	return refusal.Remedy{Purpose: "if " + label + " is meant", Command: shell + "kguard pin --add " + escape.Operand(name)}
+}
+
+// pinName is how pin can be told a route's target. It finds only kubectl's contexts, and a route may take no more than a credential from its own.
+func pinName(r status.Route) string {
+	if r.Through == route.CurrentContext && safefile.SameFiles(filepath.SplitList(r.Kubeconfig), kubeconfig.Paths("")) {
+		return r.Context
+	}
+	return cmp.Or(r.Target.ARN, r.Target.Server)
 }
 
 // leads reports whether any route has a host or a kubeconfig. If none does, the current context is all that there is to judge.
@@ -137,9 +153,9 @@ func leads(r status.Report) bool {
 	return slices.ContainsFunc(r.Routes, func(r status.Route) bool { return r.Through != route.Nothing || r.Kubeconfig != "" })
 }
 
-func installCommand(files string) string {
-	if paths := filepath.SplitList(files); len(paths) == 1 && !safefile.Includes(kubeconfig.Paths(""), paths[0]) {
-		return escape.Command("kguard", "install", "--kubeconfig", paths[0])
+func installCommand(path string) string {
+	if !safefile.Includes(kubeconfig.Paths(""), path) {
+		return escape.Command("kguard", "install", "--kubeconfig", path)
 	}
 	return "kguard install"
 }

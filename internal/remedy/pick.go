@@ -27,7 +27,7 @@ func pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
 	choices := slices.DeleteFunc(intent.Clusters, func(c cluster.Cluster) bool { return !c.Known() && c.Alias == "" })
 	var labels []string
 	for _, c := range choices {
-		labels = append(labels, c.Label())
+		labels = append(labels, verdict.Distinguish(c, choices))
 	}
 	switch {
 	case intent.Pending:

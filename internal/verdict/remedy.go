@@ -16,25 +16,42 @@ import (
 
 // redirecting returns the ways on from a wrong cluster.
 func (t *trial) redirecting(by ruling) []refusal.Remedy {
-	if by.line == Objects && len(by.meant) == 1 && !t.underName(by.meant[0]) && t.Network.Fate(by.meant[0]) == cluster.Destroyed {
-		return t.forgetting(by.meant[0])
-	}
 	r := t.route
+	if (by.line == Objects || by.line == Reads && r.HasObjects) && len(by.meant) == 1 &&
+		!t.underName(by.meant[0]) && t.Network.Fate(by.meant[0]) == cluster.Destroyed {
+		return t.forgetting(by.meant[0], t.name(by.meant[0], nil)+" is destroyed;")
+	}
 	var first []refusal.Remedy
 	switch atInit := t.Root != nil && by.line != Hint && t.Root.BackendAtInit(); {
+	case by.line == Hint && t.meantByRoot():
+		first = append([]refusal.Remedy{unnaming("to stay on " + t.name(t.target, by.meant))}, t.switching(by.meant)...)
 	case len(r.Inputs) > 0 && r.Choice == route.ByCode:
-		return append([]refusal.Remedy{t.checking(by, describe(r.Inputs)+" sends it to "+t.target.Label())}, t.moving()...)
+		return append([]refusal.Remedy{t.checking(by, describe(r.Inputs)+" sends it to "+t.name(t.target, by.meant))}, t.moving(by)...)
 	case r.Choice == route.ByEnvironment:
 		first = []refusal.Remedy{{Purpose: "to go on", Advice: "unset KUBE_CTX, KUBE_HOST or whichever variable sends it there"}}
 	case atInit && t.pinned():
 		// Both clusters are this root's, so the run is as likely to have the wrong state as the wrong context.
-		first = append([]refusal.Remedy{t.checking(by, "the run goes to "+t.target.Label())}, t.switching(by.meant)...)
+		first = append([]refusal.Remedy{t.checking(by, "the run goes to "+t.name(t.target, by.meant))}, t.switching(by.meant)...)
 	case atInit:
-		first = append(t.switching(by.meant), t.checking(by, "the run goes to "+t.target.Label()))
+		first = append(t.switching(by.meant), t.checking(by, "the run goes to "+t.name(t.target, by.meant)))
 	default:
 		first = t.switching(by.meant)
 	}
+	if by.line == Objects && len(by.meant) == 0 {
+		first = append(first, t.forgetting(cluster.Cluster{}, "if its cluster is destroyed,")...)
+	}
 	return append(first, t.pinning(by)...)
+}
+
+// meantByRoot reports whether the root's own evidence is for the target. A refused request asks no cluster.
+func (t *trial) meantByRoot() bool {
+	unasked := t.through(t.route)
+	unasked.Clusters = NoCredential{}
+	return t.Root != nil && unasked.first(unasked.pins, unasked.objects, unasked.managed, unasked.reads, unasked.memory).passes()
+}
+
+func unnaming(purpose string) refusal.Remedy {
+	return refusal.Remedy{Purpose: purpose, Advice: "unset KGUARD_CLUSTER, or take cluster out of the settings"}
 }
 
 // underName reports whether the target has taken over a cluster's name.
@@ -66,15 +83,15 @@ func (t *trial) switching(meant []cluster.Cluster) (remedies []refusal.Remedy) {
 		followed = t.followed(func(c cluster.Cluster) bool { return cluster.Same(c, t.target) })
 	}
 	for _, c := range cluster.Distinct(meant) {
-		switches := t.switches(c, followed)
+		switches, reach := t.switches(c, meant, followed), "to reach "+t.name(c, meant)
 		switch {
 		case cluster.Same(c, t.target) || !c.Known():
 		case len(switches) > 0:
 			remedies = append(remedies, switches...)
 		case len(followed) > 0:
-			remedies = append(remedies, refusal.Remedy{Purpose: "to reach " + c.Label(), Advice: "add a context for it with its provider's own tool, and switch to that"})
+			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "add a context for it with its provider's own tool, and switch to that"})
 		default:
-			remedies = append(remedies, refusal.Remedy{Purpose: "to reach " + c.Label(), Advice: "name it in the provider block or the command that made this request"})
+			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "name it in the provider block or the command that made this request"})
 		}
 	}
 	if len(remedies) == 0 && len(followed) > 0 && len(meant) == 0 && t.Root != nil && slices.ContainsFunc(t.Root.Routes(), func(r route.Route) bool { return r.HasObjects }) {
@@ -97,27 +114,34 @@ func (t *trial) followed(match func(cluster.Cluster) bool) (kubeconfigs []string
 	return kubeconfigs
 }
 
-func (t *trial) switches(c cluster.Cluster, kubeconfigs []string) (remedies []refusal.Remedy) {
+func (t *trial) switches(c cluster.Cluster, among []cluster.Cluster, kubeconfigs []string) (remedies []refusal.Remedy) {
 	contexts := t.Contexts()
 	for _, kubeconfig := range kubeconfigs {
 		existing := slices.IndexFunc(contexts, func(context Context) bool {
 			return context.Kubeconfig == kubeconfig && cluster.Same(context.Cluster, c)
 		})
-		words := []string{"kguard", "use"}
+		// use goes by the root, and KGUARD_CLUSTER may have been set for the refused command alone.
+		var meant []cluster.Cluster
+		if t.Root != nil && len(t.Named) == 0 {
+			meant = t.Intent().Clusters
+		}
+		var command string
 		switch {
-		case t.Root == nil && existing >= 0 && !strings.HasPrefix(contexts[existing].Name, "-"):
-			words = []string{"kubectl", "config", "use-context", contexts[existing].Name}
+		case len(meant) == 0 && existing >= 0 && !strings.HasPrefix(contexts[existing].Name, "-"):
+			command = escape.Command("kubectl", "config", "use-context", contexts[existing].Name)
 		case t.Root == nil, existing < 0 && c.ARN == "":
 			continue
+		case len(meant) == 0:
+			command = "KGUARD_CLUSTER=" + escape.Command(cmp.Or(c.ARN, c.Server, c.Name)) + " " + t.command("kguard", "use")
+		case len(meant) == 1 && cluster.Same(meant[0], c):
+			command = t.command("kguard", "use")
 		default:
-			if meant := t.Intent().Clusters; len(meant) > 1 || len(meant) == 1 && !cluster.Same(meant[0], c) {
-				words = append(words, reference(t.identify(c, ""), meant))
-			}
+			command = t.command("kguard", "use", reference(t.identify(c, ""), meant))
 		}
 		if kubeconfig != "" {
-			words = append(words, "--kubeconfig", kubeconfig)
+			command += " " + escape.Command("--kubeconfig", kubeconfig)
 		}
-		remedies = append(remedies, refusal.Remedy{Purpose: "to switch to " + t.identify(c, "").Label(), Command: t.command(words...)})
+		remedies = append(remedies, refusal.Remedy{Purpose: "to switch to " + t.name(c, among), Command: command})
 	}
 	return remedies
 }
@@ -127,15 +151,16 @@ func (t *trial) pinning(by ruling) []refusal.Remedy {
 	if by.line == Hint || t.target.Server == "" {
 		return nil
 	}
-	r, purpose := t.route, "if "+t.target.Label()+" is meant"
+	r, purpose := t.route, "if "+t.name(t.target, by.meant)+" is meant"
 	if len(by.meant) > 0 && by.reason == refusal.WrongCluster {
 		purpose += " too"
 	}
 	add := t.command("kguard", "pin", "--add", t.pinName())
 	switch {
 	case by.line == FirstUse:
-	case t.Root.BackendAtInit(), r.Kind != route.Scripts && (by.line == Objects || r.Choice != route.ByCode && len(t.Root.Managed) == 0 && len(by.meant) > 0 && by.line != Managed):
-		return t.moving()
+	case t.Root.BackendAtInit(), r.HasObjects && r.Led.Known() && !t.is([]cluster.Cluster{r.Led}),
+		r.Kind != route.Scripts && (by.line == Objects || r.Choice != route.ByCode && len(t.Root.Managed) == 0 && len(by.meant) > 0 && by.line != Managed):
+		return t.moving(by)
 	case r.Kind != route.Scripts && r.Choice == route.Ambient && len(t.Root.Managed) > 0:
 		return []refusal.Remedy{{Purpose: purpose, Advice: "name it in provider " + r.Name + ", then " + add}}
 	}
@@ -143,8 +168,8 @@ func (t *trial) pinning(by ruling) []refusal.Remedy {
 }
 
 // moving returns the way to take the stack to the target on purpose.
-func (t *trial) moving() []refusal.Remedy {
-	move := refusal.Remedy{Purpose: "if " + t.target.Label() + " is meant instead", Command: t.command("kguard", "pin", t.pinName())}
+func (t *trial) moving(by ruling) []refusal.Remedy {
+	move := refusal.Remedy{Purpose: "if " + t.name(t.target, by.meant) + " is meant instead", Command: t.command("kguard", "pin", t.pinName())}
 	switch {
 	case t.Root == nil || len(t.Named) > 0 || t.pinName() == "":
 		return nil
@@ -167,8 +192,8 @@ func (t *trial) pinName() string {
 	return cmp.Or(t.target.ARN, t.target.Server)
 }
 
-// forgetting returns the way on for objects whose cluster was destroyed.
-func (t *trial) forgetting(gone cluster.Cluster) (remedies []refusal.Remedy) {
+// forgetting returns the way on for objects whose cluster was destroyed. The premise says how sure that is.
+func (t *trial) forgetting(gone cluster.Cluster, premise string) (remedies []refusal.Remedy) {
 	for _, r := range t.Root.Routes() {
 		other := &trial{Case: t.Case, route: r, target: gone}
 		if holder, held := other.holder(); r.Led.Known() && !cluster.Same(r.Led, gone) || held && !cluster.Same(holder, gone) ||
@@ -177,7 +202,7 @@ func (t *trial) forgetting(gone cluster.Cluster) (remedies []refusal.Remedy) {
 		}
 		if len(r.Addresses) > 0 {
 			remedies = append(remedies, refusal.Remedy{
-				Purpose: gone.Label() + " is destroyed; to drop its " + other.things() + " from state",
+				Purpose: premise + " to drop its " + other.things() + " from state",
 				Command: t.Root.Terraform(append([]string{"state", "rm"}, r.Addresses...)...),
 			})
 		}

@@ -36,7 +36,7 @@ func (t *trial) refusal(by ruling) *refusal.Refusal {
 		r.Summary, r.Remedies = t.noSuchHost(by.meant)
 	case refusal.WrongCredentials:
 		r.Summary = fmt.Sprintf("the server is %s, but the token command signs for %s", t.target.Label(), t.route.Signs)
-		r.Remedies = append(t.switches(t.target, t.followed(func(c cluster.Cluster) bool { return c.Name == t.route.Signs })),
+		r.Remedies = append(t.switches(t.target, nil, t.followed(func(c cluster.Cluster) bool { return c.Name == t.route.Signs })),
 			refusal.Remedy{Purpose: "to mend it for good", Advice: "take the host and the credentials from one cluster"})
 	case refusal.AmbiguousTarget:
 		r.Summary = fmt.Sprintf("%s, but %s uses provider %s, which names no cluster", by.because, t.route.User, t.route.Name)
@@ -79,7 +79,7 @@ func (t *trial) goes(meant []cluster.Cluster) string {
 	default:
 		who = "a script of this run"
 	}
-	text := who + " goes to " + distinguish(t.target, meant)
+	text := who + " goes to " + Distinguish(t.target, meant)
 	switch t.route.Through {
 	case route.CurrentContext:
 		return text + " through the current context"
@@ -96,8 +96,12 @@ func (t *trial) noSuchHost(meant []cluster.Cluster) (summary string, remedies []
 	switch t.Network.Fate(t.target) {
 	case cluster.Destroyed:
 		cause, remedies = "EKS says that it was destroyed", append(remedies, t.pruning("to remove its contexts")...)
-		if t.Root != nil && (len(meant) == 0 || cluster.Has(meant, t.target)) {
-			remedies = append(t.forgetting(t.target), remedies...)
+		switch name := t.name(t.target, meant); {
+		case t.Root == nil:
+		case cluster.Has(meant, t.target):
+			remedies = append(t.forgetting(t.target, name+" is destroyed;"), remedies...)
+		case len(meant) == 0: // the context may be left over, and the objects alive elsewhere
+			remedies = append(remedies, t.forgetting(t.target, "if this root was built on "+name+",")...)
 		}
 	case cluster.Recreated:
 		cause, remedies = "EKS says that it was re-created at another", append(remedies, t.pruning("to refresh its entry")...)
@@ -108,7 +112,7 @@ func (t *trial) noSuchHost(meant []cluster.Cluster) (summary string, remedies []
 	if len(remedies) == 0 {
 		remedies = []refusal.Remedy{{Purpose: "to see which clusters are alive", Command: "kguard status"}}
 	}
-	return fmt.Sprintf("the endpoint of %s is not in DNS: %s", t.target.Label(), cause), remedies
+	return fmt.Sprintf("the endpoint of %s is not in DNS: %s", t.name(t.target, meant), cause), remedies
 }
 
 // list names clusters so that none is taken for the target or for another.
@@ -118,15 +122,25 @@ func (t *trial) list(clusters []cluster.Cluster) string {
 		if c.Label() == "unnamed" {
 			names = append(names, "the cluster of "+c.Source)
 		} else {
-			names = append(names, distinguish(t.identify(c, ""), append([]cluster.Cluster{t.target}, clusters...)))
+			names = append(names, Distinguish(t.identify(c, ""), append([]cluster.Cluster{t.target}, clusters...)))
 		}
 	}
 	return strings.Join(slices.Compact(names), " and ")
 }
 
-// distinguish names c so that it is not taken for one of others: two accounts,
+// name is what a remedy calls c. Two lives of one cluster need no telling apart there: a command finds the living one.
+func (t *trial) name(c cluster.Cluster, among []cluster.Cluster) string {
+	c = t.identify(c, "")
+	others := []cluster.Cluster{t.target}
+	for _, other := range among {
+		others = append(others, t.identify(other, ""))
+	}
+	return Distinguish(c, slices.DeleteFunc(others, func(other cluster.Cluster) bool { return c.ARN != "" && c.ARN == other.ARN }))
+}
+
+// Distinguish names c so that it is not taken for one of others: two accounts,
 // or two lives of one cluster, can share a name.
-func distinguish(c cluster.Cluster, others []cluster.Cluster) string {
+func Distinguish(c cluster.Cluster, others []cluster.Cluster) string {
 	for _, other := range others {
 		if other.Label() != c.Label() || cluster.Same(other, c) {
 			continue
