@@ -86,9 +86,12 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 	if r.Intent = intentOf(c); c.Unknown != nil {
 		r.Answer, r.Warnings = Undecided, append(r.Warnings, c.Unknown.Error())
 	}
+	if c.Root == nil {
+		return r, learned, nil
+	}
 	// Routes may be missing, or their verdicts rest on an older state.
-	if c.Root != nil && cmp.Or(c.Root.Unsure, c.Root.Unreadable) != nil {
-		if r.Warnings = append(r.Warnings, cmp.Or(c.Root.Unsure, c.Root.Unreadable).Error()); r.Answer.rank() < Undecided.rank() {
+	if doubt := cmp.Or(c.Root.Unsure, c.Root.Unreadable, root.CheckConfigured()); doubt != nil {
+		if r.Warnings = append(r.Warnings, doubt.Error()); r.Answer.rank() < Undecided.rank() {
 			r.Answer = Undecided
 		}
 	}

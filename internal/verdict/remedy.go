@@ -25,7 +25,7 @@ func (t *trial) redirecting(by ruling) []refusal.Remedy {
 	switch atInit := t.Root != nil && by.line != Hint && t.Root.BackendAtInit(); {
 	case by.line == Hint && t.meantByRoot():
 		first = append([]refusal.Remedy{unnaming("to stay on " + t.name(t.target, by.meant))}, t.switching(by.meant)...)
-	case len(r.Inputs) > 0 && r.Choice == route.ByCode:
+	case len(r.Inputs) > 0 && (r.Choice == route.ByCode || r.Through == route.NamedContext):
 		return append([]refusal.Remedy{t.checking(by, describe(r.Inputs)+" sends it to "+t.name(t.target, by.meant))}, t.moving(by)...)
 	case r.Choice == route.ByEnvironment:
 		first = []refusal.Remedy{{Purpose: "to go on", Advice: "unset KUBE_CTX, KUBE_HOST or whichever variable sends it there"}}
