@@ -18,6 +18,12 @@ type Provider struct {
 
 	// Files says where it looks for its kubeconfig, in its own order: an argument, a $VARIABLE or a default.
 	Files []string
+	// Joins is set if it merges Paths into the one file that comes before them in that order.
+	Joins bool
+	// ExecAlone is set if it reads no kubeconfig once it has a token command of its own.
+	ExecAlone bool
+	// NeverInPod is set if it does not fall back on a pod's service account.
+	NeverInPod bool
 }
 
 // Arguments are the names of a provider's arguments. Each may have a $VARIABLE that it falls back on.
@@ -46,11 +52,15 @@ func loadsUnasked() Arguments {
 	return a
 }
 
-const defaultKubeconfig = "~/.kube/config"
+const (
+	defaultKubeconfig = "~/.kube/config"
+	// fileList is the only variable that a provider splits. To them even KUBECONFIG is one path.
+	fileList = "$KUBE_CONFIG_PATHS"
+)
 
 var (
 	earlyFiles = []string{"config_path", "$KUBE_CONFIG", "$KUBECONFIG", defaultKubeconfig}
-	usualFiles = []string{"config_path", "$KUBE_CONFIG_PATH", "config_paths", "$KUBE_CONFIG_PATHS"}
+	usualFiles = []string{"config_path", "$KUBE_CONFIG_PATH", "config_paths", fileList}
 )
 
 // providers is the table. The first row that fits counts.
@@ -61,21 +71,30 @@ var providers = []Provider{
 	{Type: "helm", UpTo: 2, Resources: []string{"helm_release"}, Block: "kubernetes", Arguments: usual, Files: usualFiles},
 	{
 		Type: "helm", Resources: []string{"helm_release"}, Block: "kubernetes", Arguments: usual,
-		Files: []string{"$KUBE_CONFIG_PATHS", "config_path", "config_paths", "$KUBE_CONFIG_PATH"},
+		Files: []string{fileList, "config_path", "$KUBE_CONFIG_PATH", "config_paths"}, Joins: true,
 	},
 	{
 		// Both gavinbunney's and alekc's. The default leaves config_paths no turn.
 		Type: "kubectl", Resources: []string{"kubectl_manifest", "kubectl_server_version"}, Arguments: loadsUnasked(),
-		Files: []string{"config_path", "$KUBE_CONFIG", "$KUBECONFIG", "$KUBE_CONFIG_PATH", defaultKubeconfig},
+		Files: []string{"config_path", "$KUBE_CONFIG", "$KUBECONFIG", "$KUBE_CONFIG_PATH", defaultKubeconfig}, ExecAlone: true,
 	},
-	{Type: "flux", Resources: []string{"flux_bootstrap_git"}, Block: "kubernetes", Arguments: usual, Files: usualFiles},
+	{
+		// Only its files can come from the environment.
+		Type: "flux", Resources: []string{"flux_bootstrap_git"}, Block: "kubernetes", Files: usualFiles,
+		Arguments: Arguments{
+			Host: Argument{Name: "host"}, Context: Argument{Name: "config_context"},
+			ContextCluster: Argument{Name: "config_context_cluster"}, ContextUser: Argument{Name: "config_context_auth_info"},
+			Token: Argument{Name: "token"}, Certificate: Argument{Name: "client_certificate"},
+			Proxy: Argument{Name: "proxy_url"}, Path: "config_path", Paths: "config_paths",
+		},
+	},
 	{
 		Type: "kustomization", Resources: []string{"kustomization_resource"},
 		Arguments: Arguments{
 			Context: Argument{"context", "KUBECONFIG_CONTEXT"}, Raw: Argument{Name: "kubeconfig_raw"},
 			InCluster: Argument{Name: "kubeconfig_incluster"}, Path: "kubeconfig_path",
 		},
-		Files: []string{"kubeconfig_path", "$KUBECONFIG_PATH"},
+		Files: []string{"kubeconfig_path", "$KUBECONFIG_PATH"}, NeverInPod: true,
 	},
 }
 

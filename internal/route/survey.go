@@ -82,22 +82,32 @@ func (s Survey) setting(v Value, a Argument) setting {
 
 // files returns the setting that gives a provider its kubeconfig, if one does.
 func (s Survey) files(p Provider, c Settings) setting {
-	if load, err := strconv.ParseBool(s.setting(c.Load, p.Load).Text()); err == nil && !load {
+	if load, err := strconv.ParseBool(s.setting(c.Load, p.Load).Text()); err == nil && !load || p.ExecAlone && c.Exec != nil {
 		return setting{}
 	}
 	for _, from := range p.Files {
 		switch variable, isVariable := strings.CutPrefix(from, "$"); {
 		case from == p.Path && c.Path.Set:
-			return setting{c.Path, ByCode}
+			return p.join(setting{c.Path, ByCode}, c.Paths)
 		case from == p.Paths && c.Paths.Set:
 			return setting{c.Paths, ByCode}
-		case isVariable && s.Getenv(variable) != "":
+		case from == fileList && s.Getenv(variable) != "":
 			return setting{Value{Set: true, Texts: splitList(s.Getenv(variable))}, Ambient}
+		case isVariable && s.Getenv(variable) != "":
+			return p.join(setting{Value{Set: true, Texts: []string{s.Getenv(variable)}}, Ambient}, c.Paths)
 		case from == defaultKubeconfig:
 			return setting{Value{Set: true, Texts: []string{from}}, Ambient}
 		}
 	}
 	return setting{}
+}
+
+// join adds a list of files to the first, for a provider that reads both.
+func (p Provider) join(first setting, rest Value) setting {
+	if p.Joins && len(first.Texts) > 0 {
+		first.Texts, first.Inputs = slices.Concat(first.Texts, rest.Texts), slices.Concat(first.Inputs, rest.Inputs)
+	}
+	return first
 }
 
 // Route works out where one provider configuration leads, whether or not anything uses it.
@@ -117,7 +127,7 @@ func (s Survey) Route(p Provider, c Settings) Route {
 			r.Choice = ByCode
 			s.lead(&r, files.Value)
 		}
-	case c.InCluster.Text() == "true", !host.Set && s.Getenv("KUBERNETES_SERVICE_HOST") != "":
+	case c.InCluster.Text() == "true", !p.NeverInPod && !host.Set && s.Getenv("KUBERNETES_SERVICE_HOST") != "":
 		r.Through, r.Credential = ServiceAccount, Token
 		return r
 	default:

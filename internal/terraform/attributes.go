@@ -73,7 +73,7 @@ func (s *State) add(r stateResource, i instance) {
 			r.provider = i.provider
 			s.hold(r)
 		}
-		if o, ok := readObject(r.kind, i.attributes); ok && s.objectsOf(r.provider) < objectsPerProvider {
+		if o, ok := readObject(r.kind, i); ok && s.objectsOf(r.provider) < objectsPerProvider {
 			o.Provider, o.Address = r.provider, r.address(i)
 			s.Objects = append(s.Objects, o)
 		}

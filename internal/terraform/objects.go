@@ -51,15 +51,19 @@ var apiGroups = map[string][]string{
 	"/apis/storage.k8s.io/v1":               {"csi_driver", "storage_class"},
 }
 
-func readObject(kind string, a attributes) (route.Object, bool) {
+func readObject(kind string, i instance) (route.Object, bool) {
+	a := i.attributes
 	switch kind {
 	case "helm_release":
 		first, _ := strconv.ParseInt(cmp.Or(a["metadata.first_deployed"], a["metadata.0.first_deployed"]), 10, 64)
 		return route.Object{Namespace: cmp.Or(a["namespace"], "default"), Release: a["name"], FirstDeployed: first}, first > 0
-	case "kustomization_resource", "flux_bootstrap_git":
-		return route.Object{}, false // state has no path at which to ask for them
+	case "flux_bootstrap_git":
+		return route.Object{}, false // its state has no UID
+	case "kustomization_resource":
+		path := kustomizedPath(strings.Trim(string(i.key), `"`))
+		return route.Object{Path: path, UID: a["id"]}, path != "" && a["id"] != ""
 	case "kubectl_manifest":
-		return route.Object{Path: a["id"], UID: a["uid"]}, strings.HasPrefix(a["id"], "/api") && a["uid"] != ""
+		return route.Object{Path: manifestPath(a["id"]), UID: a["uid"]}, strings.HasPrefix(a["id"], "/api") && a["uid"] != ""
 	}
 	kind = regexp.MustCompile(`^kubernetes_|_v\d(beta\d)?$`).ReplaceAllString(kind, "")
 	for path, kinds := range apiGroups {
@@ -73,6 +77,33 @@ func readObject(kind string, a attributes) (route.Object, bool) {
 		return route.Object{Path: path, UID: a["metadata.0.uid"]}, a["metadata.0.uid"] != ""
 	}
 	return route.Object{}, false
+}
+
+// kustomizedPath reads the key that the kustomization provider gives each object: group/Kind/namespace/name,
+// with _ for none. The manifest would say the same, but can be huge and hold secrets.
+func kustomizedPath(key string) string {
+	parts := strings.Split(key, "/")
+	if len(parts) != 4 {
+		return ""
+	}
+	group, resource, namespace, name := parts[0], plural(strings.ToLower(parts[1])), parts[2], parts[3]
+	for path, kinds := range apiGroups {
+		inGroup := path == "/apis/"+group+"/v1" || path == "/api/v1" && group == "_"
+		if !inGroup || !slices.ContainsFunc(kinds, func(kind string) bool { return plural(kind) == resource }) {
+			continue
+		}
+		if namespace != "_" {
+			path += "/namespaces/" + url.PathEscape(namespace)
+		}
+		return path + "/" + resource + "/" + url.PathEscape(name)
+	}
+	return ""
+}
+
+// manifestPath mends the id of a kubectl_manifest, whose provider makes any plural by adding s or es.
+func manifestPath(id string) string {
+	id = regexp.MustCompile(`([^aeiou/])ys(/[^/]+)$`).ReplaceAllString(id, "${1}ies$2")
+	return strings.Replace(id, "/endpointses/", "/endpoints/", 1)
 }
 
 func plural(kind string) string {
