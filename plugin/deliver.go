@@ -23,13 +23,26 @@ const (
 )
 
 func (c *call) refuse(r refusal.Refusal) int {
-	if c.record(r, false) && c.caller.Provider == nil {
+	// kubectl asks five times for one command. Any other client's repeat may be a command of its own.
+	if c.record(r, false) && c.caller.Provider == nil && c.caller.Client.Name() == "kubectl" {
 		return r.Reason.ExitCode()
 	}
 	return c.deliver(r.Text(false), r.Reason.ExitCode(), c.mayStop())
 }
 
-func (c *call) fail(err error, code int) int { return c.deliver(errorText(err), code, c.mayStop()) }
+func (c *call) fail(err error, code int) int {
+	c.recordFailure(err)
+	return c.deliver(errorText(err), code, c.mayStop())
+}
+
+// recordFailure keeps for explain what a provider may not show, and returns the record.
+func (c *call) recordFailure(err error, remedies ...refusal.Remedy) refusal.Refusal {
+	r := refusal.Refusal{Reason: refusal.NoToken, Summary: err.Error(), Remedies: remedies}
+	if c.caller.Provider != nil {
+		c.record(r, false)
+	}
+	return r
+}
 
 // commandFailed passes on the failure of the user's own command.
 func (c *call) commandFailed(err error) int {
@@ -37,11 +50,17 @@ func (c *call) commandFailed(err error) int {
 	// Helm retries. A refusal is different: it would have come at the start.
 	stop := c.mayStop() && c.store.CanRecordPasses(c.caller.Provider.ID())
 	failure, ok := errors.AsType[*process.Failure](err)
-	switch {
-	case !ok:
+	if !ok {
+		c.recordFailure(err)
 		return c.deliver(errorText(err), exitError, stop)
+	}
+	// What the command said went to the provider, and is not kept since it could hold a secret.
+	r := c.recordFailure(err, refusal.Remedy{Purpose: "to see why", Advice: "run kubectl version with the same context, or the token command itself"})
+	switch text := errorText(err) + r.Details(); {
 	case stop:
-		return c.deliver(errorText(err), failure.Code, true)
+		return c.deliver(text, failure.Code, true)
+	case c.isHelm():
+		c.tellRun(text)
 	case failure.Shared:
 		fmt.Fprint(os.Stderr, errorText(err))
 	}

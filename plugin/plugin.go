@@ -126,6 +126,12 @@ func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Ver
 	if err != nil {
 		return v, err
 	}
+	if c.caller.Hidden && v.Line == verdict.Unchecked && v.Refusal == nil {
+		c.tell("kguard: warning: this script may not look at the run that started it, so its cluster is not checked; give it KGUARD_CLUSTER\n")
+	}
+	if c.caller.Err != nil && v.Refusal != nil && len(v.Refusal.Remedies) == 0 {
+		v.Refusal.Remedies = []refusal.Remedy{{Purpose: "to go on", Advice: "set KGUARD_CLUSTER to the cluster that is meant"}}
+	}
 	if err := ev.Record(v.Remember, v.Forget); err != nil && v.Line == verdict.FirstUse && v.Refusal == nil {
 		c.tell("kguard: warning: " + escape.Line(evidence.Unrecorded(err)) + "\n")
 	}

@@ -96,7 +96,7 @@ func TestSignals(t *testing.T) {
 		cmd.SysProcAttr = &syscall.SysProcAttr{} // it makes a session itself
 		r := start(t, cmd)
 		until(t, "the pull has begun", func() bool { return contents(h.path(world.PullLog)) != "" })
-		plugins := slices.DeleteFunc(process.Named(func(name string) bool { return name == "kguard" }), func(p process.Process) bool {
+		plugins := slices.DeleteFunc(process.Matching(func(args []string) bool { return process.Process{Args: args}.Name() == "kguard" }), func(p process.Process) bool {
 			provider, _ := process.Find(p.Parent)
 			return provider.Parent != r.Process.Pid
 		})

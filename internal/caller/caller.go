@@ -3,10 +3,10 @@
 package caller
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
+	"io/fs"
 	"strings"
-	"sync"
 
 	"kguard/internal/process"
 )
@@ -21,6 +21,8 @@ type Caller struct {
 	Run *Run
 	// Err says why a run that must be there cannot be made out.
 	Err error
+	// Hidden is set, in place of both, for a script that may not look at its run, as under sudo -u.
+	Hidden bool
 }
 
 // Provider is a provider's process.
@@ -30,24 +32,15 @@ type Provider struct {
 	Type string
 }
 
-// isRun matches terraform and tofu, also with a version as Atlantis and
-// tfswitch name them, and with the "-bin" of the GitHub Actions wrappers.
-func isRun(name string) bool {
-	return (strings.HasPrefix(name, "terraform") || strings.Contains(name, "tofu")) && runName().MatchString(name)
-}
-
-var runName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(terraform|tofu|opentofu)(-bin|[-_.]?v?\d[\w.+-]*)?$`)
-})
-
 // Find walks up from the process client. A real client always says what it
 // asks for; asked is false when kguard was run as a plain command.
 func Find(client int, asked bool) Caller {
 	var c Caller
+	var ancestors []process.Process
 	for pid := client; pid > 0; {
 		p, err := process.Find(pid)
 		if err != nil {
-			return c // /proc may hide other users' processes
+			break // /proc may hide other users' processes
 		}
 		if pid == client {
 			c.Client = p
@@ -58,19 +51,31 @@ func Find(client int, asked bool) Caller {
 			if pid == client && asked || kind == "helm" || kind == "kubernetes" || kind == "kubectl" {
 				c.Provider = &Provider{Process: p, Type: kind}
 			}
-			c.Run, c.Err = parentRun(p)
+			c.bind(parentRun(p))
 			return c
 		}
-		if isRun(p.Name()) {
+		if isRun(p) {
 			// Terraform asks for itself only to reach a kubernetes backend.
 			if pid != client || !asked {
-				c.Run, c.Err = newRun(p)
+				c.bind(newRun(p))
 			}
 			return c
 		}
-		pid = p.Parent
+		ancestors, pid = append(ancestors, p), p.Parent
+	}
+	if run, found := runThatLeft(ancestors); found {
+		// It may have ended this instant, and then binds nothing.
+		c.Run, _ = newRun(run)
 	}
 	return c
+}
+
+func (c *Caller) bind(run *Run, err error) {
+	if c.Provider == nil && errors.Is(err, fs.ErrPermission) {
+		c.Hidden = true
+		return
+	}
+	c.Run, c.Err = run, err
 }
 
 func providerType(name string) (string, bool) {
@@ -82,7 +87,7 @@ func providerType(name string) (string, bool) {
 func parentRun(provider process.Process) (*Run, error) {
 	parent, err := process.Find(provider.Parent)
 	// PID 1 is the run itself in a container, and otherwise adopts orphans.
-	if err != nil || parent.PID == 1 && !isRun(parent.Name()) {
+	if err != nil || parent.PID == 1 && !isRun(parent) {
 		return nil, fmt.Errorf("the run that started %s cannot be found", provider.Name())
 	}
 	return newRun(parent)

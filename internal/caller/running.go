@@ -9,7 +9,10 @@ import (
 // Runs returns the runs in progress that this user can see.
 func Runs() []*Run {
 	var runs []*Run
-	for _, p := range process.Named(isRun) {
+	for _, p := range process.Matching(mayBeRun) {
+		if !isRun(p) {
+			continue
+		}
 		if r, err := newRun(p); err == nil {
 			runs = append(runs, r)
 		}

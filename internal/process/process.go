@@ -8,12 +8,16 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Process is a running process.
 type Process struct {
 	PID, Parent int
-	Args        []string
+	// Group is its process group.
+	Group int
+	Args  []string
 	// birth is the start time in the system's own unit, which is exact.
 	birth int64
 }
@@ -27,6 +31,42 @@ func (p Process) Name() string {
 		return ""
 	}
 	return filepath.Base(p.Args[0])
+}
+
+// Before reports whether the process began before the other.
+func (p Process) Before(other Process) bool { return p.birth < other.birth }
+
+// InParentsSession is false for a process that began a session, and for one that was adopted from outside it.
+func (p Process) InParentsSession() bool {
+	own, _ := unix.Getsid(p.PID)
+	parents, err := unix.Getsid(p.Parent)
+	return p.Parent != 0 && err == nil && own == parents
+}
+
+// InGroup returns the running processes of a process group.
+func InGroup(group int) []Process {
+	return findAll(func(pid int) bool {
+		own, err := unix.Getpgid(pid)
+		return err == nil && own == group
+	})
+}
+
+// Matching returns the running processes whose command lines match.
+func Matching(match func(args []string) bool) []Process {
+	return findAll(func(pid int) bool { return match(argsOf(pid)) })
+}
+
+func findAll(wanted func(pid int) bool) []Process {
+	var found []Process
+	for _, pid := range pids() {
+		if !wanted(pid) {
+			continue
+		}
+		if p, err := Find(pid); err == nil {
+			found = append(found, p)
+		}
+	}
+	return found
 }
 
 // Alive reports whether the process still runs.

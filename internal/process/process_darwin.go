@@ -1,6 +1,7 @@
 package process
 
 import (
+	"debug/macho"
 	"errors"
 	"os"
 	"time"
@@ -23,24 +24,23 @@ func Find(pid int) (Process, error) {
 	if p.birth, err = h.CreateTime(); err != nil {
 		return Process{}, err
 	}
-	// Another user's arguments cannot be read, and a run is never another user's.
-	p.Args, _ = h.CmdlineSlice()
+	p.Group, _ = unix.Getpgid(pid)
+	p.Args = argsOf(pid)
 	return p, nil
 }
 
-// Named returns the running processes whose names match.
-func Named(match func(name string) bool) []Process {
-	// One call gives every name, where gopsutil would make several for each process.
-	all, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
-	var found []Process
-	for _, info := range all {
-		if match(unix.ByteSliceToString(info.Proc.P_comm[:])) {
-			if p, err := Find(int(info.Proc.P_pid)); err == nil {
-				found = append(found, p)
-			}
-		}
+func pids() (all []int) {
+	own, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
+	for _, info := range own {
+		all = append(all, int(info.Proc.P_pid))
 	}
-	return found
+	return all
+}
+
+// argsOf is empty for another user's process.
+func argsOf(pid int) []string {
+	args, _ := Process{PID: pid}.handle().CmdlineSlice()
+	return args
 }
 
 // Dir returns the process's working directory.
@@ -48,6 +48,23 @@ func (p Process) Dir() (string, error) { return p.handle().Cwd() }
 
 // Executable returns the path of the process's program.
 func (p Process) Executable() (string, error) { return p.handle().Exe() }
+
+// buildRecord returns the start of what Go has noted in the program.
+func (p Process) buildRecord() []byte {
+	path, _ := p.Executable() // with none, there is nothing to open
+	program, err := macho.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer program.Close()
+	if section := program.Section("__go_buildinfo"); section != nil {
+		return startOf(section.Open())
+	}
+	return nil
+}
+
+// WritesTo is false: macOS does not show another process's pipes.
+func (Process) WritesTo(Process) bool { return false }
 
 // Env returns the environment that the process was started with.
 func (p Process) Env() (Env, error) { return p.handle().Environ() }

@@ -2,8 +2,10 @@ package process
 
 import (
 	"bytes"
+	"debug/elf"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -33,27 +35,25 @@ func Find(pid int) (Process, error) {
 	}
 	p := Process{PID: pid}
 	p.Parent, _ = strconv.Atoi(fields[1])
+	p.Group, _ = strconv.Atoi(fields[2])
 	p.birth, _ = strconv.ParseInt(fields[19], 10, 64)
 	p.Args, err = list(pid, "cmdline")
 	return p, err
 }
 
-// Named returns the running processes whose names match.
-func Named(match func(name string) bool) []Process {
+func pids() (all []int) {
 	entries, _ := os.ReadDir("/proc")
-	var found []Process
 	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		if args, _ := list(pid, "cmdline"); match(Process{Args: args}.Name()) {
-			if p, err := Find(pid); err == nil {
-				found = append(found, p)
-			}
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			all = append(all, pid)
 		}
 	}
-	return found
+	return all
+}
+
+func argsOf(pid int) []string {
+	args, _ := list(pid, "cmdline")
+	return args
 }
 
 func list(pid int, name string) ([]string, error) {
@@ -73,6 +73,34 @@ func (p Process) Executable() (string, error) {
 	return strings.TrimSuffix(path, " (deleted)"), err
 }
 
+// buildRecord returns the start of what Go has noted in the program, even if that has been replaced since.
+func (p Process) buildRecord() []byte {
+	program, err := elf.Open(file(p.PID, "exe"))
+	if err != nil {
+		return nil
+	}
+	defer program.Close()
+	if section := program.Section(".go.buildinfo"); section != nil {
+		return startOf(section.Open())
+	}
+	return nil
+}
+
+// WritesTo reports whether the process's stdout or stderr is a pipe that the other has opened to read.
+func (p Process) WritesTo(other Process) bool {
+	stdout, _ := os.Readlink(file(p.PID, "fd/1"))
+	stderr, _ := os.Readlink(file(p.PID, "fd/2"))
+	open, _ := os.ReadDir(file(other.PID, "fd"))
+	return slices.ContainsFunc(open, func(fd os.DirEntry) bool {
+		target, _ := os.Readlink(file(other.PID, "fd/"+fd.Name()))
+		if fd.Name() == "0" || !strings.HasPrefix(target, "pipe:") || target != stdout && target != stderr {
+			return false
+		}
+		link, err := fd.Info()
+		return err == nil && link.Mode()&0o400 != 0
+	})
+}
+
 // Env returns the environment that the process was started with.
 func (p Process) Env() (Env, error) { return list(p.PID, "environ") }
 
@@ -83,14 +111,28 @@ func (p Process) Started() time.Time {
 	return time.Now().Add(time.Duration(p.birth)*tick - time.Duration(uptime.Nano()))
 }
 
-// Stderr opens the process's own stderr. A regular file is opened only if the
-// process appends to it, since it would otherwise write over what is added.
+// Stderr opens the process's own stderr. Unless it appends, it would write over what
+// is added to a regular file, so then its own descriptor is needed, which has its position.
 func (p Process) Stderr() (*os.File, error) {
 	path := file(p.PID, "fd/2")
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !p.appendsToStderr() {
-		return nil, fmt.Errorf("process %d would overwrite its stderr", p.PID)
+		return p.sharedStderr()
 	}
 	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+}
+
+// sharedStderr fails where the system lets no process trace its ancestors, as Yama and Docker do by default.
+func (p Process) sharedStderr() (*os.File, error) {
+	handle, err := unix.PidfdOpen(p.PID, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(handle)
+	fd, err := unix.PidfdGetfd(handle, unix.Stderr, 0)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), "stderr"), nil
 }
 
 func (p Process) appendsToStderr() bool {

@@ -23,6 +23,8 @@ const (
 	WrongCredentials Reason = "wrong-credentials"
 	UnknownTarget    Reason = "unknown-target"
 	AmbiguousTarget  Reason = "ambiguous-target"
+	// NoToken is no verdict. It records a failure that a provider may hide.
+	NoToken Reason = "no-token"
 )
 
 // ExitCode is the plugin's exit code for the reason.

@@ -162,7 +162,7 @@ func (r *Root) CheckConfigured() error {
 
 // IsTofu reports whether the root is OpenTofu's.
 func (r *Root) IsTofu() bool {
-	if r.Run != nil && strings.Contains(r.Run.Name(), "tofu") {
+	if r.Run != nil && r.Run.IsTofu() {
 		return true
 	}
 	lock, err := safefile.ReadFile(r.path(lockFile), maxRecord)

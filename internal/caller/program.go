@@ -1,0 +1,52 @@
+package caller
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"kguard/internal/process"
+)
+
+// The main packages of the programs that make a run.
+const (
+	terraformPackage = "github.com/hashicorp/terraform"
+	tofuPackage      = "github.com/opentofu/opentofu/cmd/tofu"
+)
+
+// runName matches terraform and tofu, also with a version as Atlantis and
+// tfswitch name them, and with the "-bin" of the GitHub Actions wrappers.
+var runName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(terraform|tofu|opentofu)(-bin|[-_.]?v?\d[\w.+-]*)?$`)
+})
+
+func namedAsRun(name string) bool {
+	return (strings.HasPrefix(name, "terraform") || strings.Contains(name, "tofu")) && runName().MatchString(name)
+}
+
+// mayBeRun needs only a command line, so that the program of a shell or a terminal is never opened.
+func mayBeRun(args []string) bool {
+	if len(args) == 0 {
+		return false
+	}
+	var r Run
+	r.readArgs(args[1:])
+	return r.UsesProviders() || namedAsRun(process.Process{Args: args}.Name())
+}
+
+func isRun(p process.Process) bool {
+	if namedAsRun(p.Name()) {
+		return true
+	}
+	if !mayBeRun(p.Args) {
+		return false
+	}
+	main := p.MainPackage()
+	return main == terraformPackage || main == tofuPackage
+}
+
+// IsTofu reports whether the run's program is OpenTofu.
+func (r *Run) IsTofu() bool {
+	main := r.MainPackage()
+	return main == tofuPackage || main != terraformPackage && strings.Contains(r.Name(), "tofu")
+}
