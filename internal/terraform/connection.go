@@ -66,10 +66,15 @@ func (c Connection) Key() string {
 	return module + c.Type + strings.TrimPrefix(rest, local)
 }
 
-// major returns the provider's version as the lock file has it, or 0.
+// major returns the provider's version as the lock file has it, or else as the code fixes it, or 0.
 func (c Connection) major(lock []byte) int {
 	if m := regexp.MustCompile(`provider "[^"]*/` + regexp.QuoteMeta(c.Type) + `"\s*\{\s*version\s*=\s*"(\d+)`).FindSubmatch(lock); m != nil {
 		major, _ := strconv.Atoi(string(m[1]))
+		return major
+	}
+	// Terraform has written a lock file only since 0.14.
+	if m := regexp.MustCompile(`^\s*(?:=|~>)?\s*(\d+)\.`).FindStringSubmatch(c.Constraint()); m != nil {
+		major, _ := strconv.Atoi(m[1])
 		return major
 	}
 	if c.Value(c.Path("load_config_file")...).Set {

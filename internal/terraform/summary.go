@@ -31,7 +31,7 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 	for _, c := range Connections(config) {
 		s.Providers = append(s.Providers, s.settings(c, lock))
 	}
-	s.Scripts = scriptsChoice(config.Scripts())
+	s.Scripts = scriptsChoice(config)
 	return s.Config, config.Err()
 }
 
@@ -127,26 +127,4 @@ func (s *summary) want(resource *eval.Resource, output string) {
 		i, s.Remotes = len(s.Remotes), append(s.Remotes, declaredRemote(resource))
 	}
 	s.Remotes[i].Outputs[output] = ""
-}
-
-// scriptsChoice tells from their text whether scripts may reach a cluster, and by the current context.
-func scriptsChoice(texts []string) (choice *route.Choice) {
-	if len(texts) == 0 {
-		return nil
-	}
-	reaches := regexp.MustCompile(`(?i)kube|helm|flux|istio|argo|kustomize|linkerd|cilium|\.(sh|bash|py)\b|(^|\s)\.+ ?/|\bmake\b|^\s*$`)
-	switches := regexp.MustCompile(`update-kubeconfig|use-context|get-credentials|kubectx`)
-	chooses := regexp.MustCompile(`(?i)--(kube-)?context|--server|kubeconfig`)
-	for _, text := range texts {
-		switch {
-		case switches.MatchString(text):
-			return new(route.Uncertain)
-		case !reaches.MatchString(text):
-		case !chooses.MatchString(text):
-			choice = new(route.Ambient)
-		case choice == nil:
-			choice = new(route.Uncertain)
-		}
-	}
-	return choice
 }

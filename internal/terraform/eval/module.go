@@ -20,6 +20,7 @@ type module struct {
 	imports   []*block
 	locals    map[string]*attribute
 	sources   map[string]string // a provider's local name to namespace/type
+	versions  map[string]string // and to its version constraint
 	providers map[providerKey]*block
 }
 
@@ -33,6 +34,7 @@ func (c *Config) parseModule(dir string) (*module, error) {
 		declared:  map[string]*block{},
 		locals:    map[string]*attribute{},
 		sources:   map[string]string{},
+		versions:  map[string]string{},
 		providers: map[providerKey]*block{},
 	}
 	for _, path := range paths {
@@ -106,7 +108,11 @@ func (m *module) addRequirements(settings *hcl.Block) {
 		for name, a := range attrs {
 			delete(m.sources, name)
 			pairs, _ := hcl.ExprMap(a.Expr) // the old form is a version alone
+			m.versions[name] = literal(a.Expr)
 			for _, pair := range pairs {
+				if literal(pair.Key) == "version" {
+					m.versions[name] = literal(pair.Value)
+				}
 				if literal(pair.Key) != "source" {
 					continue
 				}

@@ -31,6 +31,12 @@ type providerKey struct {
 // Value returns the argument at a path of nested blocks and object attributes.
 func (p *Provider) Value(path ...string) Value { return p.scope.lookup(p.block, path) }
 
+// Constraint returns the versions that the configuration, or else its module, asks for.
+func (p *Provider) Constraint() string {
+	local, _, _ := strings.Cut(p.Name, ".")
+	return cmp.Or(p.block.text("version"), p.scope.in.versions[local])
+}
+
 // Provider returns the configuration that the resource uses: the same pointer
 // for the same one, and an empty one if no block configures it.
 func (r *Resource) Provider() *Provider { return r.scope.providerOf(r.block) }

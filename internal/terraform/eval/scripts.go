@@ -6,6 +6,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"kguard/internal/safefile"
 )
 
 // Scripts returns, for each local-exec and each external data source that may run, the text that is written out in its command.
@@ -20,6 +22,14 @@ func (c *Config) Scripts() (texts []string) {
 		seen[r.block] = true
 	}
 	return texts
+}
+
+// ScriptFile returns the content of a file that a command names, from the root, or "" if it cannot be read.
+func (c *Config) ScriptFile(name string) string {
+	path := c.abs(name)
+	c.files[path] = true
+	content, _ := safefile.ReadFile(path, maxFile) // the run may write it
+	return string(content)
 }
 
 func (b *block) commands() (commands []*attribute) {
@@ -45,6 +55,11 @@ func (b *block) commands() (commands []*attribute) {
 func (s scope) literals(a *attribute) string {
 	if value := text(s.eval(a)); value != "" {
 		return value
+	}
+	if words := (Value{Known: true, value: s.eval(a)}); words.value.IsWhollyKnown() && !words.value.IsNull() {
+		if all := words.Texts(); len(all) > 0 && !slices.Contains(all, "") {
+			return strings.Join(all, " ")
+		}
 	}
 	var parts []string
 	_ = hclsyntax.VisitAll(nativeSyntax(a.Expr), func(n hclsyntax.Node) hcl.Diagnostics {
