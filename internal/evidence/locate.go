@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"kguard/config"
+	"kguard/internal/caller"
 	"kguard/internal/escape"
 	"kguard/internal/process"
 	"kguard/internal/terraform"
@@ -32,7 +33,7 @@ func (e *Evidence) locate(dir string) (*terraform.Root, error) {
 	case e.caller.Err != nil:
 		return nil, unknownRoot{e.caller.Err}
 	case run != nil:
-		return unknownIfFailed(terraform.RootOf(run))
+		return unknownIfFailed(e.rootOf(run))
 	case dir != "" && terraform.IsRoot(dir):
 		dir, err := realPath(".", dir)
 		if err != nil {
@@ -41,6 +42,16 @@ func (e *Evidence) locate(dir string) (*terraform.Root, error) {
 		return unknownIfFailed(terraform.OpenRoot(terraform.RunDir(dir), os.Environ()))
 	}
 	return nil, nil
+}
+
+// rootOf returns a run's root, with the workspace and backend that the run's first request found.
+func (e *Evidence) rootOf(run *caller.Run) (*terraform.Root, error) {
+	root, err := terraform.RootOf(run)
+	if err != nil || run.PID == 0 {
+		return root, err
+	}
+	root.Selection, err = e.Store.SelectOnce(run.ID(), root.RunSelection)
+	return root, err
 }
 
 func unknownIfFailed(root *terraform.Root, err error) (*terraform.Root, error) {

@@ -42,6 +42,10 @@ func (e *Evidence) readRoot() *reading {
 	}
 	if r.state, r.stateErr = e.readState(r); r.stateErr != nil {
 		r.state = r.record.State
+	} else if r.record.ReadAt.IsZero() {
+		if record, ok := e.Store.Inherit(root, r.state); ok {
+			r.record = record
+		}
 	}
 	e.log(fmt.Sprintf("root %s, workspace %s, %s state: %v", root.Home, root.Workspace, root.Backend, cmp.Or(r.stateErr, errors.New("read"))))
 	if r.configErr == nil {

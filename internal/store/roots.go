@@ -105,6 +105,27 @@ func (s Store) UpdateRoot(root *terraform.Root, change func(*RootRecord)) error 
 	})
 }
 
+// Inherit gives a root the record that it had under its former key. Several states
+// could share that key, so the record goes to one, and not to one of another lineage.
+func (s Store) Inherit(root *terraform.Root, state terraform.State) (RootRecord, bool) {
+	if root.FormerID == root.Key() {
+		return RootRecord{}, false
+	}
+	record, err := s.Root(root.FormerID)
+	lineage := record.Lineage
+	if record.State.Serial > 0 {
+		lineage = record.State.Lineage
+	}
+	if err != nil || record.Home == "" || lineage != "" && lineage != state.Lineage {
+		// Another request of the run may have moved it meanwhile.
+		record, _ = s.Root(root.Key())
+		return record, record.Home != ""
+	}
+	record.Key = root.Key()
+	_ = os.Rename(s.path("roots", root.FormerID+".json"), s.path("roots", record.Key+".json")) // the next run tries again
+	return record, true
+}
+
 // ChangeRoot changes a record that Roots gave.
 func (s Store) ChangeRoot(key string, change func(*RootRecord)) error {
 	return update(s.path("roots", key+".json"), change)

@@ -79,11 +79,17 @@ func readStateOnce(path string, wanted []string) (State, fs.FileInfo, error) {
 // Locked reports whether a run holds a local state, also one in a container.
 // The lock's info file would not do, since it can outlive a crash.
 func Locked(stateFile string) bool {
+	_, locked := lockHolder(stateFile)
+	return locked
+}
+
+func lockHolder(stateFile string) (pid int, locked bool) {
 	f, err := os.OpenFile(stateFile, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return false
+		return 0, false
 	}
 	defer f.Close()
 	holder := syscall.Flock_t{Type: syscall.F_WRLCK}
-	return syscall.FcntlFlock(f.Fd(), syscall.F_GETLK, &holder) == nil && holder.Type != syscall.F_UNLCK
+	err = syscall.FcntlFlock(f.Fd(), syscall.F_GETLK, &holder)
+	return int(holder.Pid), err == nil && holder.Type != syscall.F_UNLCK
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -27,34 +28,55 @@ const Pulling = "KGUARD_PULLING"
 
 // Pull reads the root's state with `state pull`, for at most timeout.
 func (r *Root) Pull(ctx context.Context, binary string, timeout time.Duration) (State, error) {
-	return r.pullAfter(ctx, binary, timeout)
-}
-
-// pullAfter runs a command first, if one is given.
-func (r *Root) pullAfter(ctx context.Context, binary string, timeout time.Duration, first ...string) (state State, err error) {
-	ctx, cancel := within(ctx, timeout)
-	defer cancel()
-	if len(first) > 0 {
-		_, err = r.output(ctx, maxRecord, binary, first...)
+	if r.Backend != r.found.Backend || !maps.Equal(r.Location, r.found.Location) {
+		return State{}, fmt.Errorf("cannot read the state of %s: init has changed its backend since this run began", r.Home)
 	}
-	if err == nil {
-		state, err = r.pull(ctx, binary)
-	}
-	if err == nil {
-		return state, nil
-	}
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("no answer in %s (the setting pull_timeout)", timeout)
-	} else if _, ran := errors.AsType[*exec.ExitError](err); ran {
+	state, err := inScratch(ctx, timeout, func(ctx context.Context, scratch *scratch) (State, error) {
+		return r.pullOwn(ctx, binary, scratch)
+	})
+	if _, ran := errors.AsType[*exec.ExitError](err); ran {
 		err = fmt.Errorf("%w; run that there to see why", err)
 	}
-	return State{}, fmt.Errorf("cannot read the state of %s with %s state pull: %w", r.Home, filepath.Base(binary), err)
+	if err != nil {
+		return State{}, fmt.Errorf("cannot read the state of %s with %s state pull: %w", r.Home, filepath.Base(binary), err)
+	}
+	return state, nil
 }
 
-func (r *Root) pull(ctx context.Context, binary string) (State, error) {
+func (r *Root) pullOwn(ctx context.Context, binary string, scratch *scratch) (State, error) {
+	from := *r
+	if backend, needed := r.backend.asDefault(r.Workspace); needed {
+		dataDir, err := scratch.dataDirLike(r.dataDir, backend)
+		if err != nil {
+			return State{}, err
+		}
+		from.Workspace, from.Env = "default", slices.Concat(r.Env, []string{"TF_DATA_DIR=" + dataDir, "TF_WORKSPACE=default"})
+	} else if r.Workspace != r.found.Workspace {
+		from.Env = slices.Concat(r.Env, []string{"TF_WORKSPACE=" + r.Workspace})
+	}
+	if !r.loadsWithVariables() {
+		return from.pull(ctx, binary, nil)
+	}
+	options := r.variableOptions()
+	state, err := from.pull(ctx, binary, options)
+	// Few roots need a plan's variables to load, and to show a plan starts every provider.
+	if _, ran := errors.AsType[*exec.ExitError](err); ran && ctx.Err() == nil {
+		if file, ok := r.planVariables(ctx, binary, scratch); ok {
+			return from.pull(ctx, binary, append(options, "-var-file="+file))
+		}
+	}
+	return state, err
+}
+
+// pull runs `state pull` with these options, which give variables.
+func (r *Root) pull(ctx context.Context, binary string, options []string) (State, error) {
 	// On S3 and others, pulling a workspace that does not exist creates it.
 	if r.Workspace != "default" && r.Backend != "local" {
-		list, err := r.output(ctx, maxRecord, binary, "workspace", "list")
+		args := []string{"workspace", "list"}
+		if r.IsTofu() { // Terraform's needs no variables, and takes none
+			args = append(args, options...)
+		}
+		list, err := r.output(ctx, maxRecord, binary, args...)
 		if err != nil {
 			return State{}, err
 		}
@@ -63,7 +85,7 @@ func (r *Root) pull(ctx context.Context, binary string) (State, error) {
 		}
 	}
 	var state State
-	err := r.stream(ctx, binary, []string{"state", "pull"}, func(printed io.Reader) (err error) {
+	err := r.stream(ctx, binary, append([]string{"state", "pull"}, options...), func(printed io.Reader) (err error) {
 		out := bufio.NewReader(printed)
 		// Where there is no state yet, it prints nothing or an empty line.
 		if start, _ := out.Peek(3); len(start) == 3 || strings.TrimSpace(string(start)) != "" {
@@ -126,14 +148,6 @@ func within(ctx context.Context, timeout time.Duration) (context.Context, func()
 
 // command can ask nothing and prints nothing: its stderr could quote a secret.
 func (r *Root) command(ctx context.Context, binary string, args ...string) *exec.Cmd {
-	if r.Run != nil && r.IsTofu() {
-		// OpenTofu's backend and its encryption can use variables.
-		for _, o := range r.Run.Options {
-			if o.Name == "var" || o.Name == "var-file" {
-				args = append(args, "-"+o.Name+"="+o.Value)
-			}
-		}
-	}
 	cmd := exec.CommandContext(ctx, binary, args...)
 	cmd.Dir = r.Dir
 	cmd.Env = slices.DeleteFunc(slices.Clone(r.Env), func(v string) bool {

@@ -4,16 +4,18 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"kguard/internal/cluster"
@@ -100,24 +102,48 @@ func (r *Root) PullRemote(ctx context.Context, remote route.Remote, binary strin
 	if i < 0 || resources[i].Value("config").Set && !resources[i].Value("config").Known {
 		return State{}, nil // only the run knows how to reach it
 	}
-	dir, err := os.MkdirTemp("", "kguard-remote-")
+	backend, err := r.remoteBackend(resources[i])
 	if err != nil {
-		return State{}, err
+		return State{}, fmt.Errorf("the config of %s is not an object of settings", remote.Address)
 	}
-	defer os.RemoveAll(dir)
-	scratch := &Root{
-		Dir: dir, Home: remote.Address, Backend: resources[i].Value("backend").Text(), Workspace: cmp.Or(resources[i].Value("workspace").Text(), "default"),
-		Wanted: slices.Sorted(maps.Keys(remote.Outputs)),
+	from := &Root{Wanted: slices.Sorted(maps.Keys(remote.Outputs))}
+	from.Backend, from.Workspace, from.backend = backend.Type, cmp.Or(resources[i].Value("workspace").Text(), "default"), backend
+	if other, needed := backend.asDefault(from.Workspace); needed {
+		from.Workspace, from.backend = "default", other
 	}
-	// With the workspace in this variable, init fails where that does not exist, and so creates none.
-	scratch.Env = slices.Concat(r.Env, []string{"TF_DATA_DIR=", "TF_WORKSPACE=" + scratch.Workspace})
-	code := cty.ObjectVal(map[string]cty.Value{scratch.Backend: resources[i].Value("config").Object()})
-	text, err := ctyjson.SimpleJSONValue{Value: code}.MarshalJSON()
+	from.Env = slices.Concat(r.Env, []string{"TF_DATA_DIR=", "TF_WORKSPACE=" + from.Workspace})
+	state, err := inScratch(ctx, timeout, func(ctx context.Context, scratch *scratch) (_ State, err error) {
+		if from.Dir, err = scratch.rootOf(from.backend); err != nil {
+			return State{}, err
+		}
+		return from.pull(ctx, binary, nil)
+	})
+	if _, ran := errors.AsType[*exec.ExitError](err); ran {
+		err = fmt.Errorf("%w; check its config and your credentials for it", err)
+	}
 	if err != nil {
-		return State{}, err
+		return State{}, fmt.Errorf("cannot read %s of %s from its %s backend with %s: %w", remote.Address, r.Home, backend.Type, filepath.Base(binary), err)
 	}
-	if err := os.WriteFile(filepath.Join(dir, "main.tf.json"), fmt.Appendf(nil, `{"terraform":{"backend":%s}}`, text), 0o600); err != nil {
-		return State{}, err
+	return state, nil
+}
+
+// remoteBackend returns the backend of a terraform_remote_state, in a form that holds in any directory.
+func (r *Root) remoteBackend(resource *eval.Resource) (backendRecord, error) {
+	backend := backendRecord{Type: resource.Value("backend").Text()}
+	text, err := ctyjson.SimpleJSONValue{Value: resource.Value("config").Object()}.MarshalJSON()
+	if err != nil {
+		return backend, err
 	}
-	return scratch.pullAfter(ctx, binary, timeout, "init")
+	if err := json.Unmarshal(text, &backend.Config); err != nil {
+		return backend, err
+	}
+	for name := range backend.Config {
+		value := backend.setting(name)
+		if value != "" && (strings.HasSuffix(name, "_file") || strings.HasSuffix(name, "_path") || name == "credentials") {
+			if _, err := os.Stat(r.path(value)); err == nil {
+				backend.set(name, r.path(value))
+			}
+		}
+	}
+	return backend, nil
 }

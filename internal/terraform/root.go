@@ -26,11 +26,7 @@ type Root struct {
 	// Dir is where Terraform runs. Home is where the user works, which for
 	// Terragrunt is the unit's directory and not its cache.
 	Dir, Home string
-	Workspace string
-	// Backend is the backend's type, such as "local" or "s3".
-	Backend string
-	// StateFile is set for the local backend.
-	StateFile string
+	Selection
 
 	// Run is the run at work in this root, if the caller is bound to it.
 	Run *caller.Run
@@ -44,6 +40,8 @@ type Root struct {
 
 	dataDir string
 	backend backendRecord
+	// found is the selection that the data directory has, which may have changed since the run's was made.
+	found Selection
 }
 
 // IsRoot reports whether dir holds a configuration, a state or a Terragrunt unit.
@@ -72,6 +70,7 @@ func RootOf(r *caller.Run) (*Root, error) {
 	root.Run = r
 	if state := r.Option("state"); state != "" && root.StateFile != "" {
 		root.StateFile = root.path(state)
+		root.identify()
 	}
 	return root, nil
 }
@@ -81,7 +80,7 @@ func OpenRoot(dir string, env process.Env) (*Root, error) {
 	r := &Root{Dir: dir, Home: unitOf(dir), Env: env}
 	r.dataDir = r.path(cmp.Or(env.Get("TF_DATA_DIR"), ".terraform"))
 	// Like Terraform, take a selection that cannot be read for the default.
-	selected, err := safefile.ReadFile(filepath.Join(r.dataDir, "environment"), maxRecord)
+	selected, err := safefile.ReadFile(filepath.Join(r.dataDir, workspaceFile), maxRecord)
 	if safefile.IsPast(err) {
 		return nil, err
 	}
@@ -95,6 +94,7 @@ func OpenRoot(dir string, env process.Env) (*Root, error) {
 	if r.Backend == "local" {
 		r.StateFile = r.path(localState(backend.setting("path"), backend.setting("workspace_dir"), r.Workspace))
 	}
+	r.identify()
 	return r, nil
 }
 

@@ -1,0 +1,106 @@
+package terraform
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"kguard/internal/cache"
+	"kguard/internal/terraform/eval"
+)
+
+// Selection says which of a root's states is meant. It holds no secret.
+type Selection struct {
+	Workspace string `json:"workspace"`
+	// Backend is the backend's type, such as "local" or "s3".
+	Backend string `json:"backend"`
+	// StateFile is set for the local backend.
+	StateFile string `json:"state_file,omitempty"`
+	// Location has a digest of each setting or variable that says where the backend keeps state.
+	Location map[string]string `json:"location,omitempty"`
+	// ID names the state's record. FormerID is its name by locationSettings alone, as older records have it.
+	ID       string `json:"id"`
+	FormerID string `json:"former_id"`
+}
+
+// Key identifies the root, its backend location and its workspace. A lineage
+// would not do, since a first apply has none.
+func (r *Root) Key() string { return r.ID }
+
+// identify completes the selection from the workspace and the backend.
+func (r *Root) identify() {
+	var former []locator
+	for _, name := range locationSettings {
+		if value := r.backend.setting(name); value != "" {
+			former = append(former, locator{name, value})
+		}
+	}
+	locators := r.backend.location(r.Env)
+	r.ID, r.FormerID, r.Location = r.keyOf(locators), r.keyOf(former), map[string]string{}
+	for _, p := range locators {
+		r.Location[p.name] = cache.Key(p.value)
+	}
+	r.found = r.Selection
+}
+
+func (r *Root) keyOf(locators []locator) string {
+	h := sha256.New()
+	fmt.Fprintf(h, "%q %q %q", r.Home, r.Backend, r.Workspace)
+	for _, p := range locators {
+		fmt.Fprintf(h, " %s=%q", p.name, p.value)
+	}
+	if r.Run != nil && r.Run.Option("state") != "" {
+		fmt.Fprintf(h, " state=%q", r.StateFile)
+	}
+	return fmt.Sprintf("%x", h.Sum(nil)[:12])
+}
+
+// startSlack is more than the error in a process's start time.
+const startSlack = 2 * time.Second
+
+// RunSelection returns the selection with which the root's run began, though
+// another shell may have selected another workspace since.
+func (r *Root) RunSelection() (Selection, error) {
+	info, err := os.Stat(filepath.Join(r.dataDir, workspaceFile))
+	if err != nil || r.Env.Get("TF_WORKSPACE") != "" || r.Run.Option("state") != "" {
+		return r.Selection, nil
+	}
+	for workspace, file := range r.LocalWorkspaces() {
+		if pid, locked := lockHolder(file); locked && pid == r.Run.PID {
+			held := *r
+			held.Workspace, held.StateFile = workspace, file
+			held.identify()
+			return held.Selection, nil
+		}
+	}
+	// A time in the future is another machine's clock.
+	if began, at := r.Run.Started(), info.ModTime(); !began.IsZero() && at.After(began.Add(startSlack)) && at.Before(time.Now()) {
+		return Selection{}, fmt.Errorf("the workspace %s was selected in %s after this run began, so the run's own is not known; run it again, with TF_WORKSPACE if shells share the directory", r.Workspace, r.Home)
+	}
+	return r.Selection, nil
+}
+
+// BackendAtInit reports whether init or the environment, and not the code, says where the state is,
+// so that the root may have several. Terragrunt gives each unit the same one every time.
+func (r *Root) BackendAtInit() bool {
+	if r.Home != r.Dir || len(r.Location) == 0 {
+		return false
+	}
+	written, _ := cache.Derive("backends", r.Dir, func() (map[string]string, []string, error) {
+		backend, err := eval.ReadBackend(r.Dir, r.IsTofu())
+		kept := map[string]string{}
+		for _, name := range slices.Concat(locationSettings, furtherSettings) {
+			kept[name] = cache.Key(withoutCredentials(name, backend.Settings[name]))
+		}
+		return kept, backend.Files, err
+	})
+	return slices.ContainsFunc(slices.Collect(maps.Keys(r.Location)), func(name string) bool {
+		// The code's nested settings are not read, so there is nothing to set them against.
+		return !strings.Contains(name, ".") && written[name] != r.Location[name]
+	})
+}
