@@ -23,7 +23,7 @@ var (
 var programs = []string{
 	"terraform=1.15.5", "opentofu=1.11.5", "terragrunt=1.0.6",
 	"kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16", "kubernetes-helm=4.2.0",
-	"awscli=2.36.47", "moto=5.1.22", "flask", "flask-cors", "mise=2026.4.3",
+	"awscli=2.36.47", "moto=5.1.22", "flask", "flask-cors", "mise=2026.4.3", "consul=1.7.3",
 }
 
 // installTools returns a prefix that holds the pinned tools. It is named after
