@@ -148,7 +148,7 @@ func TestAPullGetsTheVariablesOfItsRun(t *testing.T) {
 func TestConsulWorkspaceIsReadDuringALockedApply(t *testing.T) {
 	s := theLab.Scenario(t)
 	isClean := withScratch(s)
-	consul := s.Start("consul", "agent", "-dev", "-bind=127.0.0.1", "-disable-host-node-id", "-hcl=disable_update_check=true", "-log-level=err")
+	consul := s.Start("consul", "agent", "-dev", "-bind=127.0.0.1", "-disable-host-node-id", "-hcl=disable_update_check=true", "-pid-file=consul.pid")
 	consul.Until("it has a leader", func() bool {
 		return strings.Contains(s.Run("consul", "watch", "-type=checks").Output(), "passing")
 	})
@@ -163,7 +163,8 @@ func TestConsulWorkspaceIsReadDuringALockedApply(t *testing.T) {
 	s.Dev.HasConfigMaps("right")
 	s.Prod.IsEmpty()
 	isClean()
-	s.Run("consul", "leave").Succeeds()
+	s.Run("sh", "-c", "kill -KILL $(cat consul.pid)").Succeeds() // to leave in order takes ten seconds
+	consul.Wait()
 }
 
 func TestScriptFollowsTheHostOfARemoteState(t *testing.T) {
@@ -246,7 +247,7 @@ func TestReadingARemoteStateChangesNothing(t *testing.T) {
 	isClean()
 }
 
-func TestRemoteStateInAClusterIsReadOnceInWarnMode(t *testing.T) {
+func TestRemoteStateInAClusterIsReadInWarnMode(t *testing.T) {
 	s := theLab.Scenario(t)
 	s.Use(s.Dev)
 	settings := fmt.Sprintf("{\nconfig_path = \"~/.kube/config\"\nnamespace = %q\nsecret_suffix = \"infra\"\n}", s.Namespace())
@@ -259,8 +260,12 @@ func TestRemoteStateInAClusterIsReadOnceInWarnMode(t *testing.T) {
 	s.Setenv("KGUARD_LOG", s.Path("log"))
 	s.Setenv("KGUARD_TF_DIR", s.Path("addons"))
 
-	s.Run("kubectl", "--context", "prod", "get", "configmaps").Succeeds().Says("wrong-cluster")
-	if reads := s.Run("grep", "-c", "terraform_remote_state.infra: ", "log").Output(); reads != "1\n" {
-		t.Errorf("the remote state was read %s times, want once", reads)
+	for _, binary := range []string{"terraform", "tofu"} {
+		s.Setenv("KGUARD_TERRAFORM_BINARY", binary)
+		s.Run("kubectl", "--context", "prod", "get", "configmaps").Succeeds().Says("wrong-cluster")
+	}
+	// A pull that called itself would log a root of its own.
+	if roots := s.Run("grep", "-c", "] root ", "log").Output(); roots == "0\n" || roots != s.Run("grep", "-c", "] root .*/addons,", "log").Output() {
+		t.Errorf("%s requests were judged, want only those of addons", roots)
 	}
 }

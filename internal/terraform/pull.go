@@ -59,9 +59,9 @@ func (r *Root) pullOwn(ctx context.Context, binary string, scratch *scratch) (St
 	}
 	options := r.variableOptions()
 	state, err := from.pull(ctx, binary, options)
-	// Few roots need a plan's variables to load, and to show a plan starts every provider.
+	// Few roots need a plan's variables to load, and they can be secret, so they are written out only then.
 	if _, ran := errors.AsType[*exec.ExitError](err); ran && ctx.Err() == nil {
-		if file, ok := r.planVariables(ctx, binary, scratch); ok {
+		if file, ok := r.planVariables(scratch); ok {
 			return from.pull(ctx, binary, append(options, "-var-file="+file))
 		}
 	}

@@ -112,11 +112,18 @@ func (r *Root) PullRemote(ctx context.Context, remote route.Remote, binary strin
 		from.Workspace, from.backend = "default", other
 	}
 	from.Env = slices.Concat(r.Env, []string{"TF_DATA_DIR=", "TF_WORKSPACE=" + from.Workspace})
-	state, err := inScratch(ctx, timeout, func(ctx context.Context, scratch *scratch) (_ State, err error) {
-		if from.Dir, err = scratch.rootOf(from.backend); err != nil {
-			return State{}, err
+	state, err := inScratch(ctx, timeout, func(ctx context.Context, scratch *scratch) (State, error) {
+		pull := func(emptyBlock string) (_ State, err error) {
+			if from.Dir, err = scratch.rootOf(from.backend, emptyBlock); err != nil {
+				return State{}, err
+			}
+			return from.pull(ctx, binary, nil)
 		}
-		return from.pull(ctx, binary, nil)
+		state, err := pull("")
+		if block := repeatedBlocks[backend.Type]; err != nil && block != "" && backend.Config != nil && backend.Config[block] == nil {
+			return pull(block)
+		}
+		return state, err
 	})
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
 		err = fmt.Errorf("%w; check its config and your credentials for it", err)

@@ -52,12 +52,12 @@ func (s *scratch) dataDirLike(other string, backend backendRecord) (string, erro
 	return dir, backend.writeTo(dir)
 }
 
-// repeatedBlocks are, by backend, those that a record has as an empty list where the code has none.
+// repeatedBlocks are, by backend, those that some versions record as an empty list where the code has none.
 var repeatedBlocks = map[string]string{"kubernetes": "exec", "cos": "assume_role", "oss": "assume_role"}
 
 // rootOf returns a root that has only this backend, and is initialised. init itself would
 // download the providers that the state names, and can create the workspace.
-func (s *scratch) rootOf(backend backendRecord) (string, error) {
+func (s *scratch) rootOf(backend backendRecord, emptyBlock string) (string, error) {
 	dataDir, err := s.subdir("root/.terraform")
 	if err != nil {
 		return "", err
@@ -70,9 +70,9 @@ func (s *scratch) rootOf(backend backendRecord) (string, error) {
 	if err := os.WriteFile(filepath.Join(dir, "main.tf.json"), fmt.Appendf(nil, `{"terraform":{"backend":%s}}`, code), 0o600); err != nil {
 		return "", err
 	}
-	if block, ok := repeatedBlocks[backend.Type]; ok && backend.Config[block] == nil {
+	if emptyBlock != "" {
 		backend.Config = maps.Clone(backend.Config)
-		backend.Config[block] = json.RawMessage("[]")
+		backend.Config[emptyBlock] = json.RawMessage("[]")
 	}
 	return dir, backend.writeTo(dataDir)
 }

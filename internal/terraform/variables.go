@@ -1,16 +1,18 @@
 package terraform
 
 import (
-	"context"
+	"archive/zip"
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+	"github.com/zclconf/go-cty/cty/msgpack"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"kguard/internal/safefile"
 	"kguard/internal/terraform/eval"
@@ -46,31 +48,65 @@ func (r *Root) variableOptions() (options []string) {
 }
 
 // planVariables writes a file of the variables of the plan that is being checked or applied, if there is one.
-func (r *Root) planVariables(ctx context.Context, binary string, scratch *scratch) (file string, ok bool) {
-	values := map[string]json.RawMessage{}
-	for name, value := range r.Values {
-		if value != cty.NilVal && value.IsWhollyKnown() {
-			values[name], _ = ctyjson.SimpleJSONValue{Value: value}.MarshalJSON() // it came from JSON
-		}
-	}
+func (r *Root) planVariables(scratch *scratch) (file string, ok bool) {
+	values := r.Values
 	if saved := r.options().SavedPlan; saved != "" {
-		var plan struct {
-			Variables map[string]struct{ Value json.RawMessage }
-		}
-		if r.stream(ctx, binary, []string{"show", "-json", saved}, func(printed io.Reader) error {
-			return json.NewDecoder(safefile.Reader(printed, eval.MaxPlan)).Decode(&plan)
-		}) != nil {
-			return "", false
-		}
-		for name, v := range plan.Variables {
-			values[name] = v.Value
+		values = savedVariables(saved)
+	}
+	known := map[string]ctyjson.SimpleJSONValue{}
+	for name, value := range values {
+		if value.IsWhollyKnown() {
+			known[name] = ctyjson.SimpleJSONValue{Value: value}
 		}
 	}
-	text, err := json.Marshal(values)
-	if err != nil || len(values) == 0 {
+	text, err := json.Marshal(known)
+	if err != nil || len(known) == 0 {
 		return "", false
 	}
 	dir, err := scratch.subdir("plan")
 	file = filepath.Join(dir, "plan.tfvars.json")
 	return file, err == nil && os.WriteFile(file, text, 0o600) == nil
+}
+
+// savedVariables returns those of a saved plan's variables that can be read. `terraform show` needs them itself.
+func savedVariables(path string) map[string]cty.Value {
+	f, info, err := safefile.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	archive, err := zip.NewReader(f, info.Size())
+	if err != nil {
+		return nil
+	}
+	const variablesField, nameField, valueField, msgpackField = 2, 1, 2, 1
+	plan, _ := eval.PlanPart(archive, "tfplan")
+	values := map[string]cty.Value{}
+	for _, entry := range protoFields(plan, variablesField) {
+		packed := slices.Concat(protoFields(slices.Concat(protoFields(entry, valueField)...), msgpackField)...)
+		if len(packed) > eval.MaxVariable {
+			continue
+		}
+		if value, err := msgpack.Unmarshal(packed, cty.DynamicPseudoType); err == nil {
+			values[string(slices.Concat(protoFields(entry, nameField)...))] = value
+		}
+	}
+	return values
+}
+
+// protoFields returns each occurrence of a field of bytes in a protobuf message.
+func protoFields(message []byte, want protowire.Number) (found [][]byte) {
+	for len(message) > 0 {
+		number, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			return nil
+		}
+		if number == want && kind == protowire.BytesType {
+			_, _, tag := protowire.ConsumeTag(message)
+			content, _ := protowire.ConsumeBytes(message[tag:size])
+			found = append(found, content)
+		}
+		message = message[size:]
+	}
+	return found
 }
