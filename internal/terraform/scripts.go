@@ -17,8 +17,8 @@ func scriptsChoice(config *eval.Config) (choice *route.Choice) {
 		// These are clients, and commands that do not show what they run.
 		reaches = regexp.MustCompile(`(?i)\b(kube(ctl|seal|adm|rgrunt)|helm(file)?|flux|istioctl|argo(cd)?|kustomize|linkerd|cilium|kapp|velero|oc)\b` +
 			`|\.(sh|bash|py)\b|(^|\s)\.+ ?/|\bmake\b|^\s*$`)
-		// A file may run anything by a variable's name, so in one any mention counts.
-		mentions  = regexp.MustCompile(`(?i)kube|k8s|helm|(?m:^\s*("?\$|source\s|\.\s|exec\s|eval\s))`)
+		// In a file any mention counts, and so does a line that runs a variable or another file.
+		mentions  = regexp.MustCompile(`(?i)kube|k8s|helm|(?m:^\s*("?\$|source\s|\.\s|(exec|eval)\s+"?\$[{@*\w]))`)
 		shellFile = regexp.MustCompile(`[\w./+-]+\.sh\b`)
 		edits     = regexp.MustCompile(`\bkubectl config\b`)
 		switches  = regexp.MustCompile(`update-kubeconfig|use-context|get-credentials|kubectx`)

@@ -51,6 +51,7 @@ func TestWhichScriptsAreARoute(t *testing.T) {
 		run("KUBECONFIG=own aws eks update-kubeconfig --name a", "rm -f own"):  nil,
 		run("rm -f kubeconfig", "kubectl config delete-context dev"):           nil,
 		run("./deploy.sh"):                                                     ambient,
+		run("./given.sh"):                                                      ambient,
 		run("./absent.sh"):                                                     ambient,
 		run("./indirect.sh"):                                                   ambient,
 		run("./key.sh && kubectl get ns"):                                      ambient,
@@ -58,7 +59,10 @@ func TestWhichScriptsAreARoute(t *testing.T) {
 		`data "external" "a" { program = ["sh", "${path.module}/key.sh"] }`:    nil,
 		`data "external" "a" { program = ["sh", "${path.module}/deploy.sh"] }`: ambient,
 	} {
-		files := map[string]string{"main.tf": code, "key.sh": "openssl genrsa\n", "deploy.sh": "kubectl get ns\n", "indirect.sh": "set -e\n$TOOL apply\n"}
+		files := map[string]string{
+			"main.tf": code, "key.sh": "eval \"$(jq -r .bits)\"\nopenssl genrsa\n",
+			"deploy.sh": "kubectl get ns\n", "indirect.sh": "set -e\n$TOOL apply\n", "given.sh": "eval \"$1\"\n",
+		}
 		if got := summarise(t, files).Scripts; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\nis a route: %t, ambient: %t", code, got != nil, reflect.DeepEqual(got, ambient))
 		}
