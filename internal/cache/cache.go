@@ -96,6 +96,7 @@ func (d Dir) Write(key string, data []byte) {
 		return
 	}
 	safefile.Expire(d.path, "*", d.lifetime)
+	safefile.Expire(d.path, "new-*", time.Minute) // what a killed writer left
 	f, err := os.CreateTemp(d.path, "new-")
 	if err != nil {
 		return
