@@ -125,7 +125,7 @@ func remedyRows(r status.Report, shell string) (rows [][]cell) {
 	if c := r.Current; c != nil && !leads(r) && c.Refusal != nil {
 		first = append(first, c.Refusal.Remedies...)
 	} else if c != nil && !leads(r) && c.Answer == status.Unverified {
-		rest = append(rest, confirming(shell, c.Context, c.Context))
+		rest = append(rest, confirming(shell, "it", c.Context))
 	}
 	var shown []string
 	for _, remedy := range slices.Concat(first, rest) {
@@ -137,7 +137,7 @@ func remedyRows(r status.Report, shell string) (rows [][]cell) {
 }
 
 func confirming(shell, label, name string) refusal.Remedy {
-	return refusal.Remedy{Purpose: "if " + label + " is meant", Command: shell + "kguard pin --add " + escape.Operand(name)}
+	return refusal.Remedy{Purpose: "to confirm " + label, Command: shell + "kguard pin --add " + escape.Operand(name)}
 }
 
 // pinName is how pin can be told a route's target. It finds only kubectl's contexts, and a route may take no more than a credential from its own.
