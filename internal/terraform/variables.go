@@ -1,18 +1,13 @@
 package terraform
 
 import (
-	"archive/zip"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
-	"github.com/zclconf/go-cty/cty/msgpack"
-	"google.golang.org/protobuf/encoding/protowire"
 
 	"kguard/internal/safefile"
 	"kguard/internal/terraform/eval"
@@ -51,7 +46,7 @@ func (r *Root) variableOptions() (options []string) {
 func (r *Root) planVariables(scratch *scratch) (file string, ok bool) {
 	values := r.Values
 	if saved := r.options().SavedPlan; saved != "" {
-		values = savedVariables(saved)
+		values, _ = eval.PlanVariables(saved) // `terraform show` needs them itself
 	}
 	known := map[string]ctyjson.SimpleJSONValue{}
 	for name, value := range values {
@@ -66,47 +61,4 @@ func (r *Root) planVariables(scratch *scratch) (file string, ok bool) {
 	dir, err := scratch.subdir("plan")
 	file = filepath.Join(dir, "plan.tfvars.json")
 	return file, err == nil && os.WriteFile(file, text, 0o600) == nil
-}
-
-// savedVariables returns those of a saved plan's variables that can be read. `terraform show` needs them itself.
-func savedVariables(path string) map[string]cty.Value {
-	f, info, err := safefile.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	archive, err := zip.NewReader(f, info.Size())
-	if err != nil {
-		return nil
-	}
-	const variablesField, nameField, valueField, msgpackField = 2, 1, 2, 1
-	plan, _ := eval.PlanPart(archive, "tfplan")
-	values := map[string]cty.Value{}
-	for _, entry := range protoFields(plan, variablesField) {
-		packed := slices.Concat(protoFields(slices.Concat(protoFields(entry, valueField)...), msgpackField)...)
-		if len(packed) > eval.MaxVariable {
-			continue
-		}
-		if value, err := msgpack.Unmarshal(packed, cty.DynamicPseudoType); err == nil {
-			values[string(slices.Concat(protoFields(entry, nameField)...))] = value
-		}
-	}
-	return values
-}
-
-// protoFields returns each occurrence of a field of bytes in a protobuf message.
-func protoFields(message []byte, want protowire.Number) (found [][]byte) {
-	for len(message) > 0 {
-		number, kind, size := protowire.ConsumeField(message)
-		if size < 0 {
-			return nil
-		}
-		if number == want && kind == protowire.BytesType {
-			_, _, tag := protowire.ConsumeTag(message)
-			content, _ := protowire.ConsumeBytes(message[tag:size])
-			found = append(found, content)
-		}
-		message = message[size:]
-	}
-	return found
 }

@@ -83,7 +83,7 @@ func FuzzSavedPlan(f *testing.F) {
 		if err := errors.Join(err, archive.Close(), os.WriteFile(path, saved.Bytes(), 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		values, err := planVariables(path)
+		values, err := PlanVariables(path)
 		if err == nil && (len(values) != 2 || !values["name"].RawEquals(cty.StringVal(name))) || err != nil && bytes.Equal(other, pack(cty.True)) {
 			t.Fatalf("%#v, %v", values, err)
 		}

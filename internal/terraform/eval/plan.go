@@ -44,7 +44,7 @@ func PlanPart(archive *zip.Reader, name string) ([]byte, error) {
 // leaves out has its default, unless it is ephemeral and so never saved.
 func (c *Config) planInputs(path string) (inputs, error) {
 	c.files[path] = true
-	values, err := planVariables(path)
+	values, err := PlanVariables(path)
 	if safefile.IsPast(err) {
 		return inputs{}, fmt.Errorf("%s %w", path, err)
 	} else if err != nil {
@@ -58,7 +58,8 @@ func (c *Config) planInputs(path string) (inputs, error) {
 	return inputs{values: values}, nil
 }
 
-func planVariables(path string) (map[string]cty.Value, error) {
+// PlanVariables reads the variables of a saved plan.
+func PlanVariables(path string) (map[string]cty.Value, error) {
 	f, info, err := safefile.Open(path)
 	if err != nil {
 		return nil, err
