@@ -93,7 +93,10 @@ func (s Survey) behind(d Declared) (Declared, bool) {
 }
 
 func (s Survey) declared(from *Source) (Declared, bool) {
-	i := slices.IndexFunc(s.Config.Clusters, func(d Declared) bool { return from != nil && d.Address == from.Address })
+	if from == nil {
+		return Declared{}, false
+	}
+	i := slices.IndexFunc(s.Config.Clusters, func(d Declared) bool { return d.Address == from.Address })
 	if i < 0 {
 		return Declared{}, false
 	}
