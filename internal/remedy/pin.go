@@ -32,7 +32,12 @@ func Pin(ev *evidence.Evidence, names []string, add bool) (Pinned, error) {
 			return Pinned{}, err
 		}
 		// Pins refuse what they lack, so the first ones take over what has passed without them.
-		if c, err := ev.Case(); err == nil && len(pins) == 0 && c.Root != nil && len(c.Root.Managed) == 0 {
+		if c, err := ev.Case(); err == nil && len(pins) == 0 && c.Root != nil && len(c.Root.Managed) > 0 {
+			// Alone, the added pin would be exact, and move the stack.
+			for _, own := range c.Root.Managed {
+				pins = with(pins, own)
+			}
+		} else if err == nil && len(pins) == 0 && c.Root != nil {
 			for _, m := range c.Root.Remembered {
 				pins = with(pins, m.Cluster)
 			}
