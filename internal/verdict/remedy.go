@@ -125,11 +125,13 @@ func (t *trial) switches(c cluster.Cluster, among []cluster.Cluster, kubeconfigs
 		if t.Root != nil && len(t.Named) == 0 {
 			meant = t.Intent().Clusters
 		}
+		// The contexts of a file that only the code names are not listed, so it is left to use to look there.
+		listed := slices.ContainsFunc(contexts, func(context Context) bool { return context.Kubeconfig == kubeconfig })
 		var command string
 		switch {
 		case len(meant) == 0 && existing >= 0 && !strings.HasPrefix(contexts[existing].Name, "-"):
 			command = escape.Command("kubectl", "config", "use-context", contexts[existing].Name)
-		case t.Root == nil, existing < 0 && c.ARN == "":
+		case t.Root == nil, existing < 0 && c.ARN == "" && listed:
 			continue
 		case len(meant) == 0:
 			command = "KGUARD_CLUSTER=" + escape.Command(cmp.Or(c.ARN, c.Server, c.Name)) + " " + t.command("kguard", "use")
