@@ -18,6 +18,9 @@ import (
 // Summarise evaluates what a configuration says of clusters.
 func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 	s := summary{sources: config.Resources(func(kind string) bool { return IsCluster(kind) || kind == remoteState })}
+	if err := config.Err(); err != nil {
+		return route.Config{}, err // what was found up to a limit is too much to judge
+	}
 	for _, resource := range s.sources {
 		if t, ok := clusterTypes[resource.Type]; ok {
 			d := route.Declared{Address: resource.Address, Cloud: t.cloud, Data: resource.Data, Imported: resource.Imported}
