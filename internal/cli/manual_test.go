@@ -80,7 +80,9 @@ func TestReferenceHasEveryCommandAndFlag(t *testing.T) {
 func TestReferenceHasEveryExitCode(t *testing.T) {
 	want := []string{fmt.Sprint(exitError), fmt.Sprint(exitUsage), fmt.Sprint(exitFindings)}
 	for _, reason := range captures(`Reason = "([a-z-]+)"`, page(t, "internal/refusal/refusal.go")) {
-		want = append(want, fmt.Sprintf("%d | `%s`", refusal.Reason(reason).ExitCode(), reason))
+		if code := refusal.Reason(reason).ExitCode(); code != 0 {
+			want = append(want, fmt.Sprintf("%d | `%s`", code, reason))
+		}
 	}
 	if got := captures("(?m)^\\| (\\d+(?: \\| `[a-z]+-[a-z-]+`)?) \\|", page(t, "docs/reference.md")); !slices.Equal(sorted(got), sorted(want)) {
 		t.Errorf("the reference has %q, but the binary has %q", got, want)

@@ -40,7 +40,16 @@ type Cluster struct {
 }
 
 // Label is the shortest name by which the user knows the cluster.
-func (c Cluster) Label() string { return cmp.Or(c.Name, c.Alias, c.Host(), "unnamed") }
+func (c Cluster) Label() string {
+	if name := cmp.Or(c.Name, c.Alias); name != "" {
+		return name
+	}
+	// Local clusters differ only in their ports.
+	if host := c.Host(); host == "127.0.0.1" || host == "localhost" {
+		return c.URL().Host
+	}
+	return cmp.Or(c.Host(), "unnamed")
+}
 
 // Called reports whether a user could mean c by name.
 func (c Cluster) Called(name string) bool { return name == c.Name || name == c.Alias || name == c.ARN }

@@ -248,6 +248,8 @@ func TestStatusPredictsTheTokenAndObjectsHoldARoute(t *testing.T) {
 			fail("a token leads away from the objects")
 		case astray && (s.Proved || s.Names == byData) && plain.Refusal == nil:
 			fail("status passes a route away from objects whose place is recorded")
+		case astray && !plain.Guarded && plain.Answer == status.Safe && s.Remembers != "" && s.agrees(s.Objects):
+			fail("status calls a route safe that nothing guards, against all that is stored")
 		case s.agrees(s.Target, append(s.Pins, s.Hint)...) && (token.Refusal != nil || plain.Refusal != nil):
 			fail("correct work is refused")
 		}

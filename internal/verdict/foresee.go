@@ -51,8 +51,21 @@ func (t *trial) doubt(v Verdict) string {
 		return v.Because
 	case t.route.Guarded && t.awaitsProof(v):
 		return "the run's first request will show whether its " + t.things() + " are there"
+	case !t.route.Guarded && !refused && v.Line > Objects && t.route.HasObjects && len(t.forsaken()) > 0:
+		return "its " + t.things() + " may be on " + t.list(t.forsaken()) + ", and no cluster was found to have them"
 	}
 	return ""
+}
+
+// forsaken returns the clusters of state and memory to which no route leads, unless the target is among those too.
+func (t *trial) forsaken() []cluster.Cluster {
+	known := slices.Concat(t.Root.Stored, t.remembered())
+	if t.is(known) {
+		return nil
+	}
+	return slices.DeleteFunc(known, func(c cluster.Cluster) bool {
+		return slices.ContainsFunc(t.Root.Routes(), func(r route.Route) bool { return cluster.Same(r.Target, c) })
+	})
 }
 
 // incomparable reports whether c and the target are known in ways that cannot be set side by side.

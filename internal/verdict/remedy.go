@@ -85,7 +85,9 @@ func (t *trial) switching(meant []cluster.Cluster) (remedies []refusal.Remedy) {
 	for _, c := range cluster.Distinct(meant) {
 		switches, reach := t.switches(c, meant, followed), "to reach "+t.name(c, meant)
 		switch {
-		case cluster.Same(c, t.target) || !c.Known():
+		case cluster.Same(c, t.target):
+		case !c.Known():
+			remedies = append(remedies, refusal.Remedy{Purpose: "to go on", Advice: "switch to a context for " + t.list([]cluster.Cluster{c})})
 		case len(switches) > 0:
 			remedies = append(remedies, switches...)
 		case len(followed) > 0:
@@ -175,6 +177,10 @@ func (t *trial) moving(by ruling) []refusal.Remedy {
 	switch {
 	case t.Root == nil || len(t.Named) > 0 || t.pinName() == "":
 		return nil
+	case slices.ContainsFunc(t.Root.Routes(), func(r route.Route) bool {
+		return r.Name != t.route.Name && r.Choice == route.ByCode && r.Target.Known() && !t.is([]cluster.Cluster{r.Target})
+	}):
+		return nil // the pin would refuse that other route
 	case t.Root.BackendAtInit():
 		// A pin would be for every state that the root is given.
 		move.Command, move.Advice = "", "set KGUARD_CLUSTER="+escape.Command(t.pinName())+" for this one run"

@@ -118,7 +118,7 @@ func (t *trial) siblings() ruling {
 		}
 	}
 	if against.line == Unchecked && len(elsewhere) > 0 && len(t.Root.Managed)+len(t.Root.Creates) == 0 {
-		return t.only(Reads, "this root's providers go to", elsewhere)
+		return t.only(Reads, "this root's code names", elsewhere)
 	}
 	return against
 }
@@ -191,13 +191,13 @@ func (t *trial) firstUse() ruling {
 	switch {
 	case root.Unsure != nil:
 		return refuse(FirstUse, refusal.UnknownTarget, root.Unsure.Error())
-	case len(root.Pins) > 0 && t.ambiguous(root.Pins) && (root.OwnPins() || root.NeedsPin):
+	case len(root.Pins) > 0 && t.ambiguous(t.unnamed(root.Pins)) && (root.OwnPins() || root.NeedsPin):
 		return refuse(Pins, refusal.AmbiguousTarget, "this root is pinned to "+t.list(root.Pins), root.Pins...)
 	case t.pinned():
 		return t.learn(pass(Pins, "this root is pinned to "+t.list(root.Pins)), cluster.Declares)
 	case t.unproved != "":
 		return refuse(FirstUse, refusal.UnknownTarget, "it is not known whether its objects are there: "+t.unproved)
-	case t.namedElsewhere():
+	case t.namedByARoute(t.target):
 		return t.learn(pass(Reads, "another provider of this root names "+t.target.Label()), cluster.Declares)
 	case root.NeedsPin:
 		return refuse(FirstUse, refusal.UnknownTarget, "nothing shows that this root is meant for it, and first_use is set to refuse")

@@ -133,8 +133,13 @@ func (t *trial) hasRouteHome() bool {
 	})
 }
 
-func (t *trial) namedElsewhere() bool {
-	return slices.ContainsFunc(t.Root.Routes(), func(r route.Route) bool { return r.Choice == route.ByCode && cluster.Same(r.Target, t.target) })
+func (t *trial) namedByARoute(c cluster.Cluster) bool {
+	return slices.ContainsFunc(t.Root.Routes(), func(r route.Route) bool { return r.Choice == route.ByCode && cluster.Same(r.Target, c) })
+}
+
+// unnamed leaves out the other clusters that are there for routes which name them.
+func (t *trial) unnamed(clusters []cluster.Cluster) []cluster.Cluster {
+	return slices.DeleteFunc(slices.Clone(clusters), func(c cluster.Cluster) bool { return !cluster.Same(c, t.target) && t.namedByARoute(c) })
 }
 
 // ambiguous reports whether a provider that names no cluster could mean several. The old

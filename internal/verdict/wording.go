@@ -47,8 +47,8 @@ func (t *trial) refusal(by ruling) *refusal.Refusal {
 	case refusal.UnknownTarget:
 		if by.line != FirstUse || cmp.Or(t.Root.Unreadable, t.Root.Unsure) != nil {
 			r.Summary, r.Request = by.because, cluster.Cluster{} // there is no evidence to show
-		} else {
-			r.Remedies = t.pinning(by)
+		} else if r.Remedies = t.pinning(by); t.unproved != "" {
+			r.Remedies = slices.Insert(r.Remedies, 0, refusal.Remedy{Purpose: "to go on", Advice: "switch to the context that it was built on or, if this is it, try again once it answers"})
 		}
 	}
 	for _, c := range distinctKnown(by.meant) {
