@@ -41,7 +41,7 @@ linters:
         cli:
           files: ["**/internal/cli/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/daemon$, kguard/internal/check$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/refusal$, kguard/internal/remedy$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/service$, kguard/internal/status$, kguard/internal/store$, kguard/internal/terraform/eval$, kguard/internal/verdict$, kguard/packaging$, kguard/plugin$]
+          allow: [kguard/config$, kguard/daemon$, kguard/internal/check$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/gate$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/refusal$, kguard/internal/remedy$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/service$, kguard/internal/status$, kguard/internal/store$, kguard/internal/terraform/eval$, kguard/internal/verdict$, kguard/packaging$, kguard/plugin$]
           deny: *ours
         plugin:
           files: ["**/plugin/*.go", "!$test"]
@@ -52,6 +52,11 @@ linters:
           files: ["**/daemon/*.go", "!$test"]
           list-mode: lax
           allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/verdict$]
+          deny: *ours
+        gate:
+          files: ["**/internal/gate/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/config$, kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/remedy$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
           deny: *ours
         check:
           files: ["**/internal/check/*.go", "!$test"]
@@ -100,7 +105,7 @@ linters:
         guard:
           files: ["**/internal/guard/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cluster$, kguard/internal/kubeconfig$, kguard/internal/token$]
+          allow: [kguard/internal/cluster$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/safefile$, kguard/internal/token$]
           deny: *ours
         kubeconfig:
           files: ["**/internal/kubeconfig/*.go", "!$test"]

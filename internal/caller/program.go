@@ -1,6 +1,7 @@
 package caller
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"sync"
@@ -41,12 +42,13 @@ func isRun(p process.Process) bool {
 	if !mayBeRun(p.Args) {
 		return false
 	}
-	main := p.MainPackage()
-	return main == terraformPackage || main == tofuPackage
+	return isRunPackage(process.MainPackage(p.Program()))
 }
+
+func isRunPackage(main string) bool { return main == terraformPackage || main == tofuPackage }
 
 // IsTofu reports whether the run's program is OpenTofu.
 func (r *Run) IsTofu() bool {
-	main := r.MainPackage()
+	main := process.MainPackage(cmp.Or(r.planned, r.Program()))
 	return main == tofuPackage || main != terraformPackage && strings.Contains(r.Name(), "tofu")
 }

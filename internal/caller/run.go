@@ -21,6 +21,8 @@ type Run struct {
 
 	Options  []Option
 	operands []string
+	// planned is the program of a run that has yet to start.
+	planned string
 }
 
 // Option is an option of a run's subcommand, without its dashes.

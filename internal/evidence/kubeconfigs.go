@@ -38,9 +38,13 @@ type Lists struct {
 }
 
 func newKubeconfigs(setup Setup) *Kubeconfigs {
-	k := &Kubeconfigs{setup: setup, indexes: map[string]*kubeconfig.Index{}, runnable: map[string]bool{}}
-	k.Lists = sync.OnceValues(k.load)
+	k := &Kubeconfigs{setup: setup, runnable: map[string]bool{}}
+	k.forget()
 	return k
+}
+
+func (k *Kubeconfigs) forget() {
+	k.indexes, k.Lists = map[string]*kubeconfig.Index{}, sync.OnceValues(k.load)
 }
 
 func (k *Kubeconfigs) load() (all Lists, err error) {

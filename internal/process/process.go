@@ -75,6 +75,15 @@ func (p Process) Alive() bool {
 	return err == nil && now.birth == p.birth
 }
 
+// Await returns once the process has ended.
+func (p Process) Await() {
+	for p.Alive() {
+		if !p.awaitExit() {
+			time.Sleep(20 * time.Millisecond)
+		}
+	}
+}
+
 // Stop ends the process and returns once it can do nothing more.
 func (p Process) Stop() {
 	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {

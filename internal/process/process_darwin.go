@@ -49,9 +49,14 @@ func (p Process) Dir() (string, error) { return p.handle().Cwd() }
 // Executable returns the path of the process's program.
 func (p Process) Executable() (string, error) { return p.handle().Exe() }
 
-// buildRecord returns the start of what Go has noted in the program.
-func (p Process) buildRecord() []byte {
+// Program returns a path at which its program can be read.
+func (p Process) Program() string {
 	path, _ := p.Executable() // with none, there is nothing to open
+	return path
+}
+
+// buildRecord returns the start of what Go has noted in a program.
+func buildRecord(path string) []byte {
 	program, err := macho.Open(path)
 	if err != nil {
 		return nil
@@ -74,3 +79,6 @@ func (p Process) Started() time.Time { return time.UnixMilli(p.birth) }
 
 // Stderr fails: macOS has no way to open another process's files.
 func (Process) Stderr() (*os.File, error) { return nil, errors.ErrUnsupported }
+
+// awaitExit cannot wait here, so Await looks again and again.
+func (Process) awaitExit() bool { return false }

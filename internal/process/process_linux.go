@@ -73,9 +73,12 @@ func (p Process) Executable() (string, error) {
 	return strings.TrimSuffix(path, " (deleted)"), err
 }
 
-// buildRecord returns the start of what Go has noted in the program, even if that has been replaced since.
-func (p Process) buildRecord() []byte {
-	program, err := elf.Open(file(p.PID, "exe"))
+// Program returns a path at which its program can be read, even if that has been replaced since.
+func (p Process) Program() string { return file(p.PID, "exe") }
+
+// buildRecord returns the start of what Go has noted in a program.
+func buildRecord(path string) []byte {
+	program, err := elf.Open(path)
 	if err != nil {
 		return nil
 	}
@@ -140,4 +143,17 @@ func (p Process) appendsToStderr() bool {
 	var position, flags int64
 	_, err := fmt.Sscanf(string(info), "pos: %d\nflags: %o", &position, &flags)
 	return err == nil && flags&syscall.O_APPEND != 0
+}
+
+// awaitExit blocks until the process may have ended, and reports whether it could wait.
+func (p Process) awaitExit() bool {
+	fd, err := unix.PidfdOpen(p.PID, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	if p.Alive() {
+		_, err = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, -1)
+	}
+	return err == nil
 }

@@ -10,8 +10,8 @@ import (
 //
 // debug/buildinfo is not used: it takes an empty TLS segment at address 0, which
 // conda-forge's builds have, to cover every address, and so rejects them.
-func (p Process) MainPackage() string {
-	_, rest, _ := bytes.Cut(p.buildRecord(), []byte("path\t"))
+func MainPackage(program string) string {
+	_, rest, _ := bytes.Cut(buildRecord(program), []byte("path\t"))
 	path, _, _ := bytes.Cut(rest, []byte("\n"))
 	return string(path)
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestMainPackage(t *testing.T) {
-	if got := (Process{PID: os.Getpid()}).MainPackage(); got != "kguard/internal/process.test" {
+	if got := MainPackage((Process{PID: os.Getpid()}).Program()); got != "kguard/internal/process.test" {
 		t.Errorf("this test is a build of %q", got)
 	}
 	other := exec.CommandContext(t.Context(), "sleep", "60")
@@ -15,7 +15,7 @@ func TestMainPackage(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = other.Wait() }) // the test's context kills it
-	if got := (Process{PID: other.Process.Pid}).MainPackage(); got != "" {
+	if got := MainPackage((Process{PID: other.Process.Pid}).Program()); got != "" {
 		t.Errorf("sleep is a build of %q", got)
 	}
 }

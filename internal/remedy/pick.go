@@ -13,8 +13,8 @@ import (
 	"kguard/internal/verdict"
 )
 
-// pick returns the cluster that the root means or, given a name, that cluster if a script of the root may reach it.
-func pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
+// Pick returns the cluster that the root means or, given a name, that cluster if a script of the root may reach it.
+func Pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
 	c, err := ev.Case()
 	if err != nil {
 		return cluster.Cluster{}, err

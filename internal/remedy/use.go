@@ -22,7 +22,7 @@ import (
 
 var errNoRoot = errors.New("this directory is not a Terraform root")
 
-// Switched says what Use did.
+// Switched says which context was chosen, and what was done to it.
 type Switched struct {
 	Context          kubeconfig.Context
 	Added, Refreshed bool
@@ -31,12 +31,25 @@ type Switched struct {
 // Use makes the root's cluster, or the one called name of several, the current
 // context. The entry is guarded by the binary at self.
 func Use(ctx context.Context, ev *evidence.Evidence, name, self string) (Switched, error) {
-	c, err := pick(ev, name)
+	c, err := Pick(ev, name)
 	if err != nil {
 		return Switched{}, err
 	}
 	paths := kubeconfig.Paths(ev.Kubeconfig)
-	config, err := kubeconfig.Load(paths)
+	done, err := Entry(ctx, ev, c, self)
+	if err == nil {
+		done.Context, err = guarded(paths, done.Context.Name, self)
+	}
+	if err != nil {
+		return Switched{}, err
+	}
+	return done, guard.Switch(paths, done.Context.Name)
+}
+
+// Entry returns the context for a cluster. An EKS entry is added or refreshed if need be.
+func Entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self string) (Switched, error) {
+	paths := guard.Leads(ev.Store.LeadsDir()).Own(kubeconfig.Paths(ev.Kubeconfig))
+	config, err := kubeconfig.Load(kubeconfig.Paths(ev.Kubeconfig))
 	if err != nil {
 		return Switched{}, err
 	}
@@ -64,10 +77,10 @@ func Use(ctx context.Context, ev *evidence.Evidence, name, self string) (Switche
 	if err != nil {
 		return Switched{}, err
 	}
-	if done.Context, err = guarded(paths, context.Name, self); err != nil {
-		return Switched{}, err
+	if done.Context = context; done.Added || done.Refreshed {
+		done.Context.Cluster = c
 	}
-	return done, guard.Switch(paths, context.Name)
+	return done, nil
 }
 
 func guarded(paths []string, name, self string) (kubeconfig.Context, error) {

@@ -10,31 +10,41 @@ import (
 	"kguard/internal/cluster"
 )
 
-// Routes returns one route for each provider configuration that has resources, data
-// sources or objects in state, and one for the root's scripts.
-func (s Survey) Routes() []Route {
-	configured := slices.Clone(s.Config.Providers)
-	holders, addresses := map[string]bool{}, map[string][]string{}
+// configured returns the provider configurations that have resources, data sources or objects in state.
+func (s Survey) configured() []Settings {
+	configured, held := slices.Clone(s.Config.Providers), map[string]bool{}
 	for _, address := range s.Stored.holders() {
 		key, kind := ProviderKey(address)
-		addresses[key] = s.Stored.Holders[address]
 		// Its block may have been deleted, and Terraform then configures it with nothing.
-		if holders[key] = true; !slices.ContainsFunc(configured, func(p Settings) bool { return p.Key == key }) {
+		if held[key] = true; !slices.ContainsFunc(configured, func(p Settings) bool { return p.Key == key }) {
 			configured = append(configured, Settings{Key: key, Name: key, Type: kind})
 		}
 	}
+	return slices.DeleteFunc(configured, func(c Settings) bool { return c.provider().Type == "" || !c.Used && !held[c.Key] })
+}
+
+func (c Settings) provider() Provider {
+	p, _ := ProviderOf(c.Type, c.Major)
+	return p
+}
+
+// Routes returns one route for each of those, and one for the root's scripts.
+func (s Survey) Routes() []Route {
+	addresses := map[string][]string{}
+	for _, address := range s.Stored.holders() {
+		key, _ := ProviderKey(address)
+		addresses[key] = s.Stored.Holders[address]
+	}
 	var routes []Route
-	for _, settings := range configured {
-		if p, ok := ProviderOf(settings.Type, settings.Major); ok && (settings.Used || holders[settings.Key]) {
-			r := s.Route(p, settings)
-			r.HasObjects, r.Addresses = holders[settings.Key], addresses[settings.Key]
-			for _, o := range s.Stored.Objects {
-				if key, _ := ProviderKey(o.Provider); key == settings.Key {
-					r.Objects = append(r.Objects, o)
-				}
+	for _, settings := range s.configured() {
+		r := s.Route(settings.provider(), settings)
+		r.Addresses, r.HasObjects = addresses[settings.Key]
+		for _, o := range s.Stored.Objects {
+			if key, _ := ProviderKey(o.Provider); key == settings.Key {
+				r.Objects = append(r.Objects, o)
 			}
-			routes = append(routes, r)
 		}
+		routes = append(routes, r)
 	}
 	if choice := s.Config.Scripts; choice != nil {
 		r := Route{Name: Scripts, Kind: Scripts, Through: Unknown, Choice: *choice, Credential: Unseen}
@@ -139,7 +149,8 @@ func (s Survey) Route(p Provider, c Settings) Route {
 		}
 	}
 	if host.Set {
-		s.throughHost(&r, host, files.Set)
+		blank := r.Through == NamedContext && r.Context.Name != "" && !r.Target.Known()
+		s.throughHost(&r, host, files.Set && !blank)
 	}
 	s.ownCredential(&r, p, c)
 	r.Proxied = r.Proxied || c.Proxy || s.Getenv(p.Proxy.Variable) != ""

@@ -52,6 +52,9 @@ func (s Store) Writable() error {
 
 func (s Store) path(elem ...string) string { return filepath.Join(s.dir, filepath.Join(elem...)) }
 
+// LeadsDir is where exec and env keep the kubeconfigs by which they steer.
+func (s Store) LeadsDir() string { return s.path("leads") }
+
 // keys returns the names of the records in a directory.
 func (s Store) keys(dir string) []string {
 	entries, _ := os.ReadDir(s.path(dir))

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+
+	"github.com/spf13/cobra"
+
+	"kguard/internal/gate"
+	"kguard/internal/process"
+	"kguard/internal/store"
+)
+
+// The exit codes with which a shell reports a command that it cannot start.
+const (
+	exitCannotRun = 126
+	exitNotFound  = 127
+)
+
+func newExecCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "exec [--cluster CLUSTER] [-- COMMAND...]",
+		Short: "Run a command on this root's cluster, and stop a run that would reach another",
+		Long: `Gives the command, or your shell, this root's cluster as its current context. Other
+shells keep theirs. Before Terraform, OpenTofu or a Terragrunt unit starts, every route is
+judged, whatever its credential. So this guards all your runs:
+
+  alias terraform='kguard exec -- terraform'`,
+	}
+	cmd.Flags().SetInterspersed(false)
+	cluster := clusterFlag(cmd)
+	after := cmd.Flags().String(gate.AfterFlag, "", "")
+	cmd.Flags().Lookup(gate.AfterFlag).Hidden = true
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *after != "" {
+			g := gate.Gate{Note: note}
+			g.Store = store.Open()
+			g.CollectAfter(*after)
+			return nil
+		}
+		g, err := newGate(*cluster)
+		if err != nil {
+			return err
+		}
+		if len(args) == 0 {
+			args = []string{cmp.Or(os.Getenv("SHELL"), "/bin/sh")}
+		}
+		if _, err := exec.LookPath(args[0]); err != nil {
+			if printError(err); errors.Is(err, fs.ErrPermission) {
+				return exitStatus(exitCannotRun)
+			}
+			return exitStatus(exitNotFound)
+		}
+		code, refused, err := g.Exec(cmd.Context(), args)
+		if refused != nil {
+			fmt.Fprint(os.Stderr, refused.Text(false))
+			code = refused.Reason.ExitCode()
+		}
+		return cmp.Or(err, error(exitStatus(code)))
+	}
+	return cmd
+}
+
+func clusterFlag(cmd *cobra.Command) *string {
+	cluster := cmd.Flags().String("cluster", "", "the `cluster` to use in place of the directory's: a context, a name, an ARN or a URL")
+	_ = cmd.RegisterFlagCompletionFunc("cluster", completeContexts(new(string))) // the flag is there
+	return cluster
+}
+
+func newGate(cluster string) (*gate.Gate, error) {
+	setup, err := setupWith("")
+	if err != nil {
+		return nil, fmt.Errorf("%w (KGUARD_MODE=off gets past this)", err)
+	}
+	self, _, err := process.Self()
+	return &gate.Gate{Setup: setup, Cluster: cluster, Self: self, Note: note}, err
+}

@@ -1,0 +1,85 @@
+// Package gate owns what exec and env do before a command runs. It steers the command to the
+// directory's cluster, and judges a Terraform run's routes whatever their credentials.
+package gate
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"kguard/internal/caller"
+	"kguard/internal/evidence"
+	"kguard/internal/guard"
+	"kguard/internal/process"
+	"kguard/internal/refusal"
+	"kguard/internal/terraform"
+)
+
+// Gate stands before one command. It steers by changing this process's environment.
+type Gate struct {
+	evidence.Setup
+	// Cluster is what --cluster names.
+	Cluster string
+	// Self is the path of kguard, and Note says one line to the user.
+	Self string
+	Note func(format string, args ...any)
+
+	// lead is set once there is one.
+	lead guard.Lead
+}
+
+func (g *Gate) leads() guard.Leads { return guard.Leads(g.Store.LeadsDir()) }
+
+// Collect moves what tools have written under any steering into the user's own kubeconfig.
+func (g *Gate) Collect() {
+	if err := g.leads().Collect(); err != nil {
+		g.Note("warning: %s", err)
+	}
+}
+
+// Exec steers, judges and runs a command. It returns only a refusal, a failure or the exit code of a command that has run.
+func (g *Gate) Exec(ctx context.Context, argv []string) (code int, refused *refusal.Refusal, err error) {
+	g.Collect()
+	self, err := process.Find(os.Getpid())
+	if err != nil {
+		return 0, nil, err
+	}
+	lead, run := g.leads().Lead(self, "exec"), caller.Planned(argv)
+	switch {
+	case run != nil && run.UsesProviders() && terraform.IsRoot(run.Dir):
+		refused, err = g.admit(ctx, run, lead)
+	case run != nil && g.Cluster == "":
+	case filepath.Base(argv[0]) == "terragrunt":
+		err = g.admitUnits(ctx, argv, lead)
+	default:
+		_, err = g.steerDir(ctx, lead)
+	}
+	if err == nil && g.Cluster != "" {
+		err = g.set(clusterVariable, g.Cluster)
+	}
+	if refused != nil || err != nil {
+		return 0, refused, err
+	}
+	code, err = g.start(argv, run != nil || filepath.Base(argv[0]) == "terragrunt")
+	return code, nil, err
+}
+
+// Env steers for the shell that this process was started from, and returns the variables that have changed.
+func (g *Gate) Env(ctx context.Context) (changed []string, err error) {
+	g.Collect()
+	shell, err := process.Session()
+	if err != nil {
+		return nil, err
+	}
+	before := process.Env(os.Environ())
+	dir, _ := os.Getwd() // it only names the lead
+	if steered, err := g.steerDir(ctx, g.leads().Lead(shell, shortKey(dir+"\n"+g.Cluster))); !steered {
+		return nil, err
+	}
+	for _, name := range steeringVariables {
+		if before.Get(name) != os.Getenv(name) || os.Getenv(name) != "" && name == kubeconfigVariable {
+			changed = append(changed, name)
+		}
+	}
+	return changed, nil
+}

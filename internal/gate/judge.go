@@ -1,0 +1,151 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"kguard/config"
+	"kguard/internal/caller"
+	"kguard/internal/cluster"
+	"kguard/internal/evidence"
+	"kguard/internal/guard"
+	"kguard/internal/refusal"
+	"kguard/internal/route"
+	"kguard/internal/store"
+	"kguard/internal/terraform"
+	"kguard/internal/terraform/eval"
+	"kguard/internal/verdict"
+)
+
+// admit steers a run, and then judges it.
+func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead) (*refusal.Refusal, error) {
+	if err := g.unsteer(); err != nil {
+		return nil, err
+	}
+	run.Env, g.Settings.TFDir = os.Environ(), "" // the routes are those of the root that runs
+	ev := evidence.OfCaller(ctx, g.Setup, caller.Caller{Run: run})
+	ev.States, ev.Clusters, ev.Network = ev.Pulled(), ev.Searching(), evidence.WithoutDNS(ev.Network)
+	if g.Cluster != "" || readsKubeconfig(ev) {
+		// Where there is no one cluster to steer to, the verdicts say all that matters.
+		if _, err := g.steer(ctx, ev, lead); err != nil {
+			return nil, err
+		}
+	}
+	if g.Settings.Mode == config.Off || targetsNoRoute(run) {
+		return nil, nil
+	}
+	refused, err := g.judge(ev, run)
+	warns := g.Settings.Mode == config.Warn
+	if refused != nil {
+		_, _ = g.Store.AddRefusal(store.Refusal{Refusal: *refused, Time: time.Now().UTC(), Issued: warns, Client: run.Name(), ClientID: run.ID()}) // it is shown anyway
+	}
+	switch {
+	case !warns:
+		return refused, err
+	case err != nil:
+		g.Note("warning: %s", err)
+	case refused != nil:
+		_, _ = os.Stderr.WriteString(refused.Text(true))
+	}
+	return nil, nil
+}
+
+// readsKubeconfig reports whether steering could matter to a run. If not, nothing is written or changed.
+func readsKubeconfig(ev *evidence.Evidence) bool {
+	root, _ := ev.Root()
+	return root != nil && slices.ContainsFunc(ev.Survey().Routes(), func(r route.Route) bool { return len(r.Kubeconfigs) > 0 })
+}
+
+// targetsNoRoute reports whether -target keeps the run to clusters, as the remedy for one that is not created yet does.
+func targetsNoRoute(run *caller.Run) bool {
+	return run.Option("target") != "" && !slices.ContainsFunc(run.Options, func(o caller.Option) bool {
+		parts := strings.Split(eval.BlockOf(o.Value), ".")
+		return o.Name == "target" && (len(parts) < 2 || !terraform.IsCluster(parts[len(parts)-2]))
+	})
+}
+
+func (g *Gate) judge(ev *evidence.Evidence, run *caller.Run) (*refusal.Refusal, error) {
+	verdicts, err := ev.Foresee()
+	if err != nil {
+		return nil, err
+	}
+	c, _ := ev.Case() // Foresee has reported its error
+	if c.Root == nil {
+		return g.doubting(c.Unknown.Error()), nil
+	}
+	var learned []cluster.Memory
+	var doubt string
+	if unread := cmp.Or(c.Root.Unsure, c.Root.Unreadable); unread != nil {
+		doubt = unread.Error()
+	}
+	for _, v := range slices.Concat(verdicts, g.bound(ev, c, verdicts)) {
+		switch {
+		case v.Route.Adrift() && v.Route.HasObjects:
+			return adrift(c.Root, v.Route), nil
+		case v.Route.Guarded && (v.Undecided || leftToPlugin(v, verdicts, run)):
+		case v.Undecided:
+			doubt = cmp.Or(doubt, "route "+v.Route.Name+": "+v.Because)
+		case v.Refusal == nil:
+			learned = append(learned, v.Remember...)
+		case v.Refusal.Reason == refusal.UnknownTarget && !g.Settings.RefuseFirstUse,
+			v.Route.Kind == route.Scripts && v.Refusal.Reason == refusal.NotCreatedYet:
+			doubt = cmp.Or(doubt, v.Refusal.Summary)
+		default:
+			_ = ev.Record(v.Remember, nil) // a refusal learns only where objects are
+			return v.Refusal, nil
+		}
+	}
+	if doubt != "" {
+		if refused := g.doubting(doubt); refused != nil {
+			return refused, nil
+		}
+	}
+	for _, warning := range ev.Warnings(verdicts) {
+		g.Note("warning: %s", warning)
+	}
+	_ = ev.Record(learned, nil) // the warnings say so where that matters
+	return nil, nil
+}
+
+// bound judges the routes against --cluster, as the plugin will.
+func (g *Gate) bound(ev *evidence.Evidence, c verdict.Case, verdicts []verdict.Verdict) (bound []verdict.Verdict) {
+	named, err := ev.Kubeconfigs.Lookup(g.Cluster)
+	if g.Cluster == "" || err != nil {
+		return nil
+	}
+	c.Named, c.NamedBy = []cluster.Cluster{named}, "--cluster"
+	for _, v := range verdicts {
+		bound = append(bound, c.Foresee(v.Route))
+	}
+	return bound
+}
+
+// leftToPlugin reports whether a guarded route may well be right by the time that it is taken, or not be taken at all.
+func leftToPlugin(v verdict.Verdict, all []verdict.Verdict, run *caller.Run) bool {
+	scriptSwitches := slices.ContainsFunc(all, func(v verdict.Verdict) bool {
+		return v.Route.Kind == route.Scripts && v.Route.Choice == route.Uncertain
+	})
+	return v.Refusal != nil && (run.Option("target") != "" || run.Option("exclude") != "" ||
+		v.Refusal.Reason == refusal.NotCreatedYet && (scriptSwitches || v.Route.Kind == route.Scripts))
+}
+
+// doubting warns of what cannot be worked out or, with first_use: refuse, refuses it.
+func (g *Gate) doubting(why string) *refusal.Refusal {
+	if g.Settings.RefuseFirstUse {
+		return &refusal.Refusal{Reason: refusal.UnknownTarget, Summary: why + ", and first_use is set to refuse"}
+	}
+	g.Note("warning: not fully judged: %s", why)
+	return nil
+}
+
+func adrift(root *verdict.RootFacts, r route.Route) *refusal.Refusal {
+	return &refusal.Refusal{
+		Reason: refusal.NoSuchHost, Root: root.Dir, Workspace: root.Workspace,
+		Summary:  "provider " + r.Name + " has no cluster to go to, and would take its releases for gone",
+		Remedies: []refusal.Remedy{{Purpose: "to go on", Advice: "give it a kubeconfig or a host, and switch to the context of its releases"}},
+	}
+}

@@ -1,0 +1,84 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kguard/internal/cluster"
+	"kguard/internal/escape"
+	"kguard/internal/evidence"
+	"kguard/internal/guard"
+	"kguard/internal/kubeconfig"
+	"kguard/internal/remedy"
+	"kguard/internal/safefile"
+)
+
+// admitUnits has Terragrunt start each unit through exec. Only then does the unit have its code, backend and inputs.
+func (g *Gate) admitUnits(ctx context.Context, argv []string, lead guard.Lead) error {
+	if g.Cluster != "" || g.hooksAstray(ctx, argv) {
+		if _, err := g.steerDir(ctx, lead); err != nil {
+			return err
+		}
+	}
+	bin, path := filepath.Join(string(lead), "bin"), os.Getenv("PATH")
+	shim := func(name, program string) (string, error) {
+		script := "#!/bin/sh\nPATH=" + escape.Command(path) + "\nexec " + escape.Command(g.Self, "exec", "--", program) + ` "$@"` + "\n"
+		file := filepath.Join(bin, name)
+		return file, errors.Join(safefile.WritePrivate(file, []byte(script)), os.Chmod(file, 0o700))
+	}
+	// By default, and with a terraform_binary that is a name, Terragrunt looks on PATH.
+	for _, name := range []string{"terraform", "tofu"} {
+		if _, err := exec.LookPath(name); err == nil {
+			if _, err := shim(name, name); err != nil {
+				return err
+			}
+		}
+	}
+	if i, program := chosenProgram(argv); program != "" {
+		file, err := shim("chosen-"+filepath.Base(program), program)
+		if i > 0 {
+			argv[i] = strings.TrimSuffix(argv[i], program) + file
+		}
+		if err := errors.Join(err, os.Setenv("TG_TF_PATH", file)); err != nil {
+			return err
+		}
+	}
+	return os.Setenv("PATH", bin+string(os.PathListSeparator)+path)
+}
+
+// chosenProgram returns the program that Terragrunt is told to run, and which argument ends in it, if one does.
+func chosenProgram(argv []string) (index int, program string) {
+	for i, arg := range argv {
+		if program, ok := strings.CutPrefix(arg, "--tf-path="); ok {
+			return i, program
+		} else if arg == "--tf-path" && i+1 < len(argv) {
+			return i + 1, argv[i+1]
+		}
+	}
+	return 0, cmp.Or(os.Getenv("TG_TF_PATH"), os.Getenv("TERRAGRUNT_TFPATH"))
+}
+
+// hooksAstray reports whether Terragrunt runs this one unit, whose cluster is not the current context's.
+// It is steered no more often than that, since a unit may hand KUBECONFIG to a provider as one path.
+func (g *Gate) hooksAstray(ctx context.Context, argv []string) bool {
+	elsewhere := func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return slices.Contains([]string{"--all", "-a", "run-all", "--graph", "stack", "--working-dir", "--filter"}, name)
+	}
+	if slices.ContainsFunc(argv, elsewhere) {
+		return false
+	}
+	ev := evidence.InDir(ctx, g.Setup, ".")
+	c, err := remedy.Pick(ev, "")
+	lists, listErr := ev.Kubeconfigs.Lists()
+	if err != nil || listErr != nil {
+		return false
+	}
+	return !slices.ContainsFunc(lists.Main.Contexts, func(context kubeconfig.Context) bool { return context.Current && cluster.Same(context.Cluster, c) })
+}
