@@ -61,7 +61,7 @@ linters:
         check:
           files: ["**/internal/check/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/route$, kguard/internal/terraform$, kguard/internal/terraform/eval$]
+          allow: [kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/status$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
           deny: *ours
         status:
           files: ["**/internal/status/*.go", "!$test"]

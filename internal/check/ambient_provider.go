@@ -41,10 +41,11 @@ func (r *subject) ambient(c terraform.Connection, user *eval.Resource, meant []*
 		clusters = append(clusters, cluster.Address)
 	}
 	f := Finding{
-		at:    atResource(user),
-		Cause: fmt.Sprintf("this root manages %s, but %s uses %s, which names no cluster", strings.Join(clusters, " and "), user.Address, c.Provider.Address),
-		Error: `"no such host" from the last cluster, or none at all while it writes to the current context's`,
-		Fix:   nameCluster(c, meant),
+		at:       atResource(user),
+		explains: routeName(c.Provider),
+		Cause:    fmt.Sprintf("this root manages %s, but %s uses %s, which names no cluster", strings.Join(clusters, " and "), user.Address, c.Provider.Address),
+		Error:    `"no such host" from the last cluster, or none at all while it writes to the current context's`,
+		Fix:      nameCluster(c, meant),
 	}
 	if c.Provider.Range.Filename != "" {
 		f.at.address, f.at.line, f.at.blocks = c.Provider.Address, c.Provider.Range, append(f.at.blocks, c.Provider.Range)

@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"kguard/internal/evidence"
+	"kguard/internal/refusal"
+	"kguard/internal/status"
 	"kguard/internal/terraform/eval"
 )
 
@@ -20,6 +22,11 @@ type Report struct {
 	NotRun   []NotRun  `json:"not_run"`
 	// PlanFailed is set when the plan stopped short, and so may hide a fault.
 	PlanFailed bool `json:"plan_failed"`
+	// Routes and Intent are as status has them, but a route that check does not judge is undecided.
+	Routes []status.Route `json:"routes"`
+	Intent status.Intent  `json:"intent"`
+	// Warnings are what the user should know of the verdicts, although it refuses nothing.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Finding is a fault that is certain.
@@ -34,8 +41,14 @@ type Finding struct {
 	// Error is what the user would have met.
 	Error string `json:"error"`
 	Fix   string `json:"fix"`
+	// Reason is the refusal's, in a wrong-cluster finding.
+	Reason refusal.Reason `json:"reason,omitempty"`
+	// ByDefault is set when the verdict rests on a variable's default, which a real run may replace.
+	ByDefault bool `json:"by_default,omitempty"`
 
 	at site
+	// explains is the provider configuration whose refusal would only repeat this finding.
+	explains string
 }
 
 // NotRun is a rule that lacked its input.
@@ -86,6 +99,8 @@ var rules = []rule{
 	{"old-exec-version", oldExecVersion},
 	{"static-token", staticToken},
 	{"no-current-context", noCurrentContext},
+	// It comes after the rules that name a refusal's cause in the code.
+	{"wrong-cluster", wrongCluster},
 }
 
 // Check runs every rule on the evidence's root. planFile may be empty, and vars then count.
@@ -95,6 +110,9 @@ func Check(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (Repor
 		return Report{}, err
 	}
 	report := Report{Findings: []Finding{}, NotRun: []NotRun{}, PlanFailed: r.plan != nil && r.plan.Failed}
+	if err := r.judge(&report); err != nil {
+		return Report{}, err
+	}
 	for _, rule := range rules {
 		findings, notRun := rule.find(r)
 		if notRun != "" {
@@ -104,6 +122,9 @@ func Check(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (Repor
 			if !r.silenced(rule.name, f.at) {
 				f.Rule, f.Address, f.File, f.Line = rule.name, f.at.address, r.relative(f.at.line.Filename), f.at.line.Start.Line
 				report.Findings = append(report.Findings, f)
+				if f.explains != "" {
+					r.explained[f.explains] = true
+				}
 			}
 		}
 	}

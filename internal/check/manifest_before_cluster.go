@@ -29,10 +29,11 @@ func manifestBeforeCluster(r *subject) (findings []Finding, notRun string) {
 		}
 		reported[manifest.Block] = true
 		findings = append(findings, Finding{
-			at:    atResource(manifest),
-			Cause: fmt.Sprintf("%s is planned against its cluster, and %s does not exist yet", manifest.Address, cluster.Address),
-			Error: `"cannot create REST client: no client config", or a plan against the current context's cluster`,
-			Fix:   "create the cluster first, with " + r.targeted("apply", cluster.Address) + ", or move the manifest to a root of its own",
+			at:       atResource(manifest),
+			explains: routeName(manifest.Provider()),
+			Cause:    fmt.Sprintf("%s is planned against its cluster, and %s does not exist yet", manifest.Address, cluster.Address),
+			Error:    `"cannot create REST client: no client config", or a plan against the current context's cluster`,
+			Fix:      "create the cluster first, with " + r.targeted("apply", cluster.Address) + ", or move the manifest to a root of its own",
 		})
 	}
 	return findings, ""

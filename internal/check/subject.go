@@ -13,6 +13,7 @@ import (
 	"kguard/internal/route"
 	"kguard/internal/terraform"
 	"kguard/internal/terraform/eval"
+	"kguard/internal/verdict"
 )
 
 const needsPlan = "no plan was given"
@@ -27,7 +28,12 @@ type subject struct {
 	// plan is nil if none was given.
 	plan *terraform.Plan
 
+	// configured are all provider configurations, by the name of their route, and connections those in use.
+	configured  map[string]terraform.Connection
 	connections []terraform.Connection
+	// verdicts has one for each route, and explained the routes whose fault a finding has named.
+	verdicts  []verdict.Verdict
+	explained map[string]bool
 	// routes has where each provider configuration leads, by its address.
 	routes map[string]route.Route
 	// clusters are the instances that the root manages, or may.
@@ -62,7 +68,15 @@ func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subje
 		return nil, err
 	}
 	ev.Config = sync.OnceValues(func() (route.Config, error) { return located.Summarise(r.config) })
-	r.connections = slices.DeleteFunc(terraform.Connections(r.config), func(c terraform.Connection) bool { return !c.Used })
+	if r.plan != nil {
+		ev.Follow(r.plan)
+	}
+	r.configured, r.explained = map[string]terraform.Connection{}, map[string]bool{}
+	for _, c := range terraform.Connections(r.config) {
+		if r.configured[routeName(c.Provider)] = c; c.Used {
+			r.connections = append(r.connections, c)
+		}
+	}
 	r.routes = map[string]route.Route{}
 	survey := ev.Survey()
 	for _, settings := range survey.Config.Providers {
@@ -204,6 +218,8 @@ func (r *subject) connection(resource *eval.Resource) terraform.Connection {
 }
 
 func (r *subject) route(c terraform.Connection) route.Route { return r.routes[c.Address] }
+
+func routeName(p *eval.Provider) string { return strings.Replace(p.Address, "provider.", "", 1) }
 
 // isAmbient reports whether a provider certainly names no cluster.
 func (r *subject) isAmbient(c terraform.Connection) bool {

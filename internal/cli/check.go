@@ -66,6 +66,9 @@ func printReport(r check.Report) {
 		say("  error: %s", f.Error)
 		say("  fix:   %s", f.Fix)
 	}
+	for _, warning := range r.Warnings {
+		say("warning: %s", warning)
+	}
 	var summary []string
 	if len(r.Findings) == 0 {
 		summary = []string{"no findings"}

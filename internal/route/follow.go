@@ -48,7 +48,7 @@ func (s Survey) remote(address string) (Remote, bool) {
 
 // moved reports whether the run reads another state than the last apply did under that address.
 func (s Survey) moved(stored Remote) bool {
-	now, _ := findRemote(s.Config.Remotes, stored.Address)
+	now, _ := findRemote(slices.Concat(s.Fresh.Remotes, s.Config.Remotes), stored.Address)
 	return now.Location != "" && now.Location != stored.Location
 }
 

@@ -46,7 +46,8 @@ type Route struct {
 	Refusal  *refusal.Refusal `json:"refusal,omitempty"`
 }
 
-func routeOf(root *terraform.Root, v verdict.Verdict) Route {
+// RouteOf returns a verdict as it is shown.
+func RouteOf(root *terraform.Root, v verdict.Verdict) Route {
 	r := v.Route
 	paths, _ := evidence.Paths(root, r.Kubeconfigs)
 	out := Route{

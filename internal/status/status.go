@@ -68,7 +68,7 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 	}
 	root, _ := ev.Root()
 	for _, v := range verdicts {
-		r.Routes = append(r.Routes, routeOf(root, v))
+		r.Routes = append(r.Routes, RouteOf(root, v))
 		r.addProvider(v, r.Routes[len(r.Routes)-1], kubeconfig.Paths(ev.Kubeconfig))
 		// status makes no first use: only what it has found is kept.
 		learned = append(learned, slices.DeleteFunc(v.Remember, func(m cluster.Memory) bool { return m.Holds == nil })...)
@@ -83,7 +83,7 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 		r.Answer = worst.Answer
 	}
 	c, _ := ev.Case() // Foresee has reported its error
-	if r.Intent = intentOf(c); c.Unknown != nil {
+	if r.Intent = IntentOf(c); c.Unknown != nil {
 		r.Answer, r.Warnings = Undecided, append(r.Warnings, c.Unknown.Error())
 	}
 	if c.Root == nil {
@@ -98,7 +98,8 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 	return r, learned, nil
 }
 
-func intentOf(c verdict.Case) Intent {
+// IntentOf returns the intent of a case as it is shown.
+func IntentOf(c verdict.Case) Intent {
 	intent := c.Intent()
 	out := Intent{Rule: 4, Source: cmp.Or(intent.Because, "nothing says which cluster is meant"), Clusters: []cluster.Cluster{}}
 	switch {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,6 +23,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"kguard/internal/route"
 	"kguard/internal/safefile"
 	"kguard/internal/terraform/eval"
 )
@@ -36,6 +38,11 @@ type Plan struct {
 	Failed    bool
 	// Prior are the addresses of the managed instances in the state that it started from.
 	Prior []string
+	// Vanished are those of stored state that its refresh did not find.
+	Vanished []string
+
+	// reads are the data sources of clusters and remote states, as the plan has read them.
+	reads []priorResource
 }
 
 // Change is what a plan does to one instance.
@@ -139,6 +146,12 @@ type planJSON struct {
 			Unknown json.RawMessage `json:"after_unknown"`
 		} `json:"change"`
 	} `json:"resource_changes"`
+	Drift []struct {
+		Address string `json:"address"`
+		Change  struct {
+			Actions tfjson.Actions `json:"actions"`
+		} `json:"change"`
+	} `json:"resource_drift"`
 	Prior struct {
 		Values struct {
 			Root priorModule `json:"root_module"`
@@ -147,23 +160,65 @@ type planJSON struct {
 }
 
 type priorModule struct {
-	Resources []struct {
-		Address string              `json:"address"`
-		Mode    tfjson.ResourceMode `json:"mode"`
-	} `json:"resources"`
-	Children []priorModule `json:"child_modules"`
+	Resources []priorResource `json:"resources"`
+	Children  []priorModule   `json:"child_modules"`
 }
 
-func (m priorModule) addresses() (all []string) {
+type priorResource struct {
+	Address string              `json:"address"`
+	Mode    tfjson.ResourceMode `json:"mode"`
+	Type    string              `json:"type"`
+	Values  json.RawMessage     `json:"values"`
+}
+
+func (p *Plan) keepPrior(m priorModule) {
 	for _, r := range m.Resources {
 		if r.Mode == tfjson.ManagedResourceMode {
-			all = append(all, r.Address)
+			p.Prior = append(p.Prior, r.Address)
+		} else if IsCluster(r.Type) || r.Type == remoteState {
+			p.reads = append(p.reads, r)
 		}
 	}
 	for _, child := range m.Children {
-		all = append(all, child.addresses()...)
+		p.keepPrior(child)
 	}
-	return all
+}
+
+// Reads returns what the plan has read of clusters, and of the outputs that these remote states are asked for.
+func (p *Plan) Reads(remotes []route.Remote) (fresh route.Stored) {
+	for _, r := range p.reads {
+		if t, ok := clusterTypes[r.Type]; ok {
+			if a, err := attributesOf(r.Values, nil); err == nil {
+				fresh.Read = append(fresh.Read, t.read(a, r.Address)...)
+			}
+		} else if i := slices.IndexFunc(remotes, func(remote route.Remote) bool { return remote.Address == r.Address }); i >= 0 {
+			wanted := slices.Sorted(maps.Keys(remotes[i].Outputs))
+			if a, err := attributesOf(asStored(r.Values), wanted); err == nil {
+				fresh.Remotes = append(fresh.Remotes, storedRemote(r.Address, a, wanted))
+			}
+		}
+	}
+	return fresh
+}
+
+func attributesOf(values []byte, outputs []string) (attributes, error) {
+	p, a := stateParser{clipper: newClipper(bytes.NewReader(values)), outputs: outputPaths(outputs)}, attributes{}
+	return a, p.flatten(a, "")
+}
+
+// asStored wraps the attributes of a terraform_remote_state that may be of any type, as a state does and a plan does not.
+func asStored(values json.RawMessage) []byte {
+	var remote map[string]json.RawMessage
+	if json.Unmarshal(values, &remote) != nil {
+		return nil
+	}
+	for _, name := range []string{"config", "outputs"} {
+		if value, ok := remote[name]; ok {
+			remote[name] = fmt.Appendf(nil, `{"value":%s}`, value)
+		}
+	}
+	stored, _ := json.Marshal(remote) // each part has just been read as JSON
+	return stored
 }
 
 // ParsePlan reads a plan's JSON. Its errors follow the file's name in a sentence.
@@ -188,7 +243,13 @@ func ParsePlan(data []byte) (*Plan, error) {
 	case (&tfjson.Plan{FormatVersion: raw.FormatVersion}).Validate() != nil:
 		return nil, errors.New("is a plan in a format that this kguard does not know")
 	}
-	plan := &Plan{Variables: map[string]cty.Value{}, Failed: raw.Errored, Prior: raw.Prior.Values.Root.addresses()}
+	plan := &Plan{Variables: map[string]cty.Value{}, Failed: raw.Errored}
+	plan.keepPrior(raw.Prior.Values.Root)
+	for _, drift := range raw.Drift {
+		if drift.Change.Actions.Delete() {
+			plan.Vanished = append(plan.Vanished, drift.Address)
+		}
+	}
 	for name, v := range raw.Variables {
 		var value ctyjson.SimpleJSONValue
 		if len(v.Value) > eval.MaxVariable || value.UnmarshalJSON(v.Value) != nil {
@@ -204,6 +265,10 @@ func ParsePlan(data []byte) (*Plan, error) {
 		if IsCluster(c.Type) {
 			before := placeOf(c.Change.Before)
 			change.KeepsName = before.Name != "" && before == placeOf(c.Change.After)
+		}
+		if change.Actions.Read() {
+			// What waits for the apply has at most its last value here.
+			plan.reads = slices.DeleteFunc(plan.reads, func(r priorResource) bool { return r.Address == c.Address })
 		}
 		plan.Changes = append(plan.Changes, change)
 	}
