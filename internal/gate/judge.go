@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,9 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead) (*re
 	run.Env, g.Settings.TFDir = os.Environ(), "" // the routes are those of the root that runs
 	ev := evidence.OfCaller(ctx, g.Setup, caller.Caller{Run: run})
 	ev.States, ev.Clusters, ev.Network = ev.Pulled(), ev.Searching(), evidence.WithoutDNS(ev.Network)
+	if err := followPlan(ev, run); err != nil && g.Settings.Mode != config.Off {
+		g.Note("warning: only the variables of the plan are judged: %s", err)
+	}
 	if g.Cluster != "" || readsKubeconfig(ev) {
 		// Where there is no one cluster to steer to, the verdicts say all that matters.
 		if _, err := g.steer(ctx, ev, lead); err != nil {
@@ -52,6 +56,23 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead) (*re
 		_, _ = os.Stderr.WriteString(refused.Text(true))
 	}
 	return nil, nil
+}
+
+// followPlan takes the targets from the plan that a run applies, if it applies one.
+func followPlan(ev *evidence.Evidence, run *caller.Run) error {
+	root, _ := ev.Root() // the verdicts report its error
+	path := run.SavedPlan()
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(run.Dir, path)
+	}
+	if info, err := os.Stat(path); root == nil || err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	plan, err := ev.Plan(root, path)
+	if err == nil {
+		ev.Follow(plan)
+	}
+	return err
 }
 
 // readsKubeconfig reports whether steering could matter to a run. If not, nothing is written or changed.
