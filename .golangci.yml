@@ -145,7 +145,7 @@ linters:
         eks:
           files: ["**/internal/eks/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/process$, kguard/internal/safefile$]
+          allow: [kguard/internal/cache$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/process$, kguard/internal/safefile$]
           deny: *ours
         config:
           files: ["**/config/*.go", "!$test"]

@@ -34,7 +34,7 @@ func (w *world) finds(args []string) {
 		want, rest = args[:i], args[i+1:]
 	}
 	code := "0"
-	if slices.ContainsFunc(want, func(rule string) bool { return rule != "static-token" }) {
+	if slices.ContainsFunc(want, func(rule string) bool { return rule != "static-token" && rule != "exec-identity" }) {
 		code = "3"
 	}
 	w.inert(slices.Concat([]string{code, "kguard", "check", "-o", "json"}, rest))

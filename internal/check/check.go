@@ -90,6 +90,7 @@ type rule struct {
 }
 
 var rules = []rule{
+	{"wrong-account", wrongAccount},
 	{"ambient-provider", ambientProvider},
 	{"aws-auth-race", awsAuthRace},
 	{"provider-unknown", providerUnknown},
@@ -98,6 +99,7 @@ var rules = []rule{
 	{"unknown-context", unknownContext},
 	{"old-exec-version", oldExecVersion},
 	{"static-token", staticToken},
+	{"exec-identity", execIdentity},
 	{"no-current-context", noCurrentContext},
 	// It comes after the rules that name a refusal's cause in the code.
 	{"wrong-cluster", wrongCluster},

@@ -68,6 +68,7 @@ func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subje
 		return nil, err
 	}
 	ev.Config = sync.OnceValues(func() (route.Config, error) { return located.Summarise(r.config) })
+	ev.AskAccounts()
 	if r.plan != nil {
 		ev.Follow(r.plan)
 	}

@@ -55,6 +55,13 @@ func (c Cluster) Account() string {
 	return ""
 }
 
+// InAccount returns the cluster that has c's name and region in another account. c must have an ARN.
+func (c Cluster) InAccount(account string) Cluster {
+	other, _ := FromARN(strings.Replace(c.ARN, ":"+c.Account()+":", ":"+account+":", 1))
+	other.Source = c.Source
+	return other
+}
+
 // FromURL returns the cluster at a URL that a user typed.
 func FromURL(s string) (Cluster, bool) {
 	c := Cluster{Server: s}

@@ -48,6 +48,10 @@ type Evidence struct {
 	ctx    context.Context
 	caller caller.Caller
 	read   func() *reading
+	// accounts is nil until AskAccounts.
+	accounts *accounts
+	// planned are the accounts of a plan that is followed.
+	planned map[string]string
 }
 
 // OfCaller returns the evidence about a client or a run, which is sought until ctx ends.

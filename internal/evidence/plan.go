@@ -30,6 +30,7 @@ func (e *Evidence) Follow(plan *terraform.Plan) {
 	}
 	config, _ := e.Config() // the verdicts report its error
 	if e.Fresh = plan.Reads(config.Remotes); !plan.Failed {
+		e.planned = plan.Accounts
 		return
 	}
 	// A plan that stopped short still has the last apply's values for what it did not get to read.

@@ -120,6 +120,10 @@ func (e *Evidence) surveyOf(r *reading) route.Survey {
 	return route.Survey{
 		Config: r.config, Stored: r.state.Stored, Fresh: e.Fresh,
 		Kubeconfig: func(paths []string) (route.Kubeconfig, bool) { return e.Kubeconfigs.ofRoute(r.root, paths) },
+		Account: func(d route.Declared, region string) string {
+			account, _ := e.account(r, d, region) // WrongAccounts says why it is not known
+			return account
+		},
 		Getenv: func(name string) string {
 			if name == "KUBECONFIG" && e.Kubeconfig != "" {
 				path, _ := filepath.Abs(e.Kubeconfig)

@@ -30,6 +30,9 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead) (*re
 	run.Env, g.Settings.TFDir = os.Environ(), "" // the routes are those of the root that runs
 	ev := evidence.OfCaller(ctx, g.Setup, caller.Caller{Run: run})
 	ev.States, ev.Clusters, ev.Network = ev.Pulled(), ev.Searching(), evidence.WithoutDNS(ev.Network)
+	if g.Settings.Mode != config.Off {
+		ev.AskAccounts()
+	}
 	if err := followPlan(ev, run); err != nil && g.Settings.Mode != config.Off {
 		g.Note("warning: only the variables of the plan are judged: %s", err)
 	}
@@ -39,7 +42,7 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead) (*re
 			return nil, err
 		}
 	}
-	if g.Settings.Mode == config.Off || targetsNoRoute(run) {
+	if g.Settings.Mode == config.Off {
 		return nil, nil
 	}
 	refused, err := g.judge(ev, run)
@@ -90,6 +93,14 @@ func targetsNoRoute(run *caller.Run) bool {
 }
 
 func (g *Gate) judge(ev *evidence.Evidence, run *caller.Run) (*refusal.Refusal, error) {
+	// An account that is not known is no doubt: most runs are in the right one, and nothing could end the warning.
+	if wrong, _ := ev.WrongAccounts(); len(wrong) > 0 {
+		root, _ := ev.Root()
+		return wrong[0].Refusal(root.Home, root.Workspace), nil
+	}
+	if targetsNoRoute(run) {
+		return nil, nil
+	}
 	verdicts, err := ev.Foresee()
 	if err != nil {
 		return nil, err

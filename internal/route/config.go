@@ -61,6 +61,18 @@ type Declared struct {
 	Cloud          cluster.Cloud
 	Data, Imported bool
 	Name, Region   Value
+	// SignIn is nil unless the aws provider has it.
+	SignIn *SignIn `json:",omitempty"`
+}
+
+// SignIn is what the configuration of an aws provider says of who it is.
+type SignIn struct {
+	Provider      string
+	Profile, Role Value
+	// Witnesses are resources and data sources of its own, whose ARNs in a plan show its account.
+	Witnesses []string `json:",omitempty"`
+	// Unsure is the argument that keeps its account from being known, if one does.
+	Unsure string `json:",omitempty"`
 }
 
 // Remote is a terraform_remote_state.

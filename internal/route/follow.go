@@ -17,6 +17,8 @@ type Survey struct {
 	Getenv func(name string) string
 	// Kubeconfig reads a list of files, as the run would find them. ok is false if it cannot.
 	Kubeconfig func(paths []string) (k Kubeconfig, ok bool)
+	// Account returns the AWS account in which this run seeks a cluster of a region, or "". It may be nil.
+	Account func(d Declared, region string) string
 }
 
 // Unread returns the remote states whose outputs stored state does not have for this run.
@@ -61,20 +63,18 @@ func at(clusters []cluster.Cluster, address string) (c cluster.Cluster, ok bool)
 	return clusters[i], true
 }
 
-func (s Stored) cluster(address string) (cluster.Cluster, bool) {
+// Cluster returns the cluster of the resource or data source at an address.
+func (s Stored) Cluster(address string) (cluster.Cluster, bool) {
 	return at(slices.Concat(s.Managed, s.Read), address)
 }
 
 // cluster returns what a cluster resource or data source stands for in this run.
 func (s Survey) cluster(d Declared) cluster.Cluster {
-	if fresh, ok := s.Fresh.cluster(d.Address); ok {
+	if fresh, ok := s.Fresh.Cluster(d.Address); ok {
 		return fresh
 	}
-	named := cluster.Cluster{Alias: s.text(d.Name), Cloud: d.Cloud, Source: d.Address}
-	if d.Cloud == cluster.EKS {
-		named.Name, named.Region = named.Alias, s.text(d.Region)
-	}
-	stored, ok := s.Stored.cluster(d.Address)
+	named := s.Named(d)
+	stored, ok := s.Stored.Cluster(d.Address)
 	differs := func(now, was string) bool { return now != "" && was != "" && now != was }
 	// A managed cluster stays the root's until an apply replaces it, but a data source is read anew.
 	if !ok || d.Data && (differs(named.Alias, cmp.Or(stored.Name, stored.Alias)) || differs(named.Region, stored.Region)) {
@@ -82,6 +82,25 @@ func (s Survey) cluster(d Declared) cluster.Cluster {
 			return s.cluster(managed)
 		}
 		return named
+	}
+	return s.reread(d, stored)
+}
+
+// Named returns what the code alone says of a cluster.
+func (s Survey) Named(d Declared) cluster.Cluster {
+	named := cluster.Cluster{Alias: s.text(d.Name), Cloud: d.Cloud, Source: d.Address}
+	if d.Cloud == cluster.EKS {
+		named.Name, named.Region = named.Alias, s.text(d.Region)
+	}
+	return named
+}
+
+// reread returns what a data source finds under its stored name: in another account, that account's cluster.
+func (s Survey) reread(d Declared, stored cluster.Cluster) cluster.Cluster {
+	if d.Data && stored.ARN != "" && s.Account != nil {
+		if account := s.Account(d, stored.Region); account != "" && account != stored.Account() {
+			return stored.InAccount(account)
+		}
 	}
 	return stored
 }
@@ -112,11 +131,12 @@ func (s Survey) text(v Value) string {
 		return remote.Outputs[v.From.Output]
 	}
 	// Only what is stored is followed, so a cycle ends here.
-	c, ok := s.Fresh.cluster(v.From.Address)
+	c, ok := s.Fresh.Cluster(v.From.Address)
 	if d, _ := s.declared(v.From); !ok {
-		if c, _ = s.Stored.cluster(v.From.Address); d.Data && d.Name.Text() != "" && d.Name.Text() != cmp.Or(c.Name, c.Alias) {
+		if c, _ = s.Stored.Cluster(v.From.Address); d.Data && d.Name.Text() != "" && d.Name.Text() != cmp.Or(c.Name, c.Alias) {
 			c = cluster.Cluster{Alias: d.Name.Text()}
 		}
+		c = s.reread(d, c)
 	}
 	switch v.From.Attribute {
 	case "arn":
@@ -136,7 +156,7 @@ func (s Survey) follow(v Value) (now, led cluster.Cluster) {
 	}
 	if d, ok := s.declared(v.From); ok {
 		now = s.cluster(d)
-		if led, _ = s.Stored.cluster(d.Address); now.ARN != "" && now.ARN == led.ARN {
+		if led, _ = s.Stored.Cluster(d.Address); now.ARN != "" && now.ARN == led.ARN {
 			led = now // a plan has found it re-created
 		}
 		return now, led
@@ -192,7 +212,7 @@ func (s Survey) Reads() []cluster.Cluster {
 		// Where there are objects, other variables do not make it another cluster's root.
 		stored, isStored := at(s.Stored.Read, d.Address)
 		now := s.cluster(d)
-		if now.Server == "" && slices.ContainsFunc(s.Stored.Read, func(c cluster.Cluster) bool {
+		if now.Server == "" && now.ARN == "" && slices.ContainsFunc(s.Stored.Read, func(c cluster.Cluster) bool {
 			return c.Name != "" && c.Name == now.Name && (now.Region == "" || now.Region == c.Region)
 		}) {
 			continue // state knows more than its name, which other accounts may have too

@@ -23,6 +23,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"kguard/internal/cluster"
 	"kguard/internal/route"
 	"kguard/internal/safefile"
 	"kguard/internal/terraform/eval"
@@ -40,6 +41,8 @@ type Plan struct {
 	Prior []string
 	// Vanished are those of stored state that its refresh did not find.
 	Vanished []string
+	// Accounts has, by address, the AWS account in which it found each EKS cluster and aws_caller_identity.
+	Accounts map[string]string
 
 	// reads are the data sources of clusters and remote states, as the plan has read them.
 	reads []priorResource
@@ -173,6 +176,13 @@ type priorResource struct {
 
 func (p *Plan) keepPrior(m priorModule) {
 	for _, r := range m.Resources {
+		if r.Type == awsCluster || r.Type == callerIdentity {
+			var found struct {
+				ARN string `json:"arn"`
+			}
+			_ = json.Unmarshal(r.Values, &found) // with no ARN there is no account
+			p.Accounts[r.Address] = cluster.Cluster{ARN: found.ARN}.Account()
+		}
 		if r.Mode == tfjson.ManagedResourceMode {
 			p.Prior = append(p.Prior, r.Address)
 		} else if IsCluster(r.Type) || r.Type == remoteState {
@@ -243,7 +253,7 @@ func ParsePlan(data []byte) (*Plan, error) {
 	case (&tfjson.Plan{FormatVersion: raw.FormatVersion}).Validate() != nil:
 		return nil, errors.New("is a plan in a format that this kguard does not know")
 	}
-	plan := &Plan{Variables: map[string]cty.Value{}, Failed: raw.Errored}
+	plan := &Plan{Variables: map[string]cty.Value{}, Accounts: map[string]string{}, Failed: raw.Errored}
 	plan.keepPrior(raw.Prior.Values.Root)
 	for _, drift := range raw.Drift {
 		if drift.Change.Actions.Delete() {
@@ -268,6 +278,7 @@ func ParsePlan(data []byte) (*Plan, error) {
 		}
 		if change.Actions.Read() {
 			// What waits for the apply has at most its last value here.
+			delete(plan.Accounts, c.Address)
 			plan.reads = slices.DeleteFunc(plan.reads, func(r priorResource) bool { return r.Address == c.Address })
 		}
 		plan.Changes = append(plan.Changes, change)

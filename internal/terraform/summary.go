@@ -21,16 +21,21 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 	if err := config.Err(); err != nil {
 		return route.Config{}, err // what was found up to a limit is too much to judge
 	}
+	lock, _ := safefile.ReadFile(r.path(lockFile), maxRecord) // before init, the latest versions are meant
+	witnesses := sync.OnceValue(func() map[string][]string { return witnessesOf(config) })
 	for _, resource := range s.sources {
 		if t, ok := clusterTypes[resource.Type]; ok {
 			d := route.Declared{Address: resource.Address, Cloud: t.cloud, Data: resource.Data, Imported: resource.Imported}
 			if d.Name, d.Region = s.value(resource, "name"), s.value(resource, "region"); !d.Region.Set && t.cloud == cluster.EKS {
 				d.Region = s.value(resource.Provider(), "region")
 			}
+			if resource.Type == awsCluster {
+				d.SignIn = s.signIn(resource.Provider(), lock)
+				d.SignIn.Witnesses = witnesses()[d.SignIn.Provider]
+			}
 			s.Clusters = append(s.Clusters, d)
 		}
 	}
-	lock, _ := safefile.ReadFile(r.path(lockFile), maxRecord) // before init, the latest versions are meant
 	for _, c := range Connections(config) {
 		s.Providers = append(s.Providers, s.settings(c, lock))
 	}
@@ -72,6 +77,50 @@ func (s *summary) value(b block, path ...string) route.Value {
 		return route.Value{}
 	}
 	return s.traced(b, texts, path)
+}
+
+const (
+	awsCluster     = "aws_eks_cluster"
+	callerIdentity = "aws_caller_identity"
+)
+
+// witnessesOf returns, for each aws provider, a few of the addresses whose ARNs show its account in a plan.
+func witnessesOf(config *eval.Config) map[string][]string {
+	const enough = 8
+	witnesses := map[string][]string{}
+	for _, kind := range []string{callerIdentity, awsCluster} {
+		for _, r := range config.Resources(func(other string) bool { return other == kind }) {
+			if provider := r.Provider().Address; len(witnesses[provider]) < enough {
+				witnesses[provider] = append(witnesses[provider], r.Address)
+			}
+		}
+	}
+	return witnesses
+}
+
+// signIn keeps what decides an aws provider's account. A role does, whoever assumes it.
+func (s *summary) signIn(p *eval.Provider, lock []byte) *route.SignIn {
+	in := &route.SignIn{Provider: p.Address, Profile: s.value(p, "profile")}
+	unsure := func(argument string, is bool) {
+		if is && in.Unsure == "" {
+			in.Unsure = argument
+		}
+	}
+	unsure("endpoints", p.Value("endpoints").Set)
+	for _, block := range []string{"assume_role", "assume_role_with_web_identity"} {
+		in.Role = s.value(p, block, "role_arn")
+		unsure(block, p.Value(block).Set && !p.Value(block).Known || p.Repeats(block) || in.Role.Set && in.Role.Text() == "")
+		if in.Role.Set {
+			return in
+		}
+	}
+	// Before version 4, keys in the environment beat the profile.
+	major := Connection{Provider: p}.major(lock)
+	unsure("profile", in.Profile.Set && (in.Profile.Text() == "" || major > 0 && major < 4))
+	for _, argument := range []string{"access_key", "shared_config_files", "shared_credentials_files", "shared_credentials_file"} {
+		unsure(argument, p.Value(argument).Set)
+	}
+	return in
 }
 
 // traced is a value that is set: to these texts, if there are any.

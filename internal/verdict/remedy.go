@@ -25,6 +25,9 @@ func (t *trial) redirecting(by ruling) []refusal.Remedy {
 	switch atInit := t.Root != nil && by.line != Hint && t.Root.BackendAtInit(); {
 	case by.line == Hint && t.meantByRoot():
 		first = append([]refusal.Remedy{unnaming("to stay on " + t.name(t.target, by.meant))}, t.switching(by.meant)...)
+	case len(by.meant) == 1 && t.inOtherAccount(by.meant[0]):
+		advice := "sign in to account " + by.meant[0].Account() + ": check AWS_PROFILE, the aws provider's profile and assume_role, and the backend"
+		return append([]refusal.Remedy{{Purpose: "to go on", Advice: advice}}, t.moving(by)...)
 	case len(r.Inputs) > 0 && (r.Choice == route.ByCode || r.Through == route.NamedContext):
 		return append([]refusal.Remedy{t.checking(by, describe(r.Inputs)+" sends it to "+t.name(t.target, by.meant))}, t.moving(by)...)
 	case r.Choice == route.ByEnvironment:
@@ -41,6 +44,11 @@ func (t *trial) redirecting(by ruling) []refusal.Remedy {
 		first = append(first, t.forgetting(cluster.Cluster{}, "if its cluster is destroyed,")...)
 	}
 	return append(first, t.pinning(by)...)
+}
+
+// inOtherAccount reports whether the block that found c finds its namesake in another account.
+func (t *trial) inOtherAccount(c cluster.Cluster) bool {
+	return c.Source != "" && c.Source == t.target.Source && c.ARN != "" && t.target.ARN != "" && c.Name == t.target.Name && c.Account() != t.target.Account()
 }
 
 // meantByRoot reports whether the root's own evidence is for the target. A refused request asks no cluster.

@@ -31,6 +31,19 @@ type providerKey struct {
 // Value returns the argument at a path of nested blocks and object attributes.
 func (p *Provider) Value(path ...string) Value { return p.scope.lookup(p.block, path) }
 
+// Repeats reports whether there may be several nested blocks of a kind.
+func (p *Provider) Repeats(kind string) bool {
+	count := 0
+	for _, nested := range p.block.nested {
+		if nested.kind == kind {
+			_, all := p.scope.generate(nested)
+			count += len(all)
+		}
+	}
+	list := p.Value(kind).value // JSON gives blocks as a list
+	return count > 1 || p.Value(kind).Known && isSequence(list.Type()) && list.LengthInt() > 1
+}
+
 // Constraint returns the versions that the configuration, or else its module, asks for.
 func (p *Provider) Constraint() string {
 	local, _, _ := strings.Cut(p.Name, ".")
