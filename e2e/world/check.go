@@ -62,8 +62,8 @@ func (w *world) finds(args []string) {
 	if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 		w.ts.Fatalf("found %v, want %v", got, want)
 	}
-	if len(want) == 0 && (!strings.HasPrefix(text, "no findings") || strings.Count(text, "\n") != 1) {
-		w.ts.Fatalf("a sound root must print one line")
+	if len(want) == 0 && !regexp.MustCompile(`\A.*: no findings`).MatchString(text) {
+		w.ts.Fatalf("a sound root must say so in its first line")
 	}
 	for _, skipped := range report.NotRun {
 		if skipped.Why == "" || !strings.Contains(text, skipped.Rule) {

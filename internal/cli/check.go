@@ -1,7 +1,8 @@
 package cli
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -12,7 +13,21 @@ import (
 	"kguard/internal/terraform/eval"
 )
 
-const exitFindings = 3
+const (
+	exitFindings   = 3
+	exitIncomplete = 4
+)
+
+// checkFormat is the value of check's -o, which has more formats than the other commands'.
+type checkFormat struct{ format }
+
+func (f *checkFormat) Set(value string) error {
+	if value = strings.ToLower(value); !slices.Contains([]string{"text", "json", "sarif", "github"}, value) {
+		return errors.New("want text, json, sarif or github")
+	}
+	f.format = format(value)
+	return nil
+}
 
 func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -20,10 +35,14 @@ func newCheckCommand() *cobra.Command {
 		Short: "Find, before an apply, the faults that never reach a plugin",
 		Long: `Reads this root's configuration, modules and state, the kubeconfig and, if given,
 a saved plan or its JSON. It changes nothing, and exits 3 if it has findings.
-A comment "kguard:ignore RULE" on a block silences that rule there.`,
-		Args: cobra.MaximumNArgs(1),
+A comment "kguard:ignore RULE" on a block silences that rule there.
+
+"check --recursive [DIR]" checks every root and Terragrunt unit below, and runs no
+other program. With no findings, it exits 4 if a root was not fully checked.`,
 	}
-	explicit, output := kubeconfigFlag(cmd), outputFlag(cmd)
+	explicit, output := kubeconfigFlag(cmd), &checkFormat{"text"}
+	cmd.Flags().VarP(output, "output", "o", "text, json, sarif or github")
+	recursive := cmd.Flags().Bool("recursive", false, "check every root below a directory, given in place of PLAN")
 	var vars []eval.VarOption
 	cmd.Flags().Func("var", "a variable, as `NAME=VALUE`", func(value string) error {
 		vars = append(vars, eval.VarOption{Value: value})
@@ -33,61 +52,54 @@ A comment "kguard:ignore RULE" on a block silences that rule there.`,
 		vars = append(vars, eval.VarOption{File: true, Value: value})
 		return mustExist(value)
 	})
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if *recursive && len(vars) > 0 {
+			return errors.New("--var and --var-file are for one root, so they cannot go with --recursive")
+		}
+		return cobra.MaximumNArgs(1)(cmd, args)
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		setup, err := setupWith(*explicit)
 		if err != nil {
 			return err
 		}
+		if *recursive {
+			return checkTree(cmd.Context(), setup, cmp.Or(strings.Join(args, ""), "."), output.format)
+		}
 		ev := evidence.InDir(cmd.Context(), setup, ".")
-		ev.States = ev.Pulled()
-		report, err := check.Check(ev, strings.Join(args, ""), vars)
-		if err != nil {
-			return err
-		}
-		if *output == "json" {
-			err = printJSON(report)
-		} else {
-			printReport(report)
-		}
-		if err == nil && report.Fails() {
-			return exitStatus(exitFindings)
-		}
-		return err
+		ev.States, ev.Clusters = ev.Pulled(), ev.Searching()
+		return checkRoot(ev, strings.Join(args, ""), vars, output.format)
 	}
 	return cmd
 }
 
-func printReport(r check.Report) {
-	for _, f := range r.Findings {
-		if f.Note {
-			f.Rule += " (note)"
-		}
-		say("%s:%d: %s: %s", f.File, f.Line, f.Rule, f.Cause)
-		say("  error: %s", f.Error)
-		say("  fix:   %s", f.Fix)
+func checkRoot(ev *evidence.Evidence, plan string, vars []eval.VarOption, output format) error {
+	report, err := check.Check(ev, plan, vars)
+	if err != nil {
+		return err
 	}
-	for _, warning := range r.Warnings {
-		say("warning: %s", warning)
+	switch checked := check.Of(ev, report); output {
+	case "text":
+		root, _ := ev.Root() // Check has reported its error
+		printReport(inRepository(root.Home)+", workspace "+root.Workspace, checked)
+	case "json":
+		err = printJSON(report)
+	default:
+		err = printAnnotations(check.Tree{Roots: []check.Checked{checked}}, output)
 	}
-	var summary []string
-	if len(r.Findings) == 0 {
-		summary = []string{"no findings"}
+	if err == nil && report.Fails() {
+		return exitStatus(exitFindings)
 	}
-	if r.PlanFailed {
-		summary = append(summary, "the plan failed, so it shows only some of its changes")
+	return err
+}
+
+func printAnnotations(tree check.Tree, output format) error {
+	if output == "sarif" {
+		return printJSON(tree.SARIF())
 	}
-	for rest := slices.Clone(r.NotRun); len(rest) > 0; {
-		why := rest[0].Why
-		var names []string
-		rest = slices.DeleteFunc(rest, func(n check.NotRun) bool {
-			if n.Why == why {
-				names = append(names, n.Rule)
-			}
-			return n.Why == why
-		})
-		summary = append(summary, fmt.Sprintf("not run: %s (%s)", strings.Join(names, ", "), why))
+	for _, command := range tree.GitHub() {
+		say("%s", command)
 	}
-	if len(summary) > 0 {
-		say("%s", strings.Join(summary, "; "))
-	}
+	say("%s", treeAnswer(tree).text)
+	return nil
 }

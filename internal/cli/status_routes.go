@@ -21,22 +21,26 @@ import (
 
 func printStatus(r status.Report, shell string) {
 	printTable(os.Stdout, [][]cell{{headline(r)}})
-	if len(r.Routes) > 0 {
-		rows := [][]cell{cells(bold, "ROUTE", "GOES TO", "THROUGH", "GUARDED BY", "ANSWER")}
-		for _, route := range r.Routes {
-			guard := "check only"
-			if route.Guarded {
-				guard = "plugin"
-			}
-			rows = append(rows, append(cells(plain, route.Name, goesTo(route), string(route.Through), guard), answerCell(route.Answer, route.Refusal, route.Evidence)))
-		}
-		say("")
-		printTable(os.Stdout, rows)
-	}
+	printRoutes(r.Routes)
 	printParagraph(remedyRows(r, shell))
 	printParagraph(noteRows(r))
 	printContexts(r.Contexts)
 	printParagraph(daemonRows(r.Daemon))
+}
+
+func printRoutes(routes []status.Route) {
+	if len(routes) == 0 {
+		return
+	}
+	rows := [][]cell{cells(bold, "ROUTE", "GOES TO", "THROUGH", "GUARDED BY", "ANSWER")}
+	for _, route := range routes {
+		guard := "check only"
+		if route.Guarded {
+			guard = "plugin"
+		}
+		rows = append(rows, append(cells(plain, route.Name, goesTo(route), string(route.Through), guard), answerCell(route.Answer, route.Refusal, route.Evidence)))
+	}
+	printParagraph(rows)
 }
 
 func printParagraph(rows [][]cell) {

@@ -117,3 +117,6 @@ func IntentOf(c verdict.Case) Intent {
 	}
 	return out
 }
+
+// Pending reports whether the cluster that is meant is yet to be created.
+func (i Intent) Pending() bool { return i.Rule == 3 }

@@ -35,6 +35,9 @@ type Root struct {
 	Vars   []eval.VarOption
 	Values map[string]cty.Value
 
+	// Partial has its configuration read without the modules that are not installed.
+	Partial bool
+
 	// Wanted are the outputs that a pull looks for.
 	Wanted []string
 
@@ -183,7 +186,7 @@ func isTofuLock(lock []byte) bool {
 func (r *Root) Configuration() (*eval.Config, error) { return eval.Load(r.options()) }
 
 func (r *Root) options() eval.Options {
-	opts := eval.Options{Dir: r.Dir, DataDir: r.dataDir, Workspace: r.Workspace, Tofu: r.IsTofu(), Env: r.Env, Values: r.Values}
+	opts := eval.Options{Dir: r.Dir, DataDir: r.dataDir, Workspace: r.Workspace, Tofu: r.IsTofu(), Env: r.Env, Values: r.Values, Partial: r.Partial}
 	if r.Run == nil {
 		// Terragrunt passes a unit's inputs only to the runs that it starts.
 		_, err := os.Stat(filepath.Join(r.Home, unitFile))

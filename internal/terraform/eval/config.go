@@ -20,6 +20,7 @@ type Options struct {
 	Vars        []VarOption // in command-line order
 	SavedPlan   string      // the plan being applied, which holds the variables
 	VarsUnknown bool        // no root variable is certain
+	Partial     bool        // a module that is not installed has no blocks, and unknown outputs
 
 	Values map[string]cty.Value // root variables from a plan's JSON, which beat all others
 }

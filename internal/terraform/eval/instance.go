@@ -101,7 +101,7 @@ func (in *instance) callsTo() []Call {
 // callValue gives module.NAME, with only the outputs that the references use.
 func (in *instance) callValue(name string, refs []hcl.Traversal) cty.Value {
 	call := in.declared["module."+name]
-	if call == nil {
+	if call == nil || in.children[name].absent {
 		return cty.DynamicVal
 	}
 	counted, keyed := call.attrs["count"] != nil, call.attrs["for_each"] != nil

@@ -22,6 +22,7 @@ type module struct {
 	sources   map[string]string // a provider's local name to namespace/type
 	versions  map[string]string // and to its version constraint
 	providers map[providerKey]*block
+	absent    bool // it stands in for one that is not installed
 }
 
 func (c *Config) parseModule(dir string) (*module, error) {

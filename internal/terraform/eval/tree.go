@@ -19,6 +19,9 @@ type node struct {
 	children map[string]*node
 }
 
+// ErrNotInstalled ends the error for a module that init has yet to fetch.
+var ErrNotInstalled = errors.New("is not installed: run terraform init")
+
 // maxCalls ends modules that each call the next twice.
 const maxCalls = 50_000
 
@@ -48,7 +51,7 @@ func (l *loader) load(dir, key string) (*node, error) {
 
 	n := &node{module: m, dir: dir, children: map[string]*node{}}
 	if key != "" {
-		n.path = "module." + strings.ReplaceAll(key, ".", ".module.") + "."
+		n.path = pathOf(key)
 	}
 	for _, call := range m.calls {
 		child, err := l.loadCall(call, dir, strings.TrimPrefix(key+"."+call.labels[0], "."))
@@ -59,6 +62,8 @@ func (l *loader) load(dir, key string) (*node, error) {
 	}
 	return n, nil
 }
+
+func pathOf(key string) string { return "module." + strings.ReplaceAll(key, ".", ".module.") + "." }
 
 func (l *loader) loadCall(call *block, from, key string) (*node, error) {
 	if l.calls++; l.calls > maxCalls {
@@ -80,7 +85,10 @@ func (l *loader) loadCall(call *block, from, key string) (*node, error) {
 			return n, err
 		}
 	}
-	return nil, fmt.Errorf("%s: module %q is not installed: run terraform init", place(call.header), key)
+	if l.config.options.Partial {
+		return &node{module: &module{absent: true}, path: pathOf(key)}, nil
+	}
+	return nil, fmt.Errorf("%s: module %q %w", place(call.header), key, ErrNotInstalled)
 }
 
 func (b *block) moduleSource() (source string, local bool) {
