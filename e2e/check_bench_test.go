@@ -130,3 +130,75 @@ func BenchmarkCheck(b *testing.B) {
 	// Linear is 10. The rest allows for noise; a quadratic step would give far more.
 	s.ReportUnder(12, lab.Samples{large.Median() / small.Median()}, "growth")
 }
+
+const (
+	serviceModule = `
+variable "name" {}
+resource "kubernetes_namespace_v1" "this" {
+  metadata { name = var.name }
+}
+resource "helm_release" "this" {
+  name      = var.name
+  namespace = kubernetes_namespace_v1.this.id
+}
+`
+	serviceRoot = `
+data "aws_eks_cluster" "this" { name = "team%[1]d" }
+provider "kubernetes" {
+  host = data.aws_eks_cluster.this.endpoint
+  exec {
+    api_version = "client.authentication.k8s.io/v1alpha1"
+    command     = "aws"
+  }
+}
+provider "helm" {
+  kubernetes = { host = data.aws_eks_cluster.this.endpoint }
+}
+module "service" {
+  source = "../../modules/service"
+  name   = "team%[1]d"
+}
+locals { tags = {} }
+variable "name" { default = "team%[1]d" }
+resource "aws_iam_role" "r0" {}
+`
+	serviceState = `{"version":4,"serial":1,"lineage":"team%[1]d","resources":[{"mode":"data","type":"aws_eks_cluster","name":"this",
+"instances":[{"attributes":{"name":"team%[1]d","arn":"arn:aws:eks:us-west-2:111122223333:cluster/team%[1]d","endpoint":"https://team%[1]d.example"}}]},
+{"module":"module.service","mode":"managed","type":"kubernetes_namespace_v1","name":"this","provider":"provider[\"registry.terraform.io/hashicorp/kubernetes\"]",
+"instances":[{"attributes":{"metadata":[{"name":"team%[1]d","uid":"uid-%[1]d"}]}}]}]}`
+)
+
+// Each root has 20 resources, two routes, a local state and one finding, and all share a module.
+func BenchmarkRecursive(b *testing.B) {
+	const roots = 500
+	s := theLab.Bench(b)
+	write := func(dir string, roots int) {
+		s.Write(dir+"/modules/service/main.tf", serviceModule)
+		for i := range roots {
+			code := fmt.Appendf(nil, serviceRoot, i)
+			for role := range 17 {
+				code = fmt.Appendf(code, chainedRole, role+1, role)
+			}
+			s.Write(fmt.Sprintf("%s/live/team%d/main.tf", dir, i), string(code))
+			s.Write(fmt.Sprintf("%s/live/team%d/terraform.tfstate", dir, i), fmt.Sprintf(serviceState, i))
+		}
+	}
+	write("small", roots)
+	write("large", 10*roots)
+	check := func(dir string, roots int, wall, cpu *lab.Samples) {
+		r := s.Run("kguard", "check", "--recursive", dir).Fails().Says(fmt.Sprintf("%d roots: %[1]d findings\n", roots))
+		wall.AddTime(r.Took)
+		cpu.AddTime(r.CPU)
+	}
+	var small, large, smallCPU, largeCPU lab.Samples
+	for b.Loop() {
+		check("small", roots, &small, &smallCPU)
+		check("large", 10*roots, &large, &largeCPU)
+	}
+	s.ReportUnder(10_000, small, "ms")
+	s.Report(smallCPU, "cpu-ms")
+	s.Report(large, "tenfold-ms")
+	s.Report(largeCPU, "tenfold-cpu-ms")
+	s.ReportUnder(12, lab.Samples{largeCPU.Median() / smallCPU.Median()}, "cpu-growth")
+	s.ReportUnder(12, lab.Samples{large.Median() / small.Median()}, "growth")
+}

@@ -72,8 +72,8 @@ func (p *Process) Until(what string, holds func() bool) {
 
 // A Result is how a command ended. Its assertions end the test when they fail.
 type Result struct {
-	// Took is the time from the start of the process to its end.
-	Took time.Duration
+	// Took is the time from the start of the process to its end, and CPU what it spent on all cores.
+	Took, CPU time.Duration
 
 	t       testing.TB
 	command string
@@ -118,7 +118,7 @@ func (s *Scenario) launch(ctx context.Context, dir string, command []string) *Pr
 	r, ended := &Result{t: s.t, command: strings.Join(command, " ")}, make(chan struct{})
 	go func() {
 		r.err = cmd.Wait()
-		r.Took = time.Since(began)
+		r.Took, r.CPU = time.Since(began), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
 		close(ended)
 	}()
 

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kguard/internal/evidence"
-	"kguard/internal/route"
 	"kguard/internal/status"
 	"kguard/internal/terraform"
 	"kguard/internal/terraform/eval"
@@ -90,7 +89,7 @@ func checkFound(ctx context.Context, setup evidence.Setup, found terraform.Found
 	}
 	for i, f := range checked.Findings {
 		// The root may well be run with other values.
-		checked.Findings[i].Note = f.Note || f.OnDefault
+		checked.Findings[i].Note = f.Note || f.ByDefault
 	}
 	return checked
 }
@@ -117,12 +116,6 @@ func Of(ev *evidence.Evidence, report Report) Checked {
 			c.Unchecked = append(c.Unchecked, n.Why)
 		}
 	}
-	for _, r := range report.Routes {
-		// Where the current context leads is the moment's affair, and not the code's.
-		if len(c.Unchecked) == 0 && r.Answer == status.Undecided && r.Through != route.CurrentContext {
-			c.Unchecked = append(c.Unchecked, "route "+r.Name+" was not judged: "+r.Evidence)
-		}
-	}
 	if report.PlanFailed {
 		c.Unchecked = append(c.Unchecked, "the plan failed, so it shows only some of its changes")
 	}
@@ -147,6 +140,7 @@ func (c *Checked) doubt(missing error) {
 
 func unreadable(dir string, err error) Checked {
 	c := Checked{Unchecked: []string{err.Error()}, Report: Report{Findings: []Finding{}, Routes: []status.Route{}}, home: dir, runDir: dir}
+	c.Intent = status.IntentOf(verdict.Case{})
 	for _, rule := range rules {
 		c.NotRun = append(c.NotRun, NotRun{rule.name, err.Error()})
 	}

@@ -21,6 +21,9 @@ func printReport(where string, c check.Checked) {
 	printTable(os.Stdout, [][]cell{{{where + ": " + answer.text, answer.colour}}})
 	printRoutes(c.Routes)
 	printFindings("", c.Findings)
+	for _, warning := range c.Warnings {
+		say("warning: %s", warning)
+	}
 	printParagraph(gapRows(c))
 }
 
