@@ -42,7 +42,7 @@ func printTree(dir string, tree check.Tree) {
 	table := [][]cell{cells(bold, "ROOT", "INTENT", "ROUTES GUARDED", "FINDINGS")}
 	for _, c := range tree.Roots {
 		root := filepath.Join(dir, c.Dir)
-		printFindings(root, c.Findings)
+		printFaults(root, c.Findings)
 		for _, why := range c.Unchecked {
 			gaps = append(gaps, cells(plain, root+": not fully checked: "+why))
 		}

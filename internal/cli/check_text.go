@@ -20,7 +20,7 @@ func printReport(where string, c check.Checked) {
 	}
 	printTable(os.Stdout, [][]cell{{{where + ": " + answer.text, answer.colour}}})
 	printRoutes(c.Routes)
-	printFindings("", c.Findings)
+	printFaults("", c.Findings)
 	for _, warning := range c.Warnings {
 		say("warning: %s", warning)
 	}
@@ -47,8 +47,8 @@ func counted(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// printFindings shows the findings of the root in dir.
-func printFindings(dir string, findings []check.Finding) {
+// printFaults shows the findings of the root in dir.
+func printFaults(dir string, findings []check.Finding) {
 	for _, f := range findings {
 		if f.Note {
 			f.Rule += " (note)"
