@@ -58,10 +58,16 @@ func (w *world) same(args []string) {
 }
 
 // `inert CODE COMMAND...` is `exits`, and nothing under $WORK may be written, even for a moment.
-func (w *world) inert(args []string) {
+func (w *world) inert(args []string) { w.writesOnly(args) }
+
+// writesOnly is `inert`, but for some files in $WORK.
+func (w *world) writesOnly(args []string, names ...string) {
 	before := w.stamps()
 	w.exits(args)
 	after := w.stamps()
+	for _, name := range names {
+		delete(after, filepath.Join(w.ts.Getenv("WORK"), name))
+	}
 	for _, path := range slices.Backward(slices.Sorted(maps.Keys(after))) {
 		if after[path] != before[path] {
 			w.ts.Fatalf("%s was written", path)

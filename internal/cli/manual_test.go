@@ -78,7 +78,7 @@ func TestReferenceHasEveryCommandAndFlag(t *testing.T) {
 }
 
 func TestReferenceHasEveryExitCode(t *testing.T) {
-	want := []string{fmt.Sprint(exitError), fmt.Sprint(exitUsage), fmt.Sprint(exitFindings)}
+	want := []string{fmt.Sprint(exitError), fmt.Sprint(exitUsage), fmt.Sprint(exitFindings), fmt.Sprint(exitIncomplete)}
 	for _, reason := range captures(`Reason = "([a-z-]+)"`, page(t, "internal/refusal/refusal.go")) {
 		if code := refusal.Reason(reason).ExitCode(); code != 0 {
 			want = append(want, fmt.Sprintf("%d | `%s`", code, reason))
