@@ -27,7 +27,7 @@ type checkReport struct {
 }
 
 // `finds [RULE...] [-- ARG...]` runs check, which must report just those rules, the same in
-// JSON and in text, and write nothing, though the stand-ins log its search for objects. The text is left in stdout.
+// JSON and in text, and write nothing, though it may sign a token to search for objects. The text is left in stdout.
 func (w *world) finds(args []string) {
 	want, rest := args, []string(nil)
 	if i := slices.Index(args, "--"); i >= 0 {
@@ -37,13 +37,13 @@ func (w *world) finds(args []string) {
 	if slices.ContainsFunc(want, func(rule string) bool { return rule != "static-token" && rule != "exec-identity" }) {
 		code = "3"
 	}
-	w.writesOnly(slices.Concat([]string{code, "kguard", "check", "-o", "json"}, rest), SignedLog, PullLog)
+	w.writesOnly(slices.Concat([]string{code, "kguard", "check", "-o", "json"}, rest), SignedLog)
 	var report checkReport
 	w.ts.Check(json.Unmarshal([]byte(w.ts.ReadFile("stdout")), &report))
 	if report.Findings == nil || report.NotRun == nil {
 		w.ts.Fatalf("findings and not_run must be lists")
 	}
-	w.writesOnly(slices.Concat([]string{code, "kguard", "check"}, rest), SignedLog, PullLog)
+	w.writesOnly(slices.Concat([]string{code, "kguard", "check"}, rest), SignedLog)
 	text := w.ts.ReadFile("stdout")
 
 	var got []string

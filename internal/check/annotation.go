@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // incomplete is the rule under which a root that was not fully checked is shown beside findings.
@@ -40,7 +41,8 @@ func (t Tree) annotations() (all []annotation) {
 // place returns a finding's file and line. What is only in Terragrunt's cache is put on the unit.
 func (c Checked) place(f Finding) (file string, line int) {
 	file = filepath.Join(c.home, f.File)
-	if _, err := os.Stat(file); f.File == "" || err != nil && c.runDir != c.home {
+	_, err := os.Stat(file)
+	if cached := c.runDir != c.home && (err != nil || strings.HasPrefix(f.File, ".terragrunt-cache/")); cached || f.File == "" {
 		return c.firstFile(), 1
 	}
 	return file, f.Line

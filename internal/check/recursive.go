@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -33,7 +34,7 @@ type Checked struct {
 	Unchecked []string `json:"unchecked"`
 	Report
 
-	// home is where the user works, and runDir where Terraform does, and so where a finding's File starts.
+	// home is where the user works, and runDir where Terraform does.
 	home, runDir string
 }
 
@@ -90,6 +91,9 @@ func checkFound(ctx context.Context, setup evidence.Setup, found terraform.Found
 	for i, f := range checked.Findings {
 		// The root may well be run with other values.
 		checked.Findings[i].Note = f.Note || f.ByDefault
+		if _, err := os.Stat(filepath.Join(checked.home, f.File)); err != nil {
+			checked.Findings[i].File = from(checked.home, filepath.Join(checked.runDir, f.File))
+		}
 	}
 	return checked
 }
