@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"kguard/config"
+	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/process"
 	"kguard/internal/safefile"
@@ -48,7 +49,8 @@ func Run(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	d := &daemon{settings: settings, store: store.Open(), paths: kubeconfig.Paths(opts.Kubeconfig), self: self}
+	d := &daemon{settings: settings, store: store.Open(), self: self}
+	d.paths = guard.Leads(d.store.LeadsDir()).Own(kubeconfig.Paths(opts.Kubeconfig))
 	unlock, err := d.store.LockDaemon(ctx)
 	if err != nil {
 		return err

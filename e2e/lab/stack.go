@@ -51,6 +51,19 @@ func (s *Scenario) root(binary, registry, name string, code []string) *Stack {
 	r := &Stack{s: s, name: name, binary: binary}
 	r.Write("variables.tf", variables)
 	r.Write("main.tf", code...)
+	return r.install(registry, providers)
+}
+
+// WithKubectlProvider adds that provider to a root that Terraform runs.
+func (r *Stack) WithKubectlProvider() *Stack {
+	r.s.t.Helper()
+	r.s.must(os.RemoveAll(r.path(".terraform/providers")))
+	return r.install(terraformRegistry, append([]provider{kubectlProvider}, providers...))
+}
+
+func (r *Stack) install(registry string, providers []provider) *Stack {
+	s := r.s
+	s.t.Helper()
 	r.Write(".terraform.lock.hcl", lockFile(registry, providers...))
 	for _, p := range providers {
 		dir := filepath.Join("hashicorp", p.name, p.version, runtime.GOOS+"_"+runtime.GOARCH)

@@ -15,9 +15,9 @@ const authenticatorVariable = "KGUARD_E2E_AUTHENTICATOR"
 
 // A Timing is one command as its parent saw it.
 type Timing struct {
-	Took   time.Duration
-	PeakMB float64
-	Output string
+	Took, CPU time.Duration
+	PeakMB    float64
+	Output    string
 }
 
 // Time runs a command in the directory, under a parent of its own whose start is
@@ -34,7 +34,7 @@ func (s *Bench) Time(dir, text string, command ...string) Timing {
 	}
 	timing := Timing{Output: output}
 	var kibibytes float64
-	_, err := fmt.Sscan(figures, &timing.Took, &kibibytes)
+	_, err := fmt.Sscan(figures, &timing.Took, &timing.CPU, &kibibytes)
 	s.must(err)
 	timing.PeakMB = kibibytes * 1024 / 1e6
 	return timing

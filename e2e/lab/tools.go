@@ -18,6 +18,8 @@ type provider struct{ name, version string }
 var (
 	awsProvider = provider{"aws", "6.46.0"}
 	providers   = []provider{awsProvider, {"helm", "3.1.2"}, {"kubernetes", "3.1.0"}}
+	// kubectlProvider is only in the roots that ask for it.
+	kubectlProvider = provider{"kubectl", "2.1.3"}
 )
 
 var programs = []string{
@@ -30,7 +32,7 @@ var programs = []string{
 // the pins, so that changing one installs afresh.
 func installTools() (string, error) {
 	pins := slices.Clone(programs)
-	for _, p := range providers {
+	for _, p := range append(slices.Clone(providers), kubectlProvider) {
 		pins = append(pins, "terraform-provider-"+p.name+"="+p.version)
 	}
 	cache, err := os.UserCacheDir()

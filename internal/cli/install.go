@@ -38,7 +38,7 @@ wherever the same identity would sign, and says why it left each other entry.`,
 		if err != nil {
 			return err
 		}
-		paths := kubeconfig.Paths(*explicit)
+		paths := ownKubeconfigs(*explicit, *dryRun)
 		if !slices.ContainsFunc(paths, func(path string) bool { return mustExist(path) == nil }) {
 			return fmt.Errorf("there is no kubeconfig at %s", strings.Join(paths, " or "))
 		}
@@ -89,7 +89,7 @@ func reportGaps(paths []string) error {
 		}
 	}
 	covered, _ := store.Open().Covered()
-	for _, path := range kubeconfig.ProviderPaths() {
+	for _, path := range guard.Leads(store.Open().LeadsDir()).Own(kubeconfig.ProviderPaths()) {
 		if mustExist(path) == nil && !safefile.Includes(slices.Concat(paths, covered), path) {
 			note("Terraform's providers read another kubeconfig; to guard it too: %s", escape.Command("kguard", "install", "--kubeconfig", path))
 		}

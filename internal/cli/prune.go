@@ -40,7 +40,7 @@ removed only when you name one of its contexts. "kguard restore" undoes a remova
 			return err
 		}
 		p := prune.Pruner{
-			Paths: kubeconfig.Paths(*explicit), Store: setup.Store, Network: probe.New(setup.Settings.DNSServer),
+			Paths: ownKubeconfigs(*explicit, *dryRun), Store: setup.Store, Network: probe.New(setup.Settings.DNSServer),
 			Kguard: self, MayRun: true, AtOnce: 100,
 		}
 		if isTerminal(os.Stderr) {

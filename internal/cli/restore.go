@@ -33,7 +33,7 @@ trash, which keeps a removal for 90 days.`,
 		if len(args) == 0 {
 			return listTrash()
 		}
-		restored, conflicts, err := prune.Restore(store.Open(), kubeconfig.Paths(*explicit), args[0])
+		restored, conflicts, err := prune.Restore(store.Open(), ownKubeconfigs(*explicit, false), args[0])
 		printRestored(restored)
 		if err == nil && len(conflicts) > 0 {
 			return fmt.Errorf("a newer entry has the same name, so these stay in the trash: %s", listEntries(conflicts))

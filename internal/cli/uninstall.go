@@ -21,7 +21,7 @@ func newUninstallCommand() *cobra.Command {
 		if err := mustExist(*explicit); err != nil {
 			return err
 		}
-		paths := kubeconfig.Paths(*explicit)
+		paths := ownKubeconfigs(*explicit, false)
 		before, err := kubeconfig.Load(paths)
 		if err != nil {
 			return err

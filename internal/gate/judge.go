@@ -81,7 +81,8 @@ func followPlan(ev *evidence.Evidence, run *caller.Run) error {
 // readsKubeconfig reports whether steering could matter to a run. If not, nothing is written or changed.
 func readsKubeconfig(ev *evidence.Evidence) bool {
 	root, _ := ev.Root()
-	return root != nil && slices.ContainsFunc(ev.Survey().Routes(), func(r route.Route) bool { return len(r.Kubeconfigs) > 0 })
+	return root != nil && (ev.Survey().Config.Switches ||
+		slices.ContainsFunc(ev.Survey().Routes(), func(r route.Route) bool { return len(r.Kubeconfigs) > 0 }))
 }
 
 // targetsNoRoute reports whether -target keeps the run to clusters, as the remedy for one that is not created yet does.

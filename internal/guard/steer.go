@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,12 +11,14 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"kguard/internal/cache"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/process"
-	"kguard/internal/safefile"
 )
 
-// A Lead is a directory with a kubeconfig that goes first in KUBECONFIG and holds only a current context.
+// A Lead is a directory with a kubeconfig that goes first in KUBECONFIG and chooses the current context.
 // Tools write new entries to the first file, so it also knows the user's own files, where those belong.
 type Lead string
 
@@ -31,13 +34,20 @@ func (l Lead) Kubeconfig() string { return filepath.Join(string(l), "config") }
 
 func (l Lead) homeFile() string { return filepath.Join(string(l), "home") }
 
+// copiesFile has a key for each cluster that was copied to the lead, to tell those from what tools write.
+func (l Lead) copiesFile() string { return filepath.Join(string(l), "copies") }
+
+func copyKey(name string, c *api.Cluster) string { return cache.Key(name + cache.Key(c)) }
+
 // Leads is the directory of a user's leads.
 type Leads string
 
 // Own returns a list of kubeconfigs without the leads in it.
 func (all Leads) Own(paths []string) []string {
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return filepath.Dir(filepath.Dir(path)) == string(all) })
+	return slices.DeleteFunc(slices.Clone(paths), all.has)
 }
+
+func (all Leads) has(path string) bool { return filepath.Dir(filepath.Dir(path)) == string(all) }
 
 // Lead returns one that lasts as long as its owner. name tells it from the owner's others.
 func (all Leads) Lead(owner process.Process, name string) Lead {
@@ -49,25 +59,56 @@ func (l Lead) Steer(context string, home []string) error {
 	if err := l.Collect(); err != nil {
 		return err
 	}
-	if err := safefile.WritePrivate(l.homeFile(), []byte(strings.Join(home, "\n"))); err != nil {
+	index, err := kubeconfig.CachedIndex(home)
+	if err != nil {
 		return err
 	}
-	if err := safefile.WritePrivate(l.Kubeconfig(), emptyKubeconfig("current-context: %s\ncontexts: []", context)); err != nil {
+	// The AWS CLI rewrites and switches the first file that has the cluster. Without these copies it would
+	// switch every other shell, and leave the script that ran it where it was.
+	var entries, keys []string
+	for _, c := range index.Contexts {
+		copied := &api.Cluster{Server: c.Cluster.Server, CertificateAuthorityData: c.Cluster.CA}
+		if key := copyKey(c.ClusterEntry, copied); isAsAWSWrites(c) && !slices.Contains(keys, key) {
+			keys = append(keys, key)
+			entries = append(entries, fmt.Sprintf("\n- name: %s\n  cluster: %s", quote(c.ClusterEntry), quote(copied)))
+		}
+	}
+	if err := errors.Join(put(l.homeFile(), strings.Join(home, "\n")), put(l.copiesFile(), strings.Join(keys, "\n"))); err != nil {
 		return err
 	}
-	return os.Chtimes(l.Kubeconfig(), untouched, untouched)
+	return put(l.Kubeconfig(), fmt.Sprintf("%scurrent-context: %s\ncontexts: []\nclusters: %s\n", preamble, quote(context), cmp.Or(strings.Join(entries, ""), "[]")))
+}
+
+// isAsAWSWrites reports whether a context's cluster entry is an endpoint and a CA under an ARN, and no tunnel.
+func isAsAWSWrites(c kubeconfig.Context) bool {
+	return c.ClusterEntry == c.Cluster.ARN && c.Cluster.Host() == c.Cluster.EKSHost() &&
+		c.Cluster.TLSName == "" && c.ProxyURL == "" && len(c.Cluster.CA) > 0
 }
 
 // Blank writes a kubeconfig whose one context leads nowhere, and returns its path.
 func (l Lead) Blank(context string) (string, error) {
 	path := filepath.Join(string(l), "blank")
-	return path, safefile.WritePrivate(path, emptyKubeconfig("contexts:\n- {name: %s, context: {}}", context))
+	return path, put(path, fmt.Sprintf("%scontexts:\n- {name: %s, context: {}}\nclusters: []\n", preamble, quote(context)))
 }
 
-// emptyKubeconfig has every list, since the AWS CLI and gcloud reject a file that lacks one.
-func emptyKubeconfig(format, context string) []byte {
-	quoted, _ := json.Marshal(context) // a string always can be
-	return fmt.Appendf(nil, "apiVersion: v1\nkind: Config\n"+format+"\nclusters: []\nusers: []\n", quoted)
+// A lead's kubeconfig has every list, since the AWS CLI and gcloud reject a file that lacks one.
+const preamble = "apiVersion: v1\nkind: Config\nusers: []\n"
+
+func quote[T string | *api.Cluster](value T) []byte {
+	quoted, _ := json.Marshal(value) // plain data always can be
+	return quoted
+}
+
+// put replaces a lead's file in one step. It does not sync, since no process that reads it outlives a crash.
+func put(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	next := fmt.Sprintf("%s.%d", path, os.Getpid())
+	if err := errors.Join(os.WriteFile(next, []byte(text), 0o600), os.Chtimes(next, untouched, untouched)); err != nil {
+		return err
+	}
+	return os.Rename(next, path)
 }
 
 // Collect moves the entries that tools have written to the lead into the user's own files.
@@ -76,9 +117,32 @@ func (l Lead) Collect() error {
 	if info, err := os.Stat(l.Kubeconfig()); err != nil || info.ModTime().Equal(untouched) {
 		return nil
 	}
-	home, err := os.ReadFile(l.homeFile())
-	if err == nil {
-		_, err = kubeconfig.Edit(l.Kubeconfig(), func(d *kubeconfig.Document) error { return moveEntries(d, strings.Split(string(home), "\n")) })
+	return l.collect(false)
+}
+
+func (l Lead) collect(dropCopies bool) error {
+	home, homeErr := os.ReadFile(l.homeFile())
+	copies, err := os.ReadFile(l.copiesFile())
+	if err = cmp.Or(homeErr, err); err == nil {
+		_, err = kubeconfig.Edit(l.Kubeconfig(), func(d *kubeconfig.Document) error {
+			var written []kubeconfig.Parsed
+			for _, kind := range []kubeconfig.Kind{kubeconfig.KindCluster, kubeconfig.KindUser, kubeconfig.KindContext} {
+				for _, name := range d.Names(kind) {
+					if kind == kubeconfig.KindCluster && strings.Contains(string(copies), copyKey(name, d.Config.Clusters[name])) {
+						if dropCopies {
+							d.Take(kind, name)
+						}
+						continue
+					}
+					entry, err := d.Take(kind, name).Parse()
+					if err != nil {
+						return err
+					}
+					written = append(written, entry)
+				}
+			}
+			return moveEntries(written, strings.Split(string(home), "\n"))
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("the entries in %s stay there for now: %w", l.Kubeconfig(), err)
@@ -86,25 +150,32 @@ func (l Lead) Collect() error {
 	return nil
 }
 
-// moveEntries writes them to their new files first, so that a failure loses none.
-func moveEntries(from *kubeconfig.Document, home []string) error {
+// Empty leaves the leads in a list with nothing but their current context, so that none hides a change to the user's own files.
+func (all Leads) Empty(paths []string) (err error) {
+	for _, path := range paths {
+		if _, statErr := os.Stat(path); statErr == nil && all.has(path) {
+			err = errors.Join(err, Lead(filepath.Dir(path)).collect(true))
+		}
+	}
+	return err
+}
+
+// moveEntries runs before the lead is saved without them, so that a failure loses none.
+func moveEntries(written []kubeconfig.Parsed, home []string) error {
+	if len(written) == 0 {
+		return nil
+	}
 	files, err := kubeconfig.ReadFiles(home)
 	if err != nil {
 		return err
 	}
 	moving := map[string][]kubeconfig.Parsed{}
-	for _, kind := range []kubeconfig.Kind{kubeconfig.KindCluster, kubeconfig.KindUser, kubeconfig.KindContext} {
-		for _, name := range from.Names(kind) {
-			entry, err := from.Take(kind, name).Parse()
-			if err != nil {
-				return err
-			}
-			path := kubeconfig.FirstFile(home)
-			if i := files.Definer(kind, name); i >= 0 {
-				path = files[i].Path
-			}
-			moving[path] = append(moving[path], entry)
+	for _, entry := range written {
+		path := kubeconfig.FirstFile(home)
+		if i := files.Definer(entry.Kind, entry.Name); i >= 0 {
+			path = files[i].Path
 		}
+		moving[path] = append(moving[path], entry)
 	}
 	for path, entries := range moving {
 		_, editErr := kubeconfig.Edit(path, func(d *kubeconfig.Document) error {

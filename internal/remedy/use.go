@@ -36,6 +36,9 @@ func Use(ctx context.Context, ev *evidence.Evidence, name, self string) (Switche
 		return Switched{}, err
 	}
 	paths := kubeconfig.Paths(ev.Kubeconfig)
+	if err := guard.Leads(ev.Store.LeadsDir()).Empty(paths); err != nil {
+		return Switched{}, err
+	}
 	done, err := Entry(ctx, ev, c, self)
 	if err == nil {
 		done.Context, err = guarded(paths, done.Context.Name, self)

@@ -16,6 +16,8 @@ type Config struct {
 	Providers []Settings
 	// Scripts is who chooses the context of its scripts, if it has any that may reach a cluster.
 	Scripts *Choice
+	// Switches is set if a script changes the current context.
+	Switches bool `json:",omitempty"`
 }
 
 // Value is what is certain of an argument.

@@ -39,7 +39,7 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 	for _, c := range Connections(config) {
 		s.Providers = append(s.Providers, s.settings(c, lock))
 	}
-	s.Scripts = scriptsChoice(config)
+	s.Scripts, s.Switches = scriptsChoice(config)
 	return s.Config, config.Err()
 }
 

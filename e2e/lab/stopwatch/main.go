@@ -1,5 +1,6 @@
 // Stopwatch runs a command as its only child, and then prints the child's time
-// in nanoseconds and its ru_maxrss. It is a program of its own because kguard
+// and CPU time in nanoseconds, and its ru_maxrss.
+// It is a program of its own because kguard
 // takes a parent that asks twice to have had a 401, and because Linux starts a
 // child's peak memory at its parent's.
 package main
@@ -45,6 +46,6 @@ func run(command []string) error {
 	if status.ExitStatus() != 0 {
 		return fmt.Errorf("%s ended with status %d", command[0], status.ExitStatus())
 	}
-	fmt.Printf("stopwatch: %d %d\n", took, usage.Maxrss)
+	fmt.Printf("stopwatch: %d %d %d\n", took, usage.Utime.Nano()+usage.Stime.Nano(), usage.Maxrss)
 	return nil
 }

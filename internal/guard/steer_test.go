@@ -1,0 +1,107 @@
+package guard
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"kguard/e2e/sample"
+	"kguard/internal/process"
+)
+
+const (
+	steeredARN  = "arn:aws:eks:us-west-2:111122223333:cluster/dev"
+	steeredHome = `current-context: tunnel # mine
+clusters:
+- name: ` + steeredARN + `
+  cluster: {server: "https://ab.gr7.us-west-2.eks.amazonaws.com", certificate-authority-data: Y2E=}
+- name: arn:aws:eks:us-west-2:111122223333:cluster/tunnel
+  cluster: {server: "https://127.0.0.1:8443", certificate-authority-data: Y2E=}
+contexts:
+- name: dev
+  context: {cluster: "` + steeredARN + `"}
+- name: tunnel
+  context: {cluster: "arn:aws:eks:us-west-2:111122223333:cluster/tunnel"}
+`
+)
+
+func steeredToDev(t *testing.T) (all Leads, l Lead, home string) {
+	t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
+	all, home = Leads(t.TempDir()), sample.Save(t, steeredHome, 0o600)
+	l = all.Lead(sample.Must(process.Find(os.Getpid())), "exec")
+	sample.NoError(t, l.Steer("dev", []string{home}))
+	return all, l, home
+}
+
+// writeAsATool changes a lead in place.
+func writeAsATool(t *testing.T, l Lead, change func(*api.Config)) {
+	config := sample.Must(clientcmd.LoadFromFile(l.Kubeconfig()))
+	change(config)
+	sample.NoError(t, clientcmd.WriteToFile(*config, l.Kubeconfig()))
+}
+
+func TestLeadsCopiesNeverComeHome(t *testing.T) {
+	all, l, home := steeredToDev(t)
+	paths := []string{l.Kubeconfig(), home}
+	if own := all.Own(paths); !slices.Equal(own, []string{home}) {
+		t.Errorf("the user's own files are %q", own)
+	}
+	writeAsATool(t, l, func(c *api.Config) {
+		if c.CurrentContext != "dev" || len(c.Clusters) != 1 || c.Clusters[steeredARN] == nil {
+			t.Errorf("the lead has %q and %v", c.CurrentContext, c.Clusters)
+		}
+	})
+	recreated := strings.Replace(steeredHome, "ab.gr7", "cd.gr7", 1)
+	sample.NoError(t, os.WriteFile(home, []byte(recreated), 0o600))
+
+	sample.NoError(t, all.Collect())
+	sample.NoError(t, all.Empty(paths))
+	sample.WantText(t, home, recreated)
+	if c := sample.Must(clientcmd.LoadFromFile(l.Kubeconfig())); c.CurrentContext != "dev" || len(c.Clusters) != 0 {
+		t.Errorf("the emptied lead has %q and %v", c.CurrentContext, c.Clusters)
+	}
+}
+
+func TestWhatAToolWritesToALeadComesHome(t *testing.T) {
+	all, l, home := steeredToDev(t)
+	writeAsATool(t, l, func(c *api.Config) {
+		c.Clusters[steeredARN].Server = "https://moved"
+		c.CurrentContext, c.Contexts["fresh"] = "fresh", &api.Context{Cluster: steeredARN}
+	})
+
+	sample.NoError(t, os.WriteFile(home, []byte("{"), 0o600))
+	if all.Collect() == nil {
+		t.Error("entries were moved to a file that does not parse")
+	}
+	sample.NoError(t, os.WriteFile(home, []byte(steeredHome), 0o600))
+	sample.NoError(t, all.Collect())
+
+	if c := sample.Must(clientcmd.LoadFromFile(home)); c.CurrentContext != "tunnel" || len(c.Contexts) != 3 || c.Clusters[steeredARN].Server != "https://moved" {
+		t.Errorf("the user's file has %q, %v and %v", c.CurrentContext, c.Contexts, c.Clusters)
+	}
+	if c := sample.Must(clientcmd.LoadFromFile(l.Kubeconfig())); c.CurrentContext != "fresh" || len(c.Contexts)+len(c.Clusters) != 0 {
+		t.Errorf("the lead has %q, %v and %v", c.CurrentContext, c.Contexts, c.Clusters)
+	}
+}
+
+func TestALeadGoesOnceItIsOldAndItsOwnerHasEnded(t *testing.T) {
+	all, owned, home := steeredToDev(t)
+	recent, old := Lead(filepath.Join(string(all), "0-1-exec")), Lead(filepath.Join(string(all), "0-2-exec"))
+	sample.NoError(t, recent.Steer("dev", []string{home}))
+	sample.NoError(t, old.Steer("dev", []string{home}))
+	for _, l := range []Lead{owned, old} {
+		sample.NoError(t, os.Chtimes(string(l), time.Time{}, time.Now().Add(-2*leadLifetime)))
+	}
+	sample.NoError(t, all.Collect())
+	for l, stays := range map[Lead]bool{owned: true, recent: true, old: false} {
+		if _, err := os.Stat(l.Kubeconfig()); (err == nil) != stays {
+			t.Errorf("%s: want it kept: %v, got %v", l, stays, err)
+		}
+	}
+}
