@@ -104,6 +104,16 @@ func (s *Scenario) Script(name, body string) string {
 // Setenv sets a variable for the commands that start from now on.
 func (s *Scenario) Setenv(name, value string) { s.env = append(s.env, name+"="+value) }
 
+// AddProfile adds an AWS profile with the keys of a user in that account.
+func (s *Scenario) AddProfile(name, account string) {
+	s.t.Helper()
+	profiles, err := os.ReadFile(s.Path(".aws/credentials"))
+	s.must(err)
+	user := s.lab.aws.AddUser(account, name)
+	s.Write(".aws/credentials", fmt.Sprintf("%s[%s]\nregion = %s\naws_access_key_id = %s\naws_secret_access_key = %s\n",
+		profiles, name, region, user.AccessKeyID, user.SecretAccessKey))
+}
+
 // Guard runs kguard install.
 func (s *Scenario) Guard() {
 	s.t.Helper()
