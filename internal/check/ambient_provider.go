@@ -13,8 +13,8 @@ import (
 
 func ambientProvider(r *subject) (findings []Finding, notRun string) {
 	managed := slices.DeleteFunc(slices.Clone(r.clusters), func(c *eval.Resource) bool { return !c.Certain && !r.blocks[c.Block] })
-	if len(managed) == 0 {
-		return nil, ""
+	if findings = r.orphaned(managed); len(managed) == 0 {
+		return findings, ""
 	}
 	for _, c := range r.connections {
 		if !r.isAmbient(c) {
@@ -22,7 +22,17 @@ func ambientProvider(r *subject) (findings []Finding, notRun string) {
 		}
 		named := r.namedProviders(c)
 		for _, user := range r.users(c) {
-			f := r.ambient(c, user, meantBy(user, managed), named)
+			meant := meantBy(user, managed)
+			if len(named) == 0 {
+				// Naming one user's cluster would send the others there too.
+				meant = slices.DeleteFunc(slices.Clone(managed), func(cluster *eval.Resource) bool {
+					return !slices.ContainsFunc(c.Users, func(u *eval.Resource) bool { return u.DependsOn(cluster) })
+				})
+				if len(meant) == 0 {
+					meant = managed
+				}
+			}
+			f := r.ambient(c, user, meant, named)
 			if r.silenced("ambient-provider", f.at) {
 				continue
 			}
@@ -50,13 +60,50 @@ func (r *subject) ambient(c terraform.Connection, user *eval.Resource, meant []*
 	if c.Provider.Range.Filename != "" {
 		f.at.address, f.at.line, f.at.blocks = c.Provider.Address, c.Provider.Range, append(f.at.blocks, c.Provider.Range)
 	}
-	if len(named) > 0 {
+	switch body := r.settingsFor(c, meant[0]); {
+	case len(named) > 0:
 		f.Fix = r.passProvider(user, meant, named)
+	case len(meant) > 1:
+		f.Code = r.providersFor(c, meant...)
+	case body != "" && c.Range.Filename == "":
+		f.Code = formatted(fmt.Sprintf("provider %q {\n%s}", localName(c), body))
+	default:
+		f.Code = formatted(body)
 	}
 	if len(r.route(c).Kubeconfigs) == 0 {
 		f.Error = "dial tcp 127.0.0.1:80: connect: connection refused"
 	}
 	return f
+}
+
+// orphaned finds the objects in state whose provider block is gone.
+func (r *subject) orphaned(managed []*eval.Resource) (findings []Finding) {
+	state, _ := r.ev.State()
+	for _, v := range r.verdicts {
+		way, c := v.Route, r.configured[v.Route.Name]
+		if len(way.Addresses) == 0 || way.Choice != route.Ambient || way.Through == route.ServiceAccount || c.Provider != nil && c.Range.Filename != "" {
+			continue
+		}
+		// A root may always have left its provider to the environment. One with a cluster and resources has its finding already.
+		nowhere := len(way.Kubeconfigs) == 0
+		if len(managed) > 0 && len(c.Users) > 0 || len(managed) == 0 && (!nowhere || c.Used && len(state.Read) == 0) {
+			continue
+		}
+		f := Finding{
+			at:       r.atRoute(way),
+			explains: way.Name,
+			Cause:    fmt.Sprintf("state has %s, but no block configures provider %s, so it names no cluster", way.Addresses[0], way.Name),
+			Error:    "none at all while it looks for them on the current context's cluster",
+			Fix:      "put the provider block back until its objects are destroyed or, to leave them where they are: " + r.command(append([]string{"state", "rm"}, way.Addresses...)...),
+		}
+		if way.Name != way.Kind {
+			f.Error = "Provider configuration not present"
+		} else if nowhere {
+			f.Error = "dial tcp 127.0.0.1:80: connect: connection refused"
+		}
+		findings = append(findings, f)
+	}
+	return findings
 }
 
 // users returns a resource of the provider for each block of the root that leads to some.
@@ -124,14 +171,15 @@ func nameCluster(c terraform.Connection, meant []*eval.Resource) string {
 	if c.Value(c.Path("config_path")...).Set || c.Value(c.Path("config_paths")...).Set {
 		block += ", in place of config_path"
 	}
-	host, ca, name := cluster.Reference("endpoint"), cluster.Reference("certificate_authority"), eksName(cluster)
+	host, ca := cluster.Reference("endpoint"), cluster.Reference("certificate_authority")
 	switch {
 	case len(meant) > 1:
-		return "give each cluster a provider with an alias and that cluster's host, CA and credentials, and pass each module its own"
+		return fmt.Sprintf("give each cluster a provider with an alias and that cluster's host, CA and credentials, and pass each module its own, as in providers = { %s = %[1]s.%s }",
+			localName(c), aliasFor(cluster))
 	case cluster.Type != "aws_eks_cluster" || host == "" || ca == "":
 		return fmt.Sprintf("in %s, take host, cluster_ca_certificate and the credentials from %s", block, cluster.Address)
 	}
-	return fmt.Sprintf("in %s, set host = %s, cluster_ca_certificate = base64decode(%s), and an exec block that runs aws eks get-token --cluster-name for %s", block, host, ca, name)
+	return fmt.Sprintf("in %s, take the host from %s, and the CA and the token's name from the same cluster", block, host)
 }
 
 // eksName is how the root can refer to an EKS cluster's name.

@@ -25,7 +25,7 @@ func (t Tree) annotations() (all []annotation) {
 		root := from(top, c.home)
 		for _, f := range c.Findings {
 			file, line := c.place(f)
-			a := annotation{f.Rule, "error", from(top, file), line, fmt.Sprintf("%s\nerror: %s\nfix: %s\nroot: %s", f.Cause, f.Error, f.Fix, root)}
+			a := annotation{f.Rule, "error", from(top, file), line, fmt.Sprintf("%s\nerror: %s\nfix: %s\nroot: %s", f.Cause, f.Error, strings.TrimSpace(f.Fix+"\n"+f.Code), root)}
 			if f.Note {
 				a.level = "note"
 			}

@@ -101,7 +101,7 @@ func (r *subject) keeps(auth *eval.Resource) (cluster *eval.Resource, ok bool) {
 }
 
 func (r *subject) waitFor(auth, node *eval.Resource) string {
-	patch := "patch aws-auth with a kubernetes_config_map_v1_data (force = true)"
+	patch := "patch aws-auth with a kubernetes_config_map_v1_data (force = true) that waits for the nodes"
 	from, to := node.Calls(), auth.Calls()
 	common := 0
 	for common < min(len(from), len(to)) && from[common].Name == to[common].Name {

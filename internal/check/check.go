@@ -41,6 +41,8 @@ type Finding struct {
 	// Error is what the user would have met.
 	Error string `json:"error"`
 	Fix   string `json:"fix"`
+	// Code is the HCL that Fix speaks of, where all of it can be named. It can be pasted as it stands.
+	Code string `json:"code,omitempty"`
 	// Reason is the refusal's, in a wrong-cluster finding.
 	Reason refusal.Reason `json:"reason,omitempty"`
 	// ByDefault is set when the verdict rests on a variable's default, which a real run may replace.
@@ -101,8 +103,11 @@ var rules = []rule{
 	{"static-token", staticToken},
 	{"exec-identity", execIdentity},
 	{"no-current-context", noCurrentContext},
-	// It comes after the rules that name a refusal's cause in the code.
+	{"aws-auth-missing", awsAuthMissing},
+	{"wrong-provider", wrongProvider},
+	// These come after the rules that name a refusal's cause in the code.
 	{"wrong-cluster", wrongCluster},
+	{"objects-vanished", objectsVanished},
 }
 
 // Check runs every rule on the evidence's root. planFile may be empty, and vars then count.

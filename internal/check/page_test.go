@@ -28,12 +28,13 @@ func TestCheckPage(t *testing.T) {
 	}
 	// Each is the set-up of the wrong side and of the right side.
 	const replaced = "state terraform.tfstate dev object:dev\nplan plan.json aws_eks_cluster.dev="
+	const bare = "state terraform.tfstate dev\nplan plan.json aws_eks_cluster.dev="
 	settings := map[string][2]string{
 		"provider-unknown": {
 			"state terraform.tfstate dev object:dev\nplan -failed plan.json aws_eks_cluster.dev=update data.aws_eks_cluster.dev=read",
 			replaced + "update",
 		},
-		"name-collision": {replaced + "create,delete", replaced + "delete,create"},
+		"name-collision": {bare + "create,delete", bare + "delete,create"},
 	}
 	params, rules := world.Params(t.TempDir()), 0
 	for section := range strings.SplitSeq(string(page), "\n### ") {

@@ -62,10 +62,10 @@ func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subje
 		located.Values = r.plan.Variables
 	}
 	if r.config, err = located.Configuration(); err != nil {
-		return nil, err
+		return nil, unchecked(r.dir, err)
 	}
 	if err := located.CheckConfigured(); err != nil {
-		return nil, err
+		return nil, unchecked(r.dir, err)
 	}
 	ev.Config = sync.OnceValues(func() (route.Config, error) { return located.Summarise(r.config) })
 	ev.AskAccounts()
@@ -229,14 +229,22 @@ func (r *subject) isAmbient(c terraform.Connection) bool {
 
 // targeted is the command that applies or destroys only these addresses.
 func (r *subject) targeted(command string, addresses ...string) string {
-	words := []string{"terraform", command}
-	if r.tofu {
-		words[0] = "tofu"
-	}
+	args := []string{command}
 	for _, address := range addresses {
-		words = append(words, "-target="+address)
+		args = append(args, "-target="+address)
 	}
-	return escape.Command(words...)
+	return r.command(args...)
+}
+
+// command is a command line for the root's own program.
+func (r *subject) command(args ...string) string {
+	program := "terraform"
+	if r.root.Home != r.root.Dir {
+		program = "terragrunt"
+	} else if r.tofu {
+		program = "tofu"
+	}
+	return escape.Command(append([]string{program}, args...)...)
 }
 
 func oneOf(kinds ...string) func(string) bool {

@@ -57,6 +57,9 @@ func printFaults(dir string, findings []check.Finding) {
 		say("%s:%d: %s: %s", filepath.Join(dir, f.File), f.Line, f.Rule, f.Cause)
 		say("  error: %s", f.Error)
 		say("  fix:   %s", f.Fix)
+		for line := range strings.Lines(f.Code) {
+			say("         %s", strings.TrimSuffix(line, "\n"))
+		}
 	}
 }
 

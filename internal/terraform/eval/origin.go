@@ -65,6 +65,23 @@ func (r *Resource) Origins(path ...string) []Origin {
 	return r.scope.enter(r.block).block(r.block, path)
 }
 
+// Given returns the sources of all that the root passes to the module in which the resource is, at any depth.
+func (r *Resource) Given() (given []Source) {
+	in := r.scope.in
+	if in.call == nil {
+		return nil
+	}
+	for in.caller.in.call != nil {
+		in = in.caller.in
+	}
+	for _, name := range slices.Sorted(maps.Keys(in.call.attrs)) {
+		if name != "providers" && !slices.Contains(metaArguments, name) {
+			given = append(given, in.caller.sources(in.call, []string{name})...)
+		}
+	}
+	return given
+}
+
 func (s scope) sources(b *block, path []string) []Source {
 	var all []Source
 	for _, o := range s.enter(b).block(b, path) {

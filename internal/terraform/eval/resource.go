@@ -136,8 +136,8 @@ func (in *instance) newResource(b *block, r repetition) *Resource {
 
 func (b *block) resourceName() string {
 	name := strings.Join(b.labels, ".")
-	if b.kind == "data" {
-		return "data." + name
+	if b.kind == "data" || b.kind == "ephemeral" {
+		return b.kind + "." + name
 	}
 	return name
 }

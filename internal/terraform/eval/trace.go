@@ -280,7 +280,7 @@ func (t trace) reference(at selection) []Origin {
 		return in.caller.enter(in.call).named(in, in.call.attrs[second.name], rest)
 	case "module":
 		return in.callOrigins(in.declared["module."+second.name], rest)
-	case "data", "resource":
+	case "data", "ephemeral", "resource":
 		third, rest := rest.cut()
 		return in.resourceOrigins(in.declared[root+"."+second.name+"."+third.name], rest)
 	}
