@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"kguard/internal/caller"
 	"kguard/internal/cluster"
 	"kguard/internal/escape"
 	"kguard/internal/evidence"
@@ -40,8 +41,12 @@ func (g *Gate) admitUnits(ctx context.Context, argv []string, lead guard.Lead) e
 			}
 		}
 	}
-	if i, program := chosenProgram(argv); program != "" {
-		file, err := shim("chosen-"+filepath.Base(program), program)
+	if i, program := chosenProgram(argv); isWrapper(program) {
+		// A shim would take the others off its PATH, and they are all that can judge what it starts.
+		g.Note("warning: %s is not Terraform or OpenTofu, so a unit is judged only if it starts one of them from PATH", program)
+	} else if program != "" {
+		// Terragrunt labels each line of output with the file's name.
+		file, err := shim(filepath.Join("chosen", filepath.Base(program)), program)
 		if i > 0 {
 			argv[i] = strings.TrimSuffix(argv[i], program) + file
 		}
@@ -50,6 +55,11 @@ func (g *Gate) admitUnits(ctx context.Context, argv []string, lead guard.Lead) e
 		}
 	}
 	return os.Setenv("PATH", bin+string(os.PathListSeparator)+path)
+}
+
+func isWrapper(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil && caller.Planned([]string{program}) == nil
 }
 
 // chosenProgram returns the program that Terragrunt is told to run, and which argument ends in it, if one does.
