@@ -186,7 +186,7 @@ func BenchmarkRecursive(b *testing.B) {
 	write("small", roots)
 	write("large", 10*roots)
 	check := func(dir string, roots int, wall, cpu *lab.Samples) {
-		r := s.Run("kguard", "check", "--recursive", dir).Fails().Says(fmt.Sprintf("%d roots: %[1]d findings\n", roots))
+		r := s.Run("kguard", "check", "--recursive", dir).Fails().Says(fmt.Sprintf("%d roots: %[1]d findings", roots))
 		wall.AddTime(r.Took)
 		cpu.AddTime(r.CPU)
 	}
