@@ -23,6 +23,9 @@ func (t *trial) is(clusters []cluster.Cluster) bool {
 // underARN reports whether the target is what a cluster's ARN now stands for.
 func (t *trial) underARN(c cluster.Cluster) bool {
 	target := t.target
+	if now, ok := t.described(c); ok {
+		return cluster.Same(now, target)
+	}
 	if c.ARN == "" || c.Name != target.Name || target.Region != "" && target.Region != c.Region {
 		return false
 	}
@@ -32,6 +35,15 @@ func (t *trial) underARN(c cluster.Cluster) bool {
 	// With no endpoint to compare and no word from EKS, the name and region
 	// are all there is, unless the target's entry names another account.
 	return c.Server == "" && (target.ARN == "" || target.ARN == c.ARN)
+}
+
+// described asks EKS for the endpoint of a bare ARN, where the target is a bare endpoint, as on a runner with no kubeconfig.
+func (t *trial) described(c cluster.Cluster) (now cluster.Cluster, ok bool) {
+	if c.ARN == "" || c.Server != "" || t.target.Name != "" || t.target.EKSHost() == "" {
+		return now, false
+	}
+	now, _ = t.Network.Namesake(c)
+	return now, now.ARN == c.ARN && now.Server != ""
 }
 
 // born reports whether the target is a cluster that this run has just created.

@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"kguard/internal/cluster"
 	"kguard/internal/refusal"
@@ -44,7 +45,7 @@ func (t *trial) doubt(v Verdict) string {
 	switch {
 	case refused && slices.ContainsFunc(v.Refusal.Intended, t.incomparable) && v.Refusal.Reason == refusal.WrongCluster:
 		return v.Because + ", and it is not known whether that is " + t.target.Label()
-	case v.Line <= Hint, outsidePins && t.Root.Unread == nil, v.Line == Pins && t.Root.ExactPin && !refused:
+	case v.Line <= Hint, outsidePins && (t.Root.Unread == nil || t.managesNone()), v.Line == Pins && t.Root.ExactPin && !refused:
 	case t.Root.Unread != nil:
 		return t.Root.Unread.Error()
 	case refused && v.Refusal.Reason == refusal.UnknownTarget && cmp.Or(t.Root.Unreadable, t.Root.Unsure) != nil && !t.route.Guarded:
@@ -55,6 +56,12 @@ func (t *trial) doubt(v Verdict) string {
 		return "its " + t.things() + " may be on " + t.list(t.forsaken()) + ", and no cluster was found to have them"
 	}
 	return ""
+}
+
+// managesNone reports whether the code alone shows that the target is no cluster of the root's own.
+func (t *trial) managesNone() bool {
+	source := t.route.Target.Source
+	return len(t.Root.Creates) == 0 && t.Root.Unsure == nil && (source == "" || strings.Contains("."+source, ".data."))
 }
 
 // forsaken returns the clusters of state and memory to which no route leads, unless the target is among those too.
@@ -71,6 +78,9 @@ func (t *trial) forsaken() []cluster.Cluster {
 // incomparable reports whether c and the target are known in ways that cannot be set side by side.
 func (t *trial) incomparable(c cluster.Cluster) bool {
 	target := t.target
+	if _, ok := t.described(c); ok {
+		return false
+	}
 	return (c.Server == "" || target.Server == "") && (c.Name == "" || target.Name == "") &&
 		(c.Source == "" || c.Source != target.Source) && (c.Server != "" || c.ARN != "")
 }

@@ -249,6 +249,31 @@ func TestFaultsAroundTheTable(t *testing.T) {
 	})
 }
 
+func TestPinsDecideOnARunnerThatKnowsLittle(t *testing.T) {
+	pin, _ := cluster.FromARN(dev.ARN)
+	foresee := func(target cluster.Cluster, root RootFacts, network Network) Verdict {
+		r := to(named, target)
+		root.Pins, root.ExactPin, root.Routes = list(pin), true, func() []route.Route { return []route.Route{r} }
+		root.BackendAtInit = func() bool { return false }
+		return Case{Root: &root, Contexts: func() []Context { return nil }, Network: network, Clusters: NoCredential{}}.Foresee(r)
+	}
+	unread := errors.New("not pulled")
+	for name, c := range map[string]struct {
+		Verdict
+		refused, undecided bool
+	}{
+		"its endpoint":              {Verdict: foresee(cluster.Cluster{Server: dev.Server}, RootFacts{}, outside{eks: dev})},
+		"another endpoint":          {Verdict: foresee(cluster.Cluster{Server: prod.Server}, RootFacts{}, outside{eks: dev}), refused: true},
+		"EKS is silent":             {Verdict: foresee(cluster.Cluster{Server: prod.Server}, RootFacts{}, Offline{}), undecided: true},
+		"state unread":              {Verdict: foresee(cluster.Cluster{Name: "prod"}, RootFacts{Unread: unread}, Offline{}), refused: true},
+		"state unread, may be ours": {Verdict: foresee(cluster.Cluster{Name: "prod"}, RootFacts{Unread: unread, Creates: list(cluster.Cluster{})}, Offline{}), undecided: true},
+	} {
+		if (c.Refusal != nil) != c.refused || c.Undecided != c.undecided {
+			t.Errorf("%s: refusal %v, undecided %t: %s", name, c.Refusal, c.Undecided, c.Because)
+		}
+	}
+}
+
 func TestSwitchIsOfferedOnlyWhereItWouldWork(t *testing.T) {
 	for _, current := range []bool{true, false} {
 		v := Case{
