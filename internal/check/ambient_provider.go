@@ -53,12 +53,12 @@ func (r *subject) ambient(c terraform.Connection, user *eval.Resource, meant []*
 	f := Finding{
 		at:       atResource(user),
 		explains: routeName(c.Provider),
-		Cause:    fmt.Sprintf("this root manages %s, but %s uses %s, which names no cluster", strings.Join(clusters, " and "), user.Address, c.Provider.Address),
+		Cause:    fmt.Sprintf("this root manages %s, but %s uses %s, which names no cluster", strings.Join(clusters, " and "), user.Address, c.Address),
 		Error:    `"no such host" from the last cluster, or none at all while it writes to the current context's`,
 		Fix:      nameCluster(c, meant),
 	}
-	if c.Provider.Range.Filename != "" {
-		f.at.address, f.at.line, f.at.blocks = c.Provider.Address, c.Provider.Range, append(f.at.blocks, c.Provider.Range)
+	if c.Range.Filename != "" {
+		f.at.address, f.at.line, f.at.blocks = c.Address, c.Range, append(f.at.blocks, c.Range)
 	}
 	switch body := r.settingsFor(c, meant[0]); {
 	case len(named) > 0:
@@ -131,11 +131,11 @@ func meantBy(user *eval.Resource, managed []*eval.Resource) []*eval.Resource {
 
 // namedProviders returns the root's configurations that name a cluster and could take c's place.
 func (r *subject) namedProviders(c terraform.Connection) (named []terraform.Connection) {
-	if len(c.Provider.Calls()) > 0 && c.Provider.Range.Filename != "" {
+	if len(c.Calls()) > 0 && c.Range.Filename != "" {
 		return nil // a module's own block cannot be overridden
 	}
 	for _, p := range r.config.Providers() {
-		if p.Type == c.Provider.Type && r.route(terraform.Connection{Provider: p}).Choice > route.Ambient {
+		if p.Type == c.Type && r.route(terraform.Connection{Provider: p}).Choice > route.Ambient {
 			named = append(named, terraform.Connection{Provider: p})
 		}
 	}
@@ -146,8 +146,8 @@ func (r *subject) namedProviders(c terraform.Connection) (named []terraform.Conn
 func (r *subject) passProvider(user *eval.Resource, meant []*eval.Resource, named []terraform.Connection) string {
 	var all, fitting []string
 	for _, c := range named {
-		if all = append(all, c.Provider.Name); len(meant) == 1 && slices.Equal(r.clustersBehind(c), meant) {
-			fitting = append(fitting, c.Provider.Name)
+		if all = append(all, c.Name); len(meant) == 1 && slices.Equal(r.clustersBehind(c), meant) {
+			fitting = append(fitting, c.Name)
 		}
 	}
 	name, choice := "ALIAS", ", where ALIAS is the one for its cluster: "+strings.Join(all, " or ")
@@ -155,17 +155,17 @@ func (r *subject) passProvider(user *eval.Resource, meant []*eval.Resource, name
 		name, choice = fitting[0], ""
 	}
 	if calls := user.Calls(); len(calls) > 0 {
-		return fmt.Sprintf("add providers = { %s = %s } to module.%s%s", named[0].Provider.Type, name, calls[0].Name, choice)
+		return fmt.Sprintf("add providers = { %s = %s } to module.%s%s", named[0].Type, name, calls[0].Name, choice)
 	}
 	return fmt.Sprintf("set provider = %s in %s%s", name, user.Block, choice)
 }
 
 func nameCluster(c terraform.Connection, meant []*eval.Resource) string {
-	block, cluster := fmt.Sprintf("provider %q", c.Provider.Type), meant[0]
-	if c.Provider.Range.Filename == "" {
+	block, cluster := fmt.Sprintf("provider %q", c.Type), meant[0]
+	if c.Range.Filename == "" {
 		block = "a new " + block + " block"
 	}
-	if c.Provider.Type == "helm" {
+	if c.Type == "helm" {
 		block = "the kubernetes settings of " + block
 	}
 	if c.Value(c.Path("config_path")...).Set || c.Value(c.Path("config_paths")...).Set {

@@ -87,7 +87,7 @@ func (r *subject) keeps(auth *eval.Resource) (cluster *eval.Resource, ok bool) {
 	case 0:
 		// The cluster is managed elsewhere, and only one provider leaves no doubt which it is.
 		return nil, !slices.ContainsFunc(r.connections, func(c terraform.Connection) bool {
-			return c.Provider.Type == "kubernetes" && c.Provider != auth.Provider()
+			return c.Type == "kubernetes" && c.Provider != auth.Provider()
 		})
 	case 1:
 		// A host that is known now is not that of a cluster yet to be made.

@@ -6,7 +6,7 @@ func noCurrentContext(r *subject) (findings []Finding, notRun string) {
 			findings = append(findings, Finding{
 				Note:  true,
 				at:    atResource(c.Users[0]),
-				Cause: "no context is current, so " + c.Provider.Address + " dials localhost and takes its releases for gone",
+				Cause: "no context is current, so " + c.Address + " dials localhost and takes its releases for gone",
 				Error: `none: a destroy says "Destroy complete", empties the state and leaves the releases running`,
 				Fix:   "switch to their cluster before the next run, with kguard use or kubectl config use-context",
 			})

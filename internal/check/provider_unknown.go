@@ -35,7 +35,7 @@ func providerUnknown(r *subject) (findings []Finding, notRun string) {
 
 func (r *subject) blank(c terraform.Connection, objects []string) (Finding, bool) {
 	for _, name := range clusterSettings {
-		sources := c.Provider.Sources(c.Path(name)...)
+		sources := c.Sources(c.Path(name)...)
 		for _, source := range sources {
 			change, ok := r.lost(source)
 			// A deleted source gives way to any other that the value falls back on.
@@ -43,7 +43,7 @@ func (r *subject) blank(c terraform.Connection, objects []string) (Finding, bool
 				continue
 			}
 			f := Finding{
-				at:    atSetting(c.Provider, c.Provider.Value(c.Path(name)...)),
+				at:    atSetting(c.Provider, c.Value(c.Path(name)...)),
 				Error: "dial tcp 127.0.0.1:80: connect: connection refused",
 				Fix:   "apply it first, with " + r.targeted("apply", change.Address),
 			}
@@ -60,7 +60,7 @@ func (r *subject) blank(c terraform.Connection, objects []string) (Finding, bool
 			case change.Actions.Create():
 				verb = "has yet to create"
 			}
-			f.Cause = fmt.Sprintf("the %s of %s comes from %s, which this plan %s, so %s cannot be refreshed", name, c.Provider.Address, change.Address, verb, objects[0])
+			f.Cause = fmt.Sprintf("the %s of %s comes from %s, which this plan %s, so %s cannot be refreshed", name, c.Address, change.Address, verb, objects[0])
 			return f, true
 		}
 	}

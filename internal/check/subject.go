@@ -208,7 +208,7 @@ func (r *subject) leftOut(block string) bool {
 func (r *subject) clustersBehind(c terraform.Connection) []*eval.Resource {
 	var sources []eval.Source
 	for _, name := range clusterSettings {
-		sources = append(sources, c.Provider.Sources(c.Path(name)...)...)
+		sources = append(sources, c.Sources(c.Path(name)...)...)
 	}
 	return r.clustersOf(sources)
 }

@@ -15,7 +15,7 @@ import (
 
 func unknownContext(r *subject) (findings []Finding, notRun string) {
 	for _, c := range r.connections {
-		setting := c.Provider.Value(c.Path("config_context")...)
+		setting := c.Value(c.Path("config_context")...)
 		name := setting.Text()
 		paths, certain := evidence.Paths(r.root, r.route(c).Kubeconfigs)
 		if name == "" || !certain || len(paths) == 0 || r.mayComeInTime(c) {
@@ -36,7 +36,7 @@ func unknownContext(r *subject) (findings []Finding, notRun string) {
 		}
 		f := Finding{
 			at:    atSetting(c.Provider, setting),
-			Cause: fmt.Sprintf("the config_context of %s is %q, and %s has no such context", c.Provider.Address, name, files),
+			Cause: fmt.Sprintf("the config_context of %s is %q, and %s has no such context", c.Address, name, files),
 			Error: fmt.Sprintf("context %q does not exist", name),
 			Fix:   "add that context",
 		}
@@ -54,7 +54,7 @@ func unknownContext(r *subject) (findings []Finding, notRun string) {
 // mayComeInTime reports whether the apply may write the context before it is
 // needed. Only Helm reads its kubeconfig that late.
 func (r *subject) mayComeInTime(c terraform.Connection) bool {
-	if c.Provider.Type != "helm" {
+	if c.Type != "helm" {
 		return false
 	}
 	return slices.ContainsFunc(r.clusters, r.creates) || len(c.Users) > 0 &&

@@ -32,7 +32,7 @@ func (f *checkFormat) Set(value string) error {
 func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [PLAN]",
-		Short: "Find, before an apply, the faults that never reach a plugin",
+		Short: "Find a wrong cluster, and other faults, before an apply",
 		Long: `Reads this root's configuration, modules and state, the kubeconfig and, if given,
 a saved plan or its JSON. It changes nothing, and exits 3 if it has findings.
 A comment "kguard:ignore RULE" on a block silences that rule there.
@@ -45,6 +45,9 @@ other program. With no findings, it exits 4 if a root was not fully checked.`,
 	recursive := cmd.Flags().Bool("recursive", false, "check every root below a directory, given in place of PLAN")
 	var vars []eval.VarOption
 	cmd.Flags().Func("var", "a variable, as `NAME=VALUE`", func(value string) error {
+		if !strings.Contains(value, "=") {
+			return errors.New("want NAME=VALUE")
+		}
 		vars = append(vars, eval.VarOption{Value: value})
 		return nil
 	})

@@ -59,7 +59,11 @@ func commandFlags() map[string][]string {
 			}
 		} else if cmd.IsAvailableCommand() {
 			var flags []string
-			cmd.Flags().VisitAll(func(f *pflag.Flag) { flags = append(flags, "--"+f.Name) })
+			cmd.Flags().VisitAll(func(f *pflag.Flag) {
+				if !f.Hidden {
+					flags = append(flags, "--"+f.Name)
+				}
+			})
 			all[cmd.CommandPath()] = sorted(flags)
 		}
 	}

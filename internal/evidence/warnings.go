@@ -22,6 +22,10 @@ func (e *Evidence) Warnings(verdicts []verdict.Verdict) (warnings []string) {
 		if v.Route.Adrift() && (v.Route.HasObjects || e.read().stateErr != nil) {
 			warnings = append(warnings, "no context is current, so provider "+v.Route.Name+" would take its releases for gone; switch to their cluster first")
 		}
+		// A root whose own state decides does not miss a pin.
+		if v.Line >= verdict.Reads && e.UnusedPins() != "" {
+			warnings = append(warnings, e.UnusedPins())
+		}
 		if v.Line != verdict.FirstUse || v.Undecided {
 			continue
 		}

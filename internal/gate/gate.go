@@ -6,6 +6,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"kguard/internal/caller"
 	"kguard/internal/evidence"
@@ -45,12 +47,19 @@ func (g *Gate) Exec(ctx context.Context, argv []string) (code int, refused *refu
 		return 0, nil, err
 	}
 	lead, run := g.leads().Lead(self, "exec"), caller.Planned(argv)
+	terragrunt := filepath.Base(argv[0]) == "terragrunt"
+	if g.Cluster != "" {
+		g.Settings.Clusters = nil // the flag beats the variable
+	}
 	switch {
 	case run != nil && run.UsesProviders() && terraform.IsRoot(run.Dir):
 		refused, err = g.admit(ctx, run, lead)
 	case run != nil && g.Cluster == "":
-	case filepath.Base(argv[0]) == "terragrunt":
+		err = g.unsteer() // a kubernetes backend would follow another root's KUBE_CTX
+	case terragrunt:
 		err = g.admitUnits(ctx, argv, lead)
+	case g.Cluster == "" && slices.ContainsFunc(argv[1:], func(arg string) bool { return strings.HasPrefix(arg, "-chdir=") }):
+		g.Note("warning: not steered or judged, since %s stands in front of Terraform; put it in front of kguard exec", filepath.Base(argv[0]))
 	default:
 		_, err = g.steerDir(ctx, lead)
 	}
@@ -60,7 +69,7 @@ func (g *Gate) Exec(ctx context.Context, argv []string) (code int, refused *refu
 	if refused != nil || err != nil {
 		return 0, refused, err
 	}
-	code, err = g.start(argv, run != nil || filepath.Base(argv[0]) == "terragrunt")
+	code, err = g.start(argv, run != nil || terragrunt)
 	return code, nil, err
 }
 

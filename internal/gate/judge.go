@@ -47,6 +47,10 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead) (*re
 	}
 	refused, err := g.judge(ev, run)
 	warns := g.Settings.Mode == config.Warn
+	if refused != nil && refused.Reason == refusal.WrongCluster && g.Cluster != "" && slices.ContainsFunc(steered(), func(name string) bool { return name != clusterVariable }) {
+		refused.Remedies = slices.DeleteFunc(refused.Remedies, func(r refusal.Remedy) bool { return strings.Contains(r.Advice, "KUBE_CTX") })
+		refused.Remedies = slices.Insert(refused.Remedies, 0, refusal.Remedy{Purpose: "to go on", Advice: "leave out --cluster, or leave the shell that was started with it"})
+	}
 	if refused != nil {
 		_, _ = g.Store.AddRefusal(store.Refusal{Refusal: *refused, Time: time.Now().UTC(), Issued: warns, Client: run.Name(), ClientID: run.ID()}) // it is shown anyway
 	}

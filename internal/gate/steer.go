@@ -48,14 +48,17 @@ func (*Gate) set(name, value string) error {
 // unsteer takes back what an outer exec or env has set for another root's providers.
 // The cluster that it has bound its command to counts as this one's --cluster.
 func (g *Gate) unsteer() (err error) {
-	for _, name := range steered() {
+	names := steered()
+	err = os.Unsetenv(steeredVariable)
+	for _, name := range names {
 		if name == clusterVariable {
 			g.Cluster, g.Settings.Clusters = cmp.Or(g.Cluster, os.Getenv(name)), nil
+			err = errors.Join(err, g.set(name, os.Getenv(name)))
 		} else if slices.Contains(steeringVariables, name) {
 			err = errors.Join(err, os.Unsetenv(name))
 		}
 	}
-	return errors.Join(err, os.Unsetenv(steeredVariable))
+	return err
 }
 
 // steerDir steers to the cluster of the working directory. A shell may come here

@@ -73,7 +73,7 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 		// status makes no first use: only what it has found is kept.
 		learned = append(learned, slices.DeleteFunc(v.Remember, func(m cluster.Memory) bool { return m.Holds == nil })...)
 	}
-	if r.Warnings = ev.Warnings(verdicts); ev.UnusedPins() != "" {
+	if r.Warnings = ev.Warnings(verdicts); ev.UnusedPins() != "" && !slices.Contains(r.Warnings, ev.UnusedPins()) {
 		r.Warnings = append(r.Warnings, ev.UnusedPins())
 	}
 	if root != nil {
