@@ -61,7 +61,7 @@ linters:
         check:
           files: ["**/internal/check/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/status$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
+          allow: [kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/status$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
           deny: *ours
         status:
           files: ["**/internal/status/*.go", "!$test"]
@@ -90,7 +90,7 @@ linters:
         evidence:
           files: ["**/internal/evidence/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/escape$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/escape$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
           deny: *ours
         verdict:
           files: ["**/internal/verdict/*.go", "!$test"]
@@ -105,7 +105,7 @@ linters:
         guard:
           files: ["**/internal/guard/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cluster$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/safefile$, kguard/internal/token$]
+          allow: [kguard/internal/cache$, kguard/internal/cluster$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/token$]
           deny: *ours
         kubeconfig:
           files: ["**/internal/kubeconfig/*.go", "!$test"]

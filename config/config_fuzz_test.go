@@ -64,7 +64,7 @@ func FuzzPins(f *testing.F) {
 			want[[2]string{"/repo", workspace}] = pins
 		}
 		wasJSON := json.Valid(data)
-		edited, err := file.with("/repo", workspace, pins)
+		edited, err := file.withExact(data, "/repo", workspace, pins)
 		if err != nil {
 			t.Fatal(err)
 		}

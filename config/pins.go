@@ -1,10 +1,11 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
+	"iter"
 	"path/filepath"
 	"slices"
 
@@ -15,34 +16,77 @@ import (
 
 const (
 	pinsName    = ".kguard.yaml"
-	pinsVersion = 1
+	pinsVersion = 2
 )
 
 // Pins returns the clusters pinned for a root (an absolute directory) and workspace, and the file that lists the root ("" if none).
+// A pin for one backend is not among them.
 func Pins(root, workspace string) (clusters []string, file string, err error) {
-	f, err := findPins(root)
+	pin, err := FindPin(Place{Dir: root, Workspace: workspace})
+	return pin.Clusters, pin.File, err
+}
+
+// FindPin returns the first pin for a place in the nearest file that has any for its directory.
+// If none of those is for its workspace and backend, the result has only that File.
+func FindPin(at Place) (Pin, error) {
+	f, err := findPins(at.Dir)
 	if f == nil {
-		return nil, "", err
+		return Pin{}, err
 	}
-	return f.roots[filepath.Clean(root)].pins[workspace], f.path, nil
+	if i := slices.IndexFunc(f.pins, func(p Pin) bool { return p.isFor(at) }); i >= 0 {
+		return f.pins[i], nil
+	}
+	return Pin{File: f.path}, nil
+}
+
+// MayBind reports whether a pins file at or above dir could have bind: all. Every kubectl
+// call asks, and a file that binds nobody must neither slow nor stop it, even if it is broken.
+func MayBind(dir string) bool {
+	for dir := range upwards(dir) {
+		if data, _ := safefile.ReadFile(filepath.Join(dir, pinsName), maxFile); bindKey().Match(bytes.ToLower(safefile.Decode(data))) {
+			return true
+		}
+	}
+	return false
+}
+
+// PinsIn returns the pins of the file in dir, if there is one.
+func PinsIn(dir string) ([]Pin, error) {
+	f, err := readPins(filepath.Join(dir, pinsName))
+	if f == nil || err != nil {
+		return nil, err
+	}
+	return f.pins, nil
 }
 
 // NearestPin is for a root and workspace that have no pins. It returns the nearest pins
 // file, if there is one, and its entry that comes closest, such as "live/dev, workspace Default".
 func NearestPin(root, workspace string) (file, entry string) {
-	for dir := root; ; dir = filepath.Dir(dir) {
-		if f, _ := readPins(filepath.Join(dir, pinsName)); f != nil {
-			least := -1
-			for _, key := range slices.SortedFunc(maps.Keys(f.allPins()), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-				distance := 100*levenshtein.Distance(root, key[0], nil) + levenshtein.Distance(workspace, key[1], nil)
-				if least < 0 || distance < least {
-					least, entry = distance, f.roots[key[0]].key+", workspace "+key[1]
-				}
-			}
-			return f.path, entry
+	for dir := range upwards(root) {
+		f, _ := readPins(filepath.Join(dir, pinsName))
+		if f == nil {
+			continue
 		}
-		if dir == filepath.Dir(dir) {
-			return "", ""
+		least := -1
+		for _, p := range f.pins {
+			distance := levenshtein.Distance(workspace, p.Workspace, nil)
+			if !p.Lists(root) {
+				distance += 100 * levenshtein.Distance(root, filepath.Join(dir, p.Path), nil)
+			}
+			if len(p.Clusters) > 0 && (least < 0 || distance < least) {
+				least, entry = distance, p.String()
+			}
+		}
+		return f.path, entry
+	}
+	return "", ""
+}
+
+// upwards gives dir and each directory above it.
+func upwards(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for dir = filepath.Clean(dir); yield(dir) && dir != filepath.Dir(dir); {
+			dir = filepath.Dir(dir)
 		}
 	}
 }
@@ -52,19 +96,20 @@ func findPins(root string) (*pinsFile, error) {
 	if !filepath.IsAbs(root) {
 		return nil, fmt.Errorf("root %q is not an absolute path", root)
 	}
-	root = filepath.Clean(root)
-	for dir := root; ; dir = filepath.Dir(dir) {
+	return findPinsFrom(root, root)
+}
+
+func findPinsFrom(from, root string) (*pinsFile, error) {
+	for dir := range upwards(from) {
 		f, err := readPins(filepath.Join(dir, pinsName))
 		if err != nil {
 			return nil, err
 		}
-		if f != nil && f.roots[root].pins != nil {
+		if f != nil && f.lists(root) {
 			return f, nil
 		}
-		if dir == filepath.Dir(dir) {
-			return nil, nil
-		}
 	}
+	return nil, nil
 }
 
 // readPins returns nil if there is no file.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"maps"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -9,87 +10,179 @@ import (
 	"strings"
 	"unicode"
 
-	"kguard/internal/yamledit"
-
+	"github.com/agext/levenshtein"
+	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
+
+	"kguard/internal/yamledit"
 )
 
 // pinsFile is a .kguard.yaml that is valid throughout.
 type pinsFile struct {
 	yamlFile
-	roots map[string]pinnedRoot // by absolute directory
+	version int
+	// names are the file's own names for clusters.
+	names map[string]string
+	pins  []Pin
 }
 
-type pinnedRoot struct {
-	key  string              // as the file spells it
-	pins map[string][]string // by workspace; not nil for a root that is listed
+// backendSettings are those that say where a backend keeps state. None is a secret.
+var backendSettings = []string{
+	"address", "bucket", "config_context", "conn_str", "container_name", "datacenter", "endpoint", "endpoints.s3", "host",
+	"hostname", "key", "namespace", "organization", "path", "prefix", "schema_name", "secret_suffix", "storage_account_name",
+	"workspace_dir", "workspace_key_prefix", "workspaces.name", "workspaces.prefix", "workspaces.project",
+}
+
+func (f *pinsFile) lists(dir string) bool {
+	return slices.ContainsFunc(f.pins, func(p Pin) bool { return p.Lists(dir) })
 }
 
 func parsePins(path string, data []byte) (*pinsFile, error) {
 	tree, err := parseYAML(path, data)
-	f := &pinsFile{yamlFile: tree, roots: map[string]pinnedRoot{}}
+	f := &pinsFile{yamlFile: tree, names: map[string]string{}}
 	if err != nil || f.top == nil {
 		return f, err
 	}
-	return f, f.readTop(f.top)
-}
-
-func (f *pinsFile) readTop(top *yaml.Node) error {
-	fields, err := f.entries(top, "the keys version and roots")
+	fields, err := f.entries(f.top, "the keys version and pins")
 	if err != nil {
-		return err
+		return f, err
 	}
 	// The version comes first, because a newer one explains any other fault.
 	at := slices.IndexFunc(fields, func(e entry) bool { return e.name == "version" })
 	if at < 0 {
-		return f.errorAt(top.Line, "no version; add \"version: %d\"", pinsVersion)
+		return f, f.errorAt(f.top.Line, "no version; add \"version: %d\"", pinsVersion)
 	}
-	if version, _ := strconv.Atoi(yamledit.Resolve(fields[at].value).Value); version > pinsVersion {
-		return f.errorAt(fields[at].key.Line, "version %d needs a newer kguard", version)
-	} else if version != pinsVersion {
-		return f.errorAt(fields[at].key.Line, "want version %d", pinsVersion)
+	switch f.version, _ = strconv.Atoi(yamledit.Resolve(fields[at].value).Value); {
+	case f.version > pinsVersion:
+		return f, f.errorAt(fields[at].key.Line, "version %d needs a newer kguard", f.version)
+	case f.version == pinsVersion:
+		return f, f.readTop(fields)
+	case f.version == 1:
+		return f, f.readVersion1(fields)
 	}
+	return f, f.errorAt(fields[at].key.Line, "want version 1 or %d", pinsVersion)
+}
+
+// known returns the values of a mapping whose keys must all be among these.
+func (f yamlFile) known(fields []entry, keys ...string) (map[string]*yaml.Node, error) {
+	values := map[string]*yaml.Node{}
 	for _, e := range fields {
-		switch e.name {
-		case "version":
-		case "roots":
-			if err := f.readRoots(e.value); err != nil {
-				return err
-			}
-		default:
-			return f.errorAt(e.key.Line, "unknown key %.60q; want version or roots", e.name)
+		if !slices.Contains(keys, e.name) {
+			return nil, f.errorAt(e.key.Line, "unknown key %.60q; the nearest is %s", e.name, nearest(e.name, keys))
 		}
+		values[e.name] = e.value
+	}
+	return values, nil
+}
+
+func nearest(name string, known []string) string {
+	distance := func(other string) int {
+		return levenshtein.Distance(strings.ToLower(name), strings.ToLower(other), nil)
+	}
+	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+}
+
+func (f *pinsFile) readTop(fields []entry) error {
+	top, err := f.known(fields, "version", "pins", "clusters")
+	if err != nil {
+		return err
+	}
+	if top["clusters"] != nil {
+		if err := f.readNames(top["clusters"]); err != nil {
+			return err
+		}
+	}
+	list := top["pins"]
+	if list == nil || yamledit.IsNull(list) {
+		return nil
+	}
+	if yamledit.Resolve(list).Kind != yaml.SequenceNode {
+		return f.errorAt(list.Line, `want a list of pins, each starting "- path:"`)
+	}
+	for _, item := range items(list) {
+		pin, err := f.readPin(item)
+		if err != nil {
+			return err
+		}
+		f.pins = append(f.pins, pin)
 	}
 	return nil
 }
 
-func (f *pinsFile) readRoots(n *yaml.Node) error {
-	roots, err := f.entries(n, "a mapping of roots to their workspaces")
+func (f *pinsFile) readNames(n *yaml.Node) error {
+	names, err := f.entries(n, "a mapping of names to ARNs or URLs")
+	for _, e := range names {
+		if f.names[e.name] = yamledit.Resolve(e.value).Value; checkPin(f.names[e.name]) != nil {
+			return f.errorAt(e.value.Line, "%v", checkPin(f.names[e.name]))
+		}
+	}
+	return err
+}
+
+func (f *pinsFile) readPin(n *yaml.Node) (p Pin, err error) {
+	p = Pin{File: f.path, Line: n.Line}
+	fields, err := f.entries(n, "a pin, with a path and clusters")
 	if err != nil {
-		return err
+		return p, err
 	}
-	for _, root := range roots {
-		// A file is looked for only from a root upwards, so any other key would silently pin nothing.
-		if !filepath.IsLocal(root.name) {
-			return f.errorAt(root.key.Line, "root %q is not a relative path at or below this file", root.name)
-		}
-		dir := filepath.Join(filepath.Dir(f.path), root.name)
-		if other, twice := f.roots[dir]; twice {
-			return f.errorAt(root.key.Line, "%q and %q are the same root", other.key, root.name)
-		}
-		workspaces, err := f.entries(root.value, "a mapping of workspaces to clusters, such as \"default: [ARN]\"")
-		if err != nil {
-			return err
-		}
-		pins := map[string][]string{}
-		for _, workspace := range workspaces {
-			if pins[workspace.name], err = f.readClusters(workspace.value); err != nil {
-				return err
-			}
-		}
-		f.roots[dir] = pinnedRoot{key: root.name, pins: pins}
+	values, err := f.known(fields, "path", "workspace", "backend", "clusters", "bind")
+	if err != nil {
+		return p, err
 	}
-	return nil
+	if values["path"] == nil || values["clusters"] == nil {
+		return p, f.errorAt(n.Line, "a pin needs a path and clusters")
+	}
+	if p.Path, err = f.pattern(values["path"]); err != nil {
+		return p, err
+	}
+	if !filepath.IsLocal(p.Path) {
+		return p, f.errorAt(values["path"].Line, "path %q is not a relative path at or below this file", p.Path)
+	}
+	p.Path = filepath.Clean(p.Path)
+	if values["workspace"] != nil {
+		if p.Workspace, err = f.pattern(values["workspace"]); err != nil {
+			return p, err
+		}
+	}
+	if values["backend"] != nil {
+		if p.Backend, err = f.readBackend(values["backend"]); err != nil {
+			return p, err
+		}
+	}
+	if bind := values["bind"]; bind != nil {
+		var word string
+		if err := oneOf(&word, []byte(yamledit.Resolve(bind).Value), "terraform", "all"); err != nil {
+			return p, f.errorAt(bind.Line, "bind: %v", err)
+		}
+		p.BindsAll = word == "all"
+	}
+	p.Clusters, err = f.readClusters(values["clusters"])
+	return p, err
+}
+
+func (f *pinsFile) pattern(n *yaml.Node) (string, error) {
+	value := yamledit.Resolve(n)
+	if value.Kind != yaml.ScalarNode || value.Value == "" {
+		return "", f.errorAt(n.Line, "want one name or pattern; write {a,b} in quotes for several")
+	}
+	if !doublestar.ValidatePattern(value.Value) {
+		return "", f.errorAt(n.Line, "the pattern has a bracket or a brace that is not closed")
+	}
+	return value.Value, nil
+}
+
+func (f *pinsFile) readBackend(n *yaml.Node) (map[string]string, error) {
+	fields, err := f.entries(n, `the backend's settings, such as "{key: prod/*}"`)
+	if err == nil {
+		_, err = f.known(fields, backendSettings...)
+	}
+	backend := map[string]string{}
+	for _, e := range fields {
+		if err == nil {
+			backend[e.name], err = f.pattern(e.value)
+		}
+	}
+	return backend, err
 }
 
 func (f *pinsFile) readClusters(n *yaml.Node) (clusters []string, err error) {
@@ -97,11 +190,20 @@ func (f *pinsFile) readClusters(n *yaml.Node) (clusters []string, err error) {
 		return nil, nil
 	}
 	for _, item := range items(n) {
+		value := yamledit.Resolve(item).Value
+		if named, ok := f.names[value]; ok {
+			value = named
+		}
 		// The value is not quoted, because it could be a secret pasted in the wrong place.
-		if err := checkPin(yamledit.Resolve(item).Value); err != nil {
+		switch err := checkPin(value); {
+		case err != nil && len(f.names) > 0 && !strings.Contains(value, ":"):
+			return nil, f.errorAt(item.Line, "unknown cluster name; the nearest under clusters is %.60q", nearest(value, slices.Sorted(maps.Keys(f.names))))
+		case err != nil && f.version > 1:
+			return nil, f.errorAt(item.Line, "%v, or a name that the file's clusters give one", err)
+		case err != nil:
 			return nil, f.errorAt(item.Line, "%v", err)
 		}
-		clusters = append(clusters, yamledit.Resolve(item).Value)
+		clusters = append(clusters, value)
 	}
 	return clusters, nil
 }

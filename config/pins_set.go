@@ -2,131 +2,211 @@ package config
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
+	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
-
-	"kguard/internal/safefile"
 )
-
-const pinsLockWait = 10 * time.Second
 
 // SetPins replaces the clusters pinned for a root and workspace (none clears them) in the file that lists
 // the root, else in one in the root, and returns the file ("" if there was nothing to clear).
 func SetPins(root, workspace string, clusters []string) (file string, err error) {
-	if workspace == "" {
-		return "", errors.New("a pin needs a workspace")
-	}
-	var distinct []string
-	for _, pin := range clusters {
-		if err := checkPin(pin); err != nil {
-			return "", err
-		}
-		if !slices.Contains(distinct, pin) {
-			distinct = append(distinct, pin)
-		}
-	}
-
-	root = filepath.Clean(root)
-	path := filepath.Join(root, pinsName)
-	if f, err := findPins(root); err != nil {
-		return "", err
-	} else if f != nil {
-		path = f.path
-	} else if len(distinct) == 0 {
-		return "", nil
-	}
-	changed, err := editPins(path, root, workspace, distinct)
-	if err != nil || !changed && len(distinct) == 0 {
-		return "", err
-	}
-	return path, nil
+	set, err := SetPin(Place{Dir: root, Workspace: workspace}, Wider{}, clusters)
+	return set.File, err
 }
 
-func editPins(path, root, workspace string, clusters []string) (changed bool, err error) {
-	target, err := filepath.EvalSymlinks(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		// To follow such a link would let a cloned repository choose where a file is made.
-		if _, err := os.Readlink(path); err == nil {
-			return false, fmt.Errorf("%s: a symlink to a file that does not exist", path)
-		}
-		target = path
-	} else if err != nil {
-		return false, err
-	}
-	// Each write replaces the file, and a lock file would litter the repository.
-	ctx, cancel := context.WithTimeout(context.Background(), pinsLockWait)
-	defer cancel()
-	unlock, err := safefile.Lock(ctx, filepath.Dir(target))
-	if err != nil {
-		return false, fmt.Errorf("cannot lock %s: %w", path, err)
-	}
-	defer unlock()
-
-	f, err := readPins(path)
-	if f == nil && err == nil {
-		f, err = parsePins(path, nil)
-	}
-	if err != nil {
-		return false, err
-	}
-	if slices.Equal(f.roots[root].pins[workspace], clusters) {
-		return false, nil
-	}
-	data, err := f.with(root, workspace, clusters)
-	if err != nil {
-		return false, err
-	}
-	if err := safefile.Write(target, data); err != nil {
-		return false, fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return true, nil
+// Wider is how a pin differs from an exact one. What is empty stays exact.
+type Wider struct {
+	// Path is a pattern, relative to the place's directory. With one, the pin is for any backend, and by default any workspace.
+	Path, Workspace string
+	// Bind is "all" or "terraform". By default it stays as it is for that place.
+	Bind string
 }
 
-// with returns the contents of the file with these pins, having read them back to see that no others changed.
-func (f *pinsFile) with(root, workspace string, clusters []string) ([]byte, error) {
-	if f.top == nil {
-		f.Set(f.Root(), "version", f.Node(pinsVersion))
+// PinChange is a pin as it was set. Its File is empty if there was nothing to clear.
+type PinChange struct {
+	Pin
+	// Upgraded is set if the file was rewritten from version 1.
+	Upgraded bool
+}
+
+// SetPin gives a place's pin these clusters, or removes it if there are none.
+func SetPin(at Place, wider Wider, clusters []string) (set PinChange, err error) {
+	if at.Workspace == "" {
+		return set, errors.New("a pin needs a workspace")
 	}
-	// A root stays listed when its last pin goes, or a file further up could take over.
-	workspaces := f.Child(f.Child(f.Root(), "roots", yaml.MappingNode), cmp.Or(f.roots[root].key, "."), yaml.MappingNode)
-	// An empty mapping has no place for comments, so a root's last key stays, with an empty list.
-	if len(clusters) == 0 && len(workspaces.Content) > 2 {
-		f.Remove(workspaces, workspace)
+	for _, cluster := range clusters {
+		if err := checkPin(cluster); err != nil {
+			return set, err
+		}
+		if !slices.Contains(set.Clusters, cluster) {
+			set.Clusters = append(set.Clusters, cluster)
+		}
+	}
+	if set.File, err = fileFor(filepath.Clean(at.Dir)); err != nil {
+		return set, err
+	}
+	if at, err = set.selecting(at, wider); err != nil {
+		return set, err
+	}
+	changed, err := editFile(set.File, func(data []byte) ([]byte, error) {
+		f, err := parsePins(set.File, data)
+		if err != nil {
+			return nil, err
+		}
+		current := f.first(at)
+		if set.BindsAll = wider.Bind == "all"; wider.Bind == "" && current < len(f.pins) {
+			set.BindsAll = f.pins[current].BindsAll
+		}
+		data, err = f.with(set.Pin, at)
+		set.Upgraded = f.version == 1 && data != nil
+		return data, err
+	})
+	if !changed && len(clusters) == 0 {
+		set.File = ""
+	}
+	return set, err
+}
+
+// selecting gives the pin its patterns, and returns the place by which it is ranked among the others.
+func (p *Pin) selecting(at Place, wider Wider) (Place, error) {
+	rel, _ := filepath.Rel(filepath.Dir(p.File), at.Dir) // both are absolute
+	p.Path, p.Workspace = filepath.Join(quoted(rel), wider.Path), wider.Workspace
+	if wider.Path == "" {
+		p.Workspace, p.Backend = cmp.Or(wider.Workspace, quoted(at.Workspace)), map[string]string{}
+		for _, name := range at.AtInit {
+			p.Backend[name] = quoted(at.Backend[name])
+		}
+		at.Workspace = cmp.Or(wider.Workspace, at.Workspace)
 	} else {
-		f.SetTexts(workspaces, workspace, clusters)
+		// A pin that matches this one's own text is the wider of the two.
+		at = Place{Dir: filepath.Join(at.Dir, wider.Path), Workspace: cmp.Or(wider.Workspace, "*")}
+	}
+	switch {
+	case filepath.IsAbs(wider.Path) || !filepath.IsLocal(p.Path):
+		return at, fmt.Errorf("path %q is not a relative path at or below %s", wider.Path, p.File)
+	case !doublestar.ValidatePattern(p.Path) || !doublestar.ValidatePattern(p.Workspace):
+		return at, errors.New("the pattern has a bracket or a brace that is not closed")
+	}
+	return at, nil
+}
+
+// fileFor returns the file that lists dir, else the nearest of version 2 in its repository, else
+// a new one in dir. That is never among the files that Terragrunt makes and throws away.
+func fileFor(dir string) (string, error) {
+	lasting := dir
+	for _, made := range []string{stackDir, cacheDir} {
+		if before, _, found := strings.Cut(lasting+"/", "/"+made+"/"); found {
+			lasting = cmp.Or(before, "/")
+		}
+	}
+	switch f, err := findPins(dir); {
+	case err != nil:
+		return "", err
+	case f != nil && len(filepath.Dir(f.path)) > len(lasting):
+		return "", fmt.Errorf("%s is a copy that Terragrunt has made; change the file that it comes from", f.path)
+	case f != nil:
+		return f.path, nil
+	}
+	shared := ""
+	for above := range upwards(lasting) {
+		if f, _ := readPins(filepath.Join(above, pinsName)); shared == "" && f != nil && f.version == pinsVersion {
+			shared = f.path
+		}
+		if _, err := os.Stat(filepath.Join(above, ".git")); err == nil && shared != "" {
+			return shared, nil
+		} else if err == nil {
+			break
+		}
+	}
+	return filepath.Join(lasting, pinsName), nil
+}
+
+// first returns the index of the first pin for a place, or else the number of pins.
+func (f *pinsFile) first(at Place) int {
+	if i := slices.IndexFunc(f.pins, func(p Pin) bool { return p.isFor(at) }); i >= 0 {
+		return i
+	}
+	return len(f.pins)
+}
+
+// with returns the contents of the file with this pin above any that would hide it, or nil if that
+// changes nothing. It reads them back to see that no other pin has changed.
+func (f *pinsFile) with(pin Pin, at Place) ([]byte, error) {
+	own, first := slices.IndexFunc(f.pins, pin.selectsAs), f.first(at)
+	inForce := own >= 0 && own <= first
+	if inForce && f.pins[own].equal(pin) || len(pin.Clusters) == 0 && (own < 0 || len(f.pins[own].Clusters) == 0) {
+		return nil, nil
+	}
+	switch f.version {
+	case 0:
+		f.Set(f.Root(), "version", f.Node(pinsVersion))
+	case 1:
+		f.upgrade()
+	}
+	want := slices.Clone(f.pins)
+	switch {
+	case len(pin.Clusters) == 0 && !f.keepsOut(own, at.Dir):
+		f.Splice(f.Root(), "pins", own, own+1)
+		want = slices.Delete(want, own, own+1)
+	case inForce || len(pin.Clusters) == 0:
+		item := f.Item(f.Root(), "pins", own)
+		f.SetTexts(item, "clusters", f.named(pin.Clusters))
+		if want[own] = pin; pin.BindsAll != f.pins[own].BindsAll {
+			f.Set(item, "bind", f.Node(map[bool]string{true: "all", false: "terraform"}[pin.BindsAll]))
+		}
+	default:
+		if own >= 0 {
+			f.Splice(f.Root(), "pins", own, own+1)
+			want = slices.Delete(want, own, own+1)
+		}
+		f.Splice(f.Root(), "pins", first, first, f.nodeOf(pin))
+		want = slices.Insert(want, first, pin)
 	}
 	data, err := f.Encode()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.path, err)
 	}
-	want := f.allPins()
-	if want[[2]string{root, workspace}] = clusters; len(clusters) == 0 {
-		delete(want, [2]string{root, workspace})
-	}
-	if got, err := parsePins(f.path, data); err != nil || len(data) > int(maxFile) || !maps.EqualFunc(got.allPins(), want, slices.Equal) {
+	if got, err := parsePins(f.path, data); err != nil || len(data) > int(maxFile) || !slices.EqualFunc(got.pins, want, Pin.equal) {
 		return nil, fmt.Errorf("%s: cannot edit this file without changing what else it means, so it is left as it was", f.path)
 	}
 	return data, nil
 }
 
-// allPins returns the lists that are not empty, by root and workspace.
-func (f *pinsFile) allPins() map[[2]string][]string {
-	all := map[[2]string][]string{}
-	for dir, root := range f.roots {
-		for workspace, pins := range root.pins {
-			if len(pins) > 0 {
-				all[[2]string{dir, workspace}] = pins
-			}
+// keepsOut reports whether, but for this pin, a file further up would take over a directory.
+func (f *pinsFile) keepsOut(index int, dir string) bool {
+	others := pinsFile{pins: slices.Delete(slices.Clone(f.pins), index, index+1)}
+	above, _ := findPinsFrom(filepath.Dir(filepath.Dir(f.path)), dir)
+	return above != nil && above.path != f.path && !others.lists(dir)
+}
+
+// named returns clusters by the file's own names for them.
+func (f *pinsFile) named(clusters []string) []string {
+	texts := slices.Clone(clusters)
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(f.names))) {
+		if i := slices.Index(clusters, f.names[name]); i >= 0 {
+			texts[i] = name
 		}
 	}
-	return all
+	return texts
+}
+
+func (f *pinsFile) nodeOf(p Pin) *yaml.Node {
+	written := struct {
+		Path      string            `yaml:"path"`
+		Workspace string            `yaml:"workspace,omitempty"`
+		Backend   map[string]string `yaml:"backend,omitempty"`
+		Clusters  []string          `yaml:"clusters"`
+		Bind      string            `yaml:"bind,omitempty"`
+	}{Path: p.Path, Workspace: p.Workspace, Backend: p.Backend, Clusters: f.named(p.Clusters)}
+	if p.BindsAll {
+		written.Bind = "all"
+	}
+	return f.Node(written)
 }

@@ -67,7 +67,8 @@ roots: # c03
 `
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 100 {
-		f, err := parsePins("/repo/"+pinsName, []byte(text))
+		data := []byte(text)
+		f, err := parsePins("/repo/"+pinsName, data)
 		noError(t, err)
 		want := f.allPins()
 		for range 4 {
@@ -79,7 +80,7 @@ roots: # c03
 			if want[[2]string{root, workspace}] = pins; pins == nil {
 				delete(want, [2]string{root, workspace})
 			}
-			data, err := f.with(root, workspace, pins)
+			data, err = f.withExact(data, root, workspace, pins)
 			if err != nil {
 				t.Fatalf("%s %s %v: %v\n%s", root, workspace, pins, err, data)
 			}
@@ -165,4 +166,28 @@ func TestSetPinsAtOnceLosesNothing(t *testing.T) {
 	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
 		t.Errorf("left %v", entries)
 	}
+}
+
+// allPins returns the lists that are not empty, by root and workspace.
+func (f *pinsFile) allPins() map[[2]string][]string {
+	all := map[[2]string][]string{}
+	for _, p := range f.pins {
+		if len(p.Clusters) > 0 {
+			all[[2]string{filepath.Join(filepath.Dir(f.path), literal(p.Path)), literal(p.Workspace)}] = p.Clusters
+		}
+	}
+	return all
+}
+
+// withExact returns the contents of a file that was read from data, with an exact pin.
+func (f *pinsFile) withExact(data []byte, root, workspace string, clusters []string) ([]byte, error) {
+	pin := Pin{File: f.path, Clusters: clusters}
+	at, err := pin.selecting(Place{Dir: root, Workspace: workspace}, Wider{})
+	if err != nil {
+		return nil, err
+	}
+	if edited, err := f.with(pin, at); edited != nil || err != nil {
+		return edited, err
+	}
+	return data, nil
 }

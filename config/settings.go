@@ -50,6 +50,8 @@ type Settings struct {
 	TokenCache bool
 	// SweepInterval is how often the daemon checks every cluster.
 	SweepInterval time.Duration
+	// Protected are names, ARNs and URLs of clusters that take a deliberate step, or patterns of them.
+	Protected []string
 	// Log is a file that each step of a verdict is added to.
 	Log string
 	// DaemonCredentialProcess lets the daemon run an AWS profile's credential_process.
@@ -110,7 +112,7 @@ func load(path string) (Settings, error) {
 		Mode: Mode(got.Mode), Clusters: got.Cluster, ClustersFrom: path, TFDir: string(got.TFDir), DNSServer: string(got.DNSServer),
 		RefuseFirstUse: got.FirstUse == "refuse", TerraformBinary: string(got.TerraformBinary), PullTimeout: time.Duration(got.PullTimeout),
 		TokenCache: bool(got.TokenCache), SweepInterval: time.Duration(got.SweepInterval),
-		DaemonCredentialProcess: bool(got.DaemonCredentialProcess), Log: string(got.Log),
+		DaemonCredentialProcess: bool(got.DaemonCredentialProcess), Log: string(got.Log), Protected: got.Protected,
 	}
 	if os.Getenv("KGUARD_CLUSTER") != "" {
 		s.ClustersFrom = "KGUARD_CLUSTER"

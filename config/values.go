@@ -25,6 +25,7 @@ type values struct {
 	SweepInterval           duration `mapstructure:"sweep_interval"`
 	DaemonCredentialProcess boolean  `mapstructure:"daemon_credential_process"`
 	Log                     filePath `mapstructure:"log"`
+	Protected               names    `mapstructure:"protected"`
 }
 
 type setting struct{ key, value string }
@@ -33,7 +34,7 @@ type setting struct{ key, value string }
 var defaults = []setting{
 	{"mode", "enforce"}, {"cluster", ""}, {"tf_dir", ""}, {"dns_server", ""}, {"first_use", "trust"}, {"terraform_binary", ""},
 	{"pull_timeout", "30s"}, {"token_cache", "true"}, {"sweep_interval", "15m"}, {"daemon_credential_process", "false"},
-	{"log", ""},
+	{"log", ""}, {protectedKey, ""},
 }
 
 type (

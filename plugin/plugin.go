@@ -82,7 +82,7 @@ func Run(ctx context.Context, opts Options) int {
 		c.warn(v.Refusal, err)
 	case err != nil:
 		return c.fail(err, exitError)
-	case v.Refusal != nil:
+	case v.Refusal != nil && !c.confirmed(v.Refusal):
 		return c.refuse(*v.Refusal)
 	}
 	return c.answer(ctx)

@@ -28,6 +28,8 @@ type request struct {
 	access evidence.Access
 	// apiVersion is empty when the client did not say, as Java's does not.
 	apiVersion string
+	// interactive is set if the client has passed its terminal on.
+	interactive bool
 }
 
 // readRequest reads the client's request. server is the target if it names none.
@@ -59,8 +61,9 @@ func readRequest(server string, command token.Command) (request, error) {
 	}
 	target.Behind = command.Behind
 	return request{
-		Request:    verdict.Request{Target: target, Signs: command.Cluster, Proxied: probe.Proxied(target, access.ProxyURL)},
-		access:     access,
-		apiVersion: asked.APIVersion,
+		Request:     verdict.Request{Target: target, Signs: command.Cluster, Proxied: probe.Proxied(target, access.ProxyURL)},
+		access:      access,
+		apiVersion:  asked.APIVersion,
+		interactive: asked.Spec.Interactive,
 	}, nil
 }

@@ -23,6 +23,8 @@ type Caller struct {
 	Err error
 	// Hidden is set, in place of both, for a script that may not look at its run, as under sudo -u.
 	Hidden bool
+	// ForBackend is set when Terraform itself asks, to reach a kubernetes backend.
+	ForBackend bool
 }
 
 // Provider is a provider's process.
@@ -55,8 +57,7 @@ func Find(client int, asked bool) Caller {
 			return c
 		}
 		if isRun(p) {
-			// Terraform asks for itself only to reach a kubernetes backend.
-			if pid != client || !asked {
+			if c.ForBackend = pid == client && asked; !c.ForBackend {
 				c.bind(newRun(p))
 			}
 			return c

@@ -31,6 +31,22 @@ func completeContexts(explicit *string) cobra.CompletionFunc {
 	})
 }
 
+// completeClusters offers the names of the contexts, and those of their clusters.
+func completeClusters(explicit *string) cobra.CompletionFunc {
+	return offer(func() (names []string) {
+		config, err := kubeconfig.Load(kubeconfig.Paths(*explicit))
+		if err != nil {
+			return nil
+		}
+		for _, context := range config.Contexts() {
+			if context.Pruned == "" {
+				names = append(names, context.Name, context.Cluster.Name)
+			}
+		}
+		return names
+	})
+}
+
 // completeTrash offers the contexts that were pruned and are not back yet.
 func completeTrash() cobra.CompletionFunc {
 	return offer(func() (names []string) {

@@ -67,7 +67,7 @@ judged, whatever its credential. So this guards all your runs:
 
 func clusterFlag(cmd *cobra.Command) *string {
 	cluster := cmd.Flags().String("cluster", "", "the `cluster` to use in place of the directory's: a context, a name, an ARN or a URL")
-	_ = cmd.RegisterFlagCompletionFunc("cluster", completeContexts(new(string))) // the flag is there
+	_ = cmd.RegisterFlagCompletionFunc("cluster", completeClusters(new(string))) // the flag is there
 	return cluster
 }
 

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"kguard/config"
 	"kguard/internal/evidence"
 	"kguard/internal/remedy"
 )
@@ -15,13 +17,23 @@ func newPinCommand() *cobra.Command {
 		Short: "Set this root's clusters in .kguard.yaml",
 		Long: `Says which clusters this root and workspace are for, beside those in its state.
 A CLUSTER is a context name, an EKS name, an ARN or a URL. It is saved as an ARN
-or a URL in .kguard.yaml, which is meant to be committed.`,
+or a URL in .kguard.yaml, which is meant to be committed.
+
+With no flags the pin is exact, and moves a stack. --path and --workspace take
+patterns, such as 'live/dev/**' and 'dev-*', and make a wider pin, which only limits.`,
 	}
 	explicit := kubeconfigFlag(cmd)
-	cmd.ValidArgsFunction = completeContexts(explicit)
+	cmd.ValidArgsFunction = completeClusters(explicit)
 	add := cmd.Flags().Bool("add", false, "keep the clusters that are pinned or remembered")
 	drop := cmd.Flags().Bool("clear", false, "drop the pins and the memory")
+	var wider config.Wider
+	cmd.Flags().StringVar(&wider.Path, "path", "", "pin the directories that match this `pattern`, from here")
+	cmd.Flags().StringVar(&wider.Workspace, "workspace", "", "pin the workspaces that match this `pattern`")
+	cmd.Flags().StringVar(&wider.Bind, "bind", "", "`all` binds kubectl, helm and scripts there too; terraform binds runs alone")
 	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if !slices.Contains([]string{"", "all", "terraform"}, wider.Bind) {
+			return errors.New("--bind wants all or terraform")
+		}
 		if *drop != (len(args) == 0) || *drop && *add {
 			return errors.New("pin takes clusters, or else --clear alone")
 		}
@@ -33,22 +45,36 @@ or a URL in .kguard.yaml, which is meant to be committed.`,
 			return err
 		}
 		ev := evidence.InDir(cmd.Context(), setup, ".")
+		var pinned remedy.Pinned
 		if *drop {
-			pinned, err := remedy.Clear(ev)
-			if err == nil {
-				say("workspace %s of %s has no pins and no memory", pinned.Root.Workspace, pinned.Root.Home)
-			}
-			return err
+			pinned, err = remedy.Clear(ev, wider)
+		} else {
+			pinned, err = remedy.Pin(ev, args, *add, wider)
 		}
-		pinned, err := remedy.Pin(ev, args, *add)
-		if err != nil {
-			return err
+		if err == nil {
+			printPinned(pinned, ev)
 		}
-		say("pinned for workspace %s in %s", pinned.Root.Workspace, pinned.File)
-		for _, pin := range pinned.Pins {
-			say("  %s", pin)
-		}
-		return nil
+		return err
 	}
 	return cmd
+}
+
+func printPinned(pinned remedy.Pinned, ev *evidence.Evidence) {
+	if pinned.Upgraded {
+		note("%s is now a version 2 file, which older releases of kguard cannot read", pinned.File)
+	}
+	inForce, _ := ev.Pin() // it has just been read
+	switch {
+	case len(pinned.Clusters) > 0:
+		say("pinned for %s in %s", pinned.Pin, pinned.File)
+		for _, cluster := range pinned.Clusters {
+			say("  %s", cluster)
+		}
+	case len(inForce.Clusters) > 0:
+		say("cleared %s; the pin at %s applies here", pinned.Pin, inForce.Where())
+	case pinned.Root != nil:
+		say("workspace %s of %s has no pins and no memory", pinned.Root.Workspace, pinned.Root.Home)
+	default:
+		say("%s has no pin", pinned.Pin)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -117,7 +118,7 @@ func withContexts(ctx context.Context, setup evidence.Setup, judge func(context.
 func printShort(r status.Report) {
 	c := cmp.Or(r.ProviderCurrent, r.Current)
 	if worst := r.Worst(); worst != nil && (worst.Through != route.Nothing || worst.Kubeconfig != "" || worst.Answer == status.Unsafe) {
-		c = &status.Current{Context: worst.Context, Guarded: worst.Guarded, Answer: r.Answer, Refusal: worst.Refusal}
+		c = &status.Current{Context: worst.Context, Guarded: worst.Guarded, Answer: r.Answer, Refusal: worst.Refusal, Protection: worst.Protection}
 		if worst.Through == route.OwnHost || c.Context == "" {
 			c.Context = goesTo(*worst)
 		}
@@ -133,6 +134,12 @@ func printShort(r status.Report) {
 		words = append(words, "ok")
 	case c.Answer == status.Unverified, c.Answer == status.Undecided, c.Answer == status.Unsafe:
 		words = append(words, string(c.Answer))
+	}
+	switch {
+	case !c.UnlockedUntil.IsZero():
+		words = append(words, "unlocked", left(c.UnlockedUntil))
+	case c.Protected && !slices.Contains(words[1:], "protected"):
+		words = append(words, "protected")
 	}
 	if !c.Guarded {
 		words = append(words, "unguarded")

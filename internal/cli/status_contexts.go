@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"kguard/internal/cluster"
@@ -39,8 +40,11 @@ func printContexts(contexts []status.Context) {
 		if c.Current {
 			mark = "*"
 		}
+		if c.Protected {
+			guarded.text += "; " + protectionWords(c.Protection)
+		}
 		if !c.Guarded {
-			guarded = cell{"no: " + c.Unguarded, yellow}
+			guarded = cell{"no: " + c.Unguarded + strings.TrimPrefix(guarded.text, "yes"), yellow}
 		}
 		rows = append(rows, []cell{{mark, bold}, {c.Name, plain}, {cmp.Or(c.Cluster.Name, c.Cluster.Host()), plain}, endpointCell(c), guarded})
 	}

@@ -168,6 +168,9 @@ func noteRows(r status.Report) (rows [][]cell) {
 	for _, warning := range r.Warnings {
 		rows = append(rows, []cell{{"warning", plain}, {warning, yellow}})
 	}
+	if r.Pin != nil {
+		rows = append(rows, cells(plain, "pin", fmt.Sprintf("%s:%d, bind: %s", r.Pin.File, r.Pin.Line, r.Pin.Bind)))
+	}
 	if r.Mode != config.Enforce {
 		rows = append(rows, []cell{{"mode", plain}, {string(r.Mode) + ": nothing is refused", yellow}})
 	}

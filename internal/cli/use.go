@@ -20,7 +20,7 @@ already. Where the root has several clusters, name one.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	explicit := kubeconfigFlag(cmd)
-	cmd.ValidArgsFunction = completeContexts(explicit)
+	cmd.ValidArgsFunction = completeClusters(explicit)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		setup, err := setupWith("")
 		if err != nil {

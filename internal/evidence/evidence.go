@@ -47,6 +47,7 @@ type Evidence struct {
 
 	ctx    context.Context
 	caller caller.Caller
+	dir    string
 	read   func() *reading
 	// accounts is nil until AskAccounts.
 	accounts *accounts
@@ -65,7 +66,7 @@ func InDir(ctx context.Context, setup Setup, dir string) *Evidence {
 }
 
 func newEvidence(ctx context.Context, setup Setup, who caller.Caller, dir string) *Evidence {
-	e := &Evidence{Setup: setup, Kubeconfigs: newKubeconfigs(setup), States: Recorded{}, Clusters: verdict.NoCredential{}, ctx: ctx, caller: who}
+	e := &Evidence{Setup: setup, Kubeconfigs: newKubeconfigs(setup), States: Recorded{}, Clusters: verdict.NoCredential{}, ctx: ctx, caller: who, dir: dir}
 	e.Network = e.Online(nil)
 	e.Root = sync.OnceValues(func() (*terraform.Root, error) { return e.locate(dir) })
 	e.Config = sync.OnceValues(func() (route.Config, error) {
@@ -90,9 +91,16 @@ func (e *Evidence) Case() (verdict.Case, error) {
 		named.Source = c.NamedBy
 		c.Named = append(c.Named, named)
 	}
+	if len(e.Settings.Protected) > 0 {
+		c.Protection, c.Harmless = e.Protection, func() bool { return e.caller.ForBackend || e.caller.OnlyReads() }
+	}
 	root, err := e.Root()
 	if root != nil {
 		c.Root, err = e.facts(root)
+	} else if err == nil {
+		var pin config.Pin
+		pin, err = e.Pin()
+		c.Bound = e.pinned(pin)
 	}
 	// What KGUARD_CLUSTER names passes whatever is wrong with the root.
 	if unknown, ok := errors.AsType[unknownRoot](err); ok || len(c.Named) > 0 {
@@ -127,6 +135,9 @@ func (e *Evidence) ForeseeContext(context kubeconfig.Context) (verdict.Verdict, 
 	c, err := e.Case()
 	if err != nil {
 		return verdict.Verdict{}, err
+	}
+	if c.Root == nil {
+		c.Harmless = func() bool { return true } // which command will come is not known
 	}
 	r := route.ScriptThrough(e.Kubeconfigs.entry(context))
 	r.Guarded = r.Guarded && e.Settings.Mode == config.Enforce

@@ -91,6 +91,14 @@ func (k *Kubeconfigs) Contexts() []verdict.Context {
 	return all.contexts
 }
 
+// Entries returns those contexts with their guards.
+func (k *Kubeconfigs) Entries() (entries []kubeconfig.Context) {
+	for _, w := range k.ways() {
+		entries = append(entries, w.Context)
+	}
+	return entries
+}
+
 // A way is a context with its credential, which an index leaves out.
 type way struct {
 	kubeconfig.Context

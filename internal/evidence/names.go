@@ -21,6 +21,9 @@ func (k *Kubeconfigs) Lookup(name string) (cluster.Cluster, error) {
 	return One(name, fits)
 }
 
+// Knows reports whether a name fits any cluster.
+func (k *Kubeconfigs) Knows(name string) bool { return len(k.resolve(name)) > 0 }
+
 // One returns the only cluster of those that fit a name, or an error that lists them.
 func One(name string, fits []cluster.Cluster) (cluster.Cluster, error) {
 	if len(fits) == 1 {

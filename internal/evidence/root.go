@@ -135,29 +135,28 @@ func (e *Evidence) surveyOf(r *reading) route.Survey {
 }
 
 func (e *Evidence) facts(root *terraform.Root) (*verdict.RootFacts, error) {
-	pins, file, err := config.Pins(root.Home, root.Workspace)
+	pin, err := e.Pin()
 	if err != nil {
 		return nil, err
 	}
-	r, survey := e.read(), e.Survey()
+	r, survey, atInit := e.read(), e.Survey(), sync.OnceValue(root.ChosenAtInit)
 	f := &verdict.RootFacts{
 		Dir: root.Home, Workspace: root.Workspace, Shell: e.shell(root), Run: e.runID(),
 		Terraform:     func(args ...string) string { return e.command(root, args) },
 		Shown:         func(path string) string { return e.Kubeconfigs.shown(root, path) },
-		BackendAtInit: sync.OnceValue(root.BackendAtInit), NeedsPin: e.Settings.RefuseFirstUse, Remembered: r.record.MemoryOf(r.state),
+		BackendAtInit: func() bool { return len(atInit()) > 0 }, NeedsPin: e.Settings.RefuseFirstUse, Remembered: r.record.MemoryOf(r.state),
 		Managed: r.state.Managed, Creates: survey.Creates(), Reads: survey.Reads(), Stored: slices.Concat(r.state.Managed, r.state.Read),
 		Routes: sync.OnceValue(func() []route.Route { return e.routes(survey) }), ManagedElsewhere: e.managedElsewhere, Unsure: r.configErr,
 	}
 	if run := root.Run; run != nil && run.PID != 0 {
 		f.Running, f.Applying, f.Started = true, run.Applies(), run.Started()
 	}
-	for _, name := range pins {
-		for _, c := range e.Kubeconfigs.resolve(name) {
-			c.Source = "pinned in " + file
-			f.Pins = append(f.Pins, c)
-		}
+	if f.ForRun = e.caller.Run != nil || e.caller.Client.PID == 0; len(pin.Clusters) > 0 {
+		at := PlaceOf(root)
+		at.AtInit = atInit()
+		f.Pins, f.OwnPins = e.pinned(pin), pin.IsOnlyFor(at)
+		f.ExactPin = f.OwnPins && len(pin.Clusters) == 1
 	}
-	f.ExactPin = len(pins) == 1 && f.OwnPins()
 	switch _, recorded := e.States.(Recorded); {
 	case errors.Is(r.stateErr, ErrNotPulled) && !r.record.ReadAt.IsZero():
 	case errors.Is(r.stateErr, ErrNotPulled), recorded && errors.Is(r.stateErr, terraform.ErrNotInitialised):

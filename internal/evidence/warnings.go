@@ -46,7 +46,7 @@ func (e *Evidence) UnusedPins() string {
 	if root == nil {
 		return ""
 	}
-	if pins, _, _ := config.Pins(root.Home, root.Workspace); len(pins) > 0 {
+	if pin, _ := e.Pin(); len(pin.Clusters) > 0 {
 		return ""
 	}
 	if file, entry := config.NearestPin(root.Home, root.Workspace); entry != "" {

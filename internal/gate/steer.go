@@ -65,7 +65,8 @@ func (g *Gate) unsteer() (err error) {
 // often, so state is pulled and clusters are asked only if nothing recorded says which that is.
 func (g *Gate) steerDir(ctx context.Context, lead guard.Lead) (steered bool, err error) {
 	ev := evidence.InDir(ctx, g.Setup, ".")
-	if root, _ := ev.Root(); root == nil && g.Cluster == "" {
+	root, _ := ev.Root()
+	if pin, _ := ev.Pin(); root == nil && !pin.BindsAll && g.Cluster == "" {
 		return false, nil
 	}
 	if err := g.unsteer(); err != nil {

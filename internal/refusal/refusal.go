@@ -23,6 +23,7 @@ const (
 	WrongCredentials Reason = "wrong-credentials"
 	UnknownTarget    Reason = "unknown-target"
 	AmbiguousTarget  Reason = "ambiguous-target"
+	Protected        Reason = "protected"
 	// NoToken is no verdict. It records a failure that a provider may hide.
 	NoToken Reason = "no-token"
 )
@@ -30,7 +31,7 @@ const (
 // ExitCode is the plugin's exit code for the reason.
 func (r Reason) ExitCode() int {
 	return map[Reason]int{
-		WrongCluster: 10, NoSuchHost: 11, NotCreatedYet: 12, WrongCredentials: 13, UnknownTarget: 14, AmbiguousTarget: 15,
+		WrongCluster: 10, NoSuchHost: 11, NotCreatedYet: 12, WrongCredentials: 13, UnknownTarget: 14, AmbiguousTarget: 15, Protected: 16,
 	}[r]
 }
 

@@ -19,7 +19,7 @@ func Pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
 	if err != nil {
 		return cluster.Cluster{}, err
 	}
-	if c.Root == nil && len(c.Named) == 0 {
+	if c.Root == nil && len(c.Named)+len(c.Bound) == 0 {
 		return cluster.Cluster{}, cmp.Or(c.Unknown, errNoRoot)
 	}
 	intent := c.Intent()

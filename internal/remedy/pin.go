@@ -2,6 +2,9 @@ package remedy
 
 import (
 	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"kguard/config"
@@ -12,23 +15,27 @@ import (
 	"kguard/internal/verdict"
 )
 
-// Pinned is a root's pins after a change.
+// Pinned is a pin after a change.
 type Pinned struct {
+	config.PinChange
+	// Root is nil in a directory that is none.
 	Root *terraform.Root
-	// File is empty if there is none and none was needed.
-	File string
-	Pins []string
 }
 
-// Pin sets the clusters of the root and workspace. add keeps those that are pinned or remembered.
-func Pin(ev *evidence.Evidence, names []string, add bool) (Pinned, error) {
+// Pin sets the clusters of the root and workspace, or of what is wider. add keeps those that are pinned or remembered.
+func Pin(ev *evidence.Evidence, names []string, add bool, wider config.Wider) (Pinned, error) {
 	root, err := ev.Root()
-	if root == nil {
-		return Pinned{}, cmp.Or(err, errNoRoot)
+	if err != nil {
+		return Pinned{}, err
+	}
+	at, err := place(root, &wider)
+	if err != nil {
+		return Pinned{}, err
 	}
 	var pins []string
 	if add {
-		if pins, _, err = config.Pins(root.Home, root.Workspace); err != nil {
+		pin, err := config.FindPin(at)
+		if pins = pin.Clusters; err != nil {
 			return Pinned{}, err
 		}
 		// Pins refuse what they lack, so the first ones take over what has passed without them.
@@ -57,8 +64,28 @@ func Pin(ev *evidence.Evidence, names []string, add bool) (Pinned, error) {
 		}
 		pins = with(pins, c)
 	}
-	file, err := config.SetPins(root.Home, root.Workspace, pins)
-	return Pinned{Root: root, File: file, Pins: pins}, err
+	change, err := config.SetPin(at, wider, pins)
+	return Pinned{change, root}, err
+}
+
+// place returns what a pin is set for. A Terragrunt stack stands for all of its units.
+func place(root *terraform.Root, wider *config.Wider) (at config.Place, err error) {
+	if root != nil {
+		at = evidence.PlaceOf(root)
+		at.AtInit = root.ChosenAtInit()
+		return at, nil
+	}
+	if _, err := os.Stat(terraform.StackFile); err == nil || wider.Bind == "all" {
+		wider.Path = cmp.Or(wider.Path, "**")
+	}
+	if wider.Path == "" {
+		return at, fmt.Errorf("%w; give --path to pin the roots below it", errNoRoot)
+	}
+	if at.Dir, err = os.Getwd(); err == nil {
+		at.Dir, err = filepath.EvalSymlinks(at.Dir)
+	}
+	at.Workspace = "default"
+	return at, err
 }
 
 // with adds a cluster by its ARN, which survives re-creation, or else by its URL.
@@ -74,10 +101,10 @@ func with(pins []string, c cluster.Cluster) []string {
 	return append(pins, pin)
 }
 
-// Clear drops the pins and the memory of the root and workspace.
-func Clear(ev *evidence.Evidence) (Pinned, error) {
-	pinned, err := Pin(ev, nil, false)
-	if err != nil {
+// Clear drops the pin and the memory of the root and workspace, or else a wider pin.
+func Clear(ev *evidence.Evidence, wider config.Wider) (Pinned, error) {
+	pinned, err := Pin(ev, nil, false, wider)
+	if err != nil || pinned.Root == nil || wider.Path+wider.Workspace != "" {
 		return pinned, err
 	}
 	if record, _ := ev.Store.Root(pinned.Root.Key()); len(record.Remembered) > 0 {

@@ -83,7 +83,7 @@ func TestPinSavesWhatAColleagueCanUse(t *testing.T) {
 		"tunnel":     "https://" + tunnelHost,
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := remedy.Pin(enter(t, "lab")(), []string{name}, false)
+			_, err := remedy.Pin(enter(t, "lab")(), []string{name}, false, config.Wider{})
 			must(t, err)
 			expectPins(t, want)
 		})
@@ -93,7 +93,7 @@ func TestPinSavesWhatAColleagueCanUse(t *testing.T) {
 func TestPinReplacesAddsAndClears(t *testing.T) {
 	here := enter(t, "lab")
 	pin := func(add bool, names ...string) error {
-		_, err := remedy.Pin(here(), names, add)
+		_, err := remedy.Pin(here(), names, add, config.Wider{})
 		return err
 	}
 	must(t, pin(false, "dev-admin"))
@@ -107,7 +107,7 @@ func TestPinReplacesAddsAndClears(t *testing.T) {
 
 	must(t, pin(false, "lab"))
 	expectPins(t, labURL)
-	_, err := remedy.Clear(here())
+	_, err := remedy.Clear(here(), config.Wider{})
 	must(t, err)
 	expectPins(t)
 }
@@ -133,7 +133,7 @@ func TestUseChoosesAContext(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			here := enter(t, c.current)
-			_, err := remedy.Pin(here(), c.pins, false)
+			_, err := remedy.Pin(here(), c.pins, false, config.Wider{})
 			must(t, err)
 			done, useErr := remedy.Use(t.Context(), here(), c.asked, self)
 			after, err := clientcmd.LoadFromFile(".kube/config")

@@ -12,6 +12,7 @@ import (
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/probe"
+	"kguard/internal/verdict"
 )
 
 // atOnce keeps the checks within the open-file limit of a macOS shell.
@@ -30,6 +31,7 @@ type Context struct {
 	EKS cluster.Fate `json:"eks,omitempty"`
 	// SameAs is always empty, since clusters behind one URL are told apart by their commands.
 	SameAs string `json:"same_as,omitempty"`
+	verdict.Protection
 }
 
 // Contexts checks the endpoint of each of kubectl's contexts, until ctx ends.
@@ -43,13 +45,14 @@ func Contexts(ctx context.Context, setup evidence.Setup) []Context {
 	rows := make([]Context, len(all))
 	network := probe.New(settings.DNSServer)
 	aws := eks.New(network.Resolver(), false)
+	ev := evidence.InDir(ctx, setup, "")
 	var checks errgroup.Group
 	checks.SetLimit(atOnce)
 	for i, c := range all {
 		why := unguarded(c, settings.Mode)
 		rows[i] = Context{
 			Name: c.Name, Current: c.Current, Cluster: c.Cluster.Identity(),
-			Guarded: why == "", Unguarded: why, Endpoint: probe.Silent,
+			Guarded: why == "", Unguarded: why, Endpoint: probe.Silent, Protection: ev.Protection(c.Cluster),
 		}
 		if c.Cluster.Server != "" {
 			checks.Go(func() error {

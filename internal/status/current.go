@@ -19,6 +19,7 @@ type Current struct {
 	Guarded bool             `json:"guarded"`
 	Answer  Answer           `json:"answer"`
 	Refusal *refusal.Refusal `json:"refusal,omitempty"`
+	verdict.Protection
 }
 
 // ProviderContext is a context that a provider block chooses for itself, and that route's verdict.
@@ -48,7 +49,7 @@ func judgeContext(ev *evidence.Evidence, files *kubeconfig.Index, name string) (
 		return nil, nil
 	}
 	v, err := ev.ForeseeContext(c)
-	return &Current{Context: name, Guarded: v.Route.Guarded, Answer: answerOf(v), Refusal: v.Refusal}, err
+	return &Current{Context: name, Guarded: v.Route.Guarded, Answer: answerOf(v), Refusal: v.Refusal, Protection: v.Protection}, err
 }
 
 // addProvider lists a route among Providers if its block leads it to a context other than kubectl's.
@@ -57,6 +58,6 @@ func (r *Report) addProvider(v verdict.Verdict, shown Route, main []string) {
 	chooses := v.Route.Choice == route.ByCode || !safefile.SameFiles(paths, kubeconfig.ProviderPaths())
 	isKubectls := r.Current != nil && r.Current.Context == shown.Context && safefile.SameFiles(paths, main)
 	if v.Route.Kind != route.Scripts && v.Route.Through != route.OwnHost && v.Route.Context.Cluster.Known() && chooses && !isKubectls {
-		r.Providers = append(r.Providers, ProviderContext{v.Route.Address, shown.Kubeconfig, Current{shown.Context, shown.Guarded, shown.Answer, shown.Refusal}})
+		r.Providers = append(r.Providers, ProviderContext{v.Route.Address, shown.Kubeconfig, Current{shown.Context, shown.Guarded, shown.Answer, shown.Refusal, shown.Protection}})
 	}
 }

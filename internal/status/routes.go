@@ -44,6 +44,7 @@ type Route struct {
 	Answer   Answer           `json:"answer"`
 	Evidence string           `json:"evidence"`
 	Refusal  *refusal.Refusal `json:"refusal,omitempty"`
+	verdict.Protection
 }
 
 // RouteOf returns a verdict as it is shown.
@@ -52,7 +53,7 @@ func RouteOf(root *terraform.Root, v verdict.Verdict) Route {
 	paths, _ := evidence.Paths(root, r.Kubeconfigs)
 	out := Route{
 		Name: r.Name, Target: r.Target.Identity(), Through: r.Through, Context: r.Context.Name, Kubeconfig: strings.Join(paths, ":"),
-		Credential: r.Credential, Guarded: r.Guarded, Answer: answerOf(v), Evidence: v.Because, Refusal: v.Refusal,
+		Credential: r.Credential, Guarded: r.Guarded, Answer: answerOf(v), Evidence: v.Because, Refusal: v.Refusal, Protection: v.Protection,
 	}
 	switch {
 	case r.Adrift() && r.HasObjects:

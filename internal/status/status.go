@@ -22,6 +22,8 @@ type Report struct {
 	Mode   config.Mode `json:"mode"`
 	Root   *Location   `json:"root"`
 	Intent Intent      `json:"intent"`
+	// Pin is the one that applies here, if one does.
+	Pin *Pin `json:"pin,omitempty"`
 	// Current is kubectl's current context.
 	Current *Current `json:"current"`
 	// ProviderCurrent is the context that KUBE_CONFIG_PATH and KUBE_CTX give
@@ -33,6 +35,13 @@ type Report struct {
 	Daemon    Daemon            `json:"daemon"`
 	// Warnings are what the user should know, although it refuses nothing.
 	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Pin is where a pin is written, and whom it binds.
+type Pin struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Bind string `json:"bind"`
 }
 
 // Location is the root that the report is about.
@@ -76,6 +85,11 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 	if r.Warnings = ev.Warnings(verdicts); ev.UnusedPins() != "" && !slices.Contains(r.Warnings, ev.UnusedPins()) {
 		r.Warnings = append(r.Warnings, ev.UnusedPins())
 	}
+	if pin, _ := ev.Pin(); len(pin.Clusters) > 0 { // Foresee has reported its error
+		if r.Pin = (&Pin{File: pin.File, Line: pin.Line, Bind: "terraform"}); pin.BindsAll {
+			r.Pin.Bind = "all"
+		}
+	}
 	if root != nil {
 		r.Answer, r.Root = Safe, &Location{Dir: root.Home, Workspace: root.Workspace, Backend: root.Backend, StateAsOf: ev.StateAsOf()}
 	}
@@ -105,6 +119,8 @@ func IntentOf(c verdict.Case) Intent {
 	switch {
 	case intent.Line == verdict.Hint:
 		out.Rule = 1
+	case len(c.Bound) > 0:
+		out.Rule = 2
 	case c.Root == nil:
 		out.Rule = 5
 	case len(c.Root.Pins)+len(c.Root.Managed) > 0:

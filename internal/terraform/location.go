@@ -39,6 +39,16 @@ var locationVariables = []struct{ backend, setting, variable string }{
 	{"pg", "schema_name", "PG_SCHEMA_NAME"},
 }
 
+// settingOf returns the setting that a variable stands in for, and any other name as it is.
+func settingOf(name string) string {
+	for _, v := range locationVariables {
+		if v.variable == name {
+			return v.setting
+		}
+	}
+	return name
+}
+
 // A locator is one setting or variable of a backend's location.
 type locator struct{ name, value string }
 

@@ -85,11 +85,21 @@ func (r *Root) RunSelection() (Selection, error) {
 	return r.Selection, nil
 }
 
-// BackendAtInit reports whether init or the environment, and not the code, says where the state is,
-// so that the root may have several. Terragrunt gives each unit the same one every time.
-func (r *Root) BackendAtInit() bool {
+// BackendSettings returns the settings that say where the backend keeps state, as init or the environment left them. None is a secret.
+func (r *Root) BackendSettings() map[string]string {
+	settings := map[string]string{}
+	for _, p := range r.backend.location(r.Env) {
+		name := settingOf(p.name)
+		settings[name] = strings.TrimSpace(settings[name] + " " + p.value)
+	}
+	return settings
+}
+
+// ChosenAtInit returns those that init or the environment, and not the code, has given,
+// so that the root may have several states. Terragrunt gives each unit the same one every time.
+func (r *Root) ChosenAtInit() (names []string) {
 	if r.Home != r.Dir || len(r.Location) == 0 {
-		return false
+		return nil
 	}
 	written, _ := cache.Derive("backends", r.Dir, func() (map[string]string, []string, error) {
 		backend, err := eval.ReadBackend(r.Dir, r.IsTofu())
@@ -99,8 +109,11 @@ func (r *Root) BackendAtInit() bool {
 		}
 		return kept, backend.Files, err
 	})
-	return slices.ContainsFunc(slices.Collect(maps.Keys(r.Location)), func(name string) bool {
+	for _, name := range slices.Sorted(maps.Keys(r.Location)) {
 		// The code's nested settings are not read, so there is nothing to set them against.
-		return !strings.Contains(name, ".") && written[name] != r.Location[name]
-	})
+		if !strings.Contains(name, ".") && written[name] != r.Location[name] && !slices.Contains(names, settingOf(name)) {
+			names = append(names, settingOf(name))
+		}
+	}
+	return names
 }

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// StackFile makes a directory a Terragrunt stack.
+const StackFile = "terragrunt.stack.hcl"
+
 const (
 	unitFile  = "terragrunt.hcl"
 	unitCache = ".terragrunt-cache"

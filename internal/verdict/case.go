@@ -16,6 +16,11 @@ type Case struct {
 	// Root is nil when no root binds the caller. Unknown then says why, if one must be there.
 	Root    *RootFacts
 	Unknown error
+	// Bound are the clusters of a pin that binds the directory of a caller with no root.
+	Bound []cluster.Cluster
+	// Protection is nil if no cluster is protected. Harmless then is too; it reports whether the caller only reads.
+	Protection func(cluster.Cluster) Protection
+	Harmless   func() bool
 	// Contexts returns the contexts of the user's kubeconfigs.
 	Contexts func() []Context
 	Network  Network
@@ -43,11 +48,13 @@ type RootFacts struct {
 	Run string
 	// Running is set when that run is in this root, and Applying when it can create things.
 	Running, Applying bool
-	Started           time.Time
+	// ForRun is false for a person's client that KGUARD_TF_DIR binds to the root.
+	ForRun  bool
+	Started time.Time
 
 	Pins []cluster.Cluster
-	// ExactPin is set for a pin of one cluster that is for this very state.
-	ExactPin bool
+	// OwnPins is set if those are for this very state, and ExactPin if they are then one cluster.
+	OwnPins, ExactPin bool
 	// BackendAtInit reports whether init chooses which state the root has.
 	BackendAtInit func() bool
 	// NeedsPin is the setting first_use: refuse.
@@ -70,8 +77,8 @@ type RootFacts struct {
 	Unsure error
 }
 
-// OwnPins reports whether the root has pins that are for this very state.
-func (r *RootFacts) OwnPins() bool { return len(r.Pins) > 0 && !r.BackendAtInit() }
+// binds reports whether anything says which cluster the caller is meant to reach.
+func (c Case) binds() bool { return len(c.Named)+len(c.Bound) > 0 || c.Root != nil }
 
 // Context is a kubeconfig context.
 type Context struct {

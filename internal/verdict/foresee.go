@@ -19,7 +19,7 @@ func (c Case) Foresee(r route.Route) Verdict {
 	}
 	v := c.Judge(r)
 	if because := t.doubt(v); because != "" {
-		return Verdict{Route: v.Route, Line: v.Line, Undecided: true, Because: because}
+		return Verdict{Route: v.Route, Line: v.Line, Undecided: true, Because: because, Protection: v.Protection}
 	}
 	return v
 }
@@ -41,11 +41,11 @@ func (t *trial) unforeseeable() string {
 // doubt says what could still turn a verdict.
 func (t *trial) doubt(v Verdict) string {
 	refused := v.Refusal != nil
-	outsidePins := refused && v.Line == Pins && v.Refusal.Reason != refusal.AmbiguousTarget
+	outsidePins := refused && v.Line == Pins && v.Refusal.Reason == refusal.WrongCluster
 	switch {
 	case refused && slices.ContainsFunc(v.Refusal.Intended, t.incomparable) && v.Refusal.Reason == refusal.WrongCluster:
 		return v.Because + ", and it is not known whether that is " + t.target.Label()
-	case v.Line <= Hint, outsidePins && (t.Root.Unread == nil || t.managesNone()), v.Line == Pins && t.Root.ExactPin && !refused:
+	case v.Line <= Hint, t.Root == nil, outsidePins && (t.Root.Unread == nil || t.managesNone()), v.Line == Pins && t.Root.ExactPin && !refused:
 	case t.Root.Unread != nil:
 		return t.Root.Unread.Error()
 	case refused && v.Refusal.Reason == refusal.UnknownTarget && cmp.Or(t.Root.Unreadable, t.Root.Unsure) != nil && !t.route.Guarded:
@@ -134,7 +134,7 @@ const nowhere = "https://none.kguard.invalid"
 func (c Case) Intent() Intent {
 	t := &trial{Case: c, route: route.Route{Name: route.Scripts, Kind: route.Scripts}, target: cluster.Cluster{Server: nowhere}}
 	if len(c.Named) > 0 || c.Root == nil {
-		return t.intent(t.hint())
+		return t.intent(t.first(t.hint, t.bound))
 	}
 	facts := *c.Root
 	facts.Applying, t.Root = false, &facts

@@ -160,7 +160,7 @@ func (t *trial) switches(c cluster.Cluster, among []cluster.Cluster, kubeconfigs
 
 // pinning returns the way to make the target intended.
 func (t *trial) pinning(by ruling) []refusal.Remedy {
-	if by.line == Hint || t.target.Server == "" {
+	if by.line == Hint || t.target.Server == "" || t.Root == nil {
 		return nil
 	}
 	r, purpose := t.route, "if "+t.name(t.target, by.meant)+" is meant"
@@ -170,7 +170,7 @@ func (t *trial) pinning(by ruling) []refusal.Remedy {
 	add := t.command("kguard", "pin", "--add", t.pinName())
 	switch {
 	case by.line == FirstUse:
-	case t.Root.BackendAtInit(), r.HasObjects && r.Led.Known() && !t.is([]cluster.Cluster{r.Led}),
+	case t.Root.BackendAtInit() && r.Kind != route.Scripts, r.HasObjects && r.Led.Known() && !t.is([]cluster.Cluster{r.Led}),
 		r.Kind != route.Scripts && (by.line == Objects || r.Choice != route.ByCode && len(t.Root.Managed) == 0 && len(by.meant) > 0 && by.line != Managed):
 		return t.moving(by)
 	case r.Kind != route.Scripts && r.Choice == route.Ambient && len(t.Root.Managed) > 0:
@@ -189,9 +189,6 @@ func (t *trial) moving(by ruling) []refusal.Remedy {
 		return r.Name != t.route.Name && r.Choice == route.ByCode && r.Target.Known() && !t.is([]cluster.Cluster{r.Target})
 	}):
 		return nil // the pin would refuse that other route
-	case t.Root.BackendAtInit():
-		// A pin would be for every state that the root is given.
-		move.Command, move.Advice = "", "set KGUARD_CLUSTER="+escape.Command(t.pinName())+" for this one run"
 	}
 	return []refusal.Remedy{move}
 }

@@ -27,7 +27,7 @@ type Request struct {
 func (c Case) Request(req Request) Verdict {
 	scripts := route.Route{Name: route.Scripts, Kind: route.Scripts, Through: route.Unknown, Target: req.Target, Signs: req.Signs, Proxied: req.Proxied}
 	t := c.try(scripts)
-	if !req.Target.Known() && (len(c.Named) > 0 || c.Root != nil) {
+	if !req.Target.Known() && c.binds() {
 		const because = "the client did not say which cluster it wants: run kguard install, or add --server URL to kguard token"
 		return t.verdict(refuse(Unchecked, refusal.UnknownTarget, because))
 	}

@@ -27,7 +27,10 @@ const (
 
 // table gives the ruling of the first line that has something to say.
 func (t *trial) table() ruling {
-	return t.first(t.hint, t.pins, t.objects, t.managed, t.reads, t.memory, t.firstUse)
+	if t.Root == nil {
+		return t.first(t.hint, t.bound)
+	}
+	return t.withoutState(t.first(t.hint, t.pins, t.objects, t.managed, t.reads, t.memory, t.firstUse))
 }
 
 // hint passes what KGUARD_CLUSTER names, and refuses all else.
@@ -36,6 +39,14 @@ func (t *trial) hint() ruling {
 		return silent
 	}
 	return t.only(Hint, t.NamedBy+" names", t.Named)
+}
+
+// bound stands for the table where there is no root.
+func (t *trial) bound() ruling {
+	if len(t.Bound) == 0 {
+		return pass(Unchecked, "nothing says which cluster is meant")
+	}
+	return t.only(Pins, "this directory is bound to", t.Bound)
 }
 
 // pins passes the cluster of an exact pin, which is a decision and moves a stack.
@@ -94,7 +105,7 @@ func (t *trial) siblings() ruling {
 	switch {
 	case t.own():
 		return silent
-	case t.Root.OwnPins() && t.pinned():
+	case t.Root.OwnPins && t.pinned():
 		return pass(Pins, "this root is pinned to "+t.target.Label())
 	case t.is(t.Root.Reads):
 		return t.learn(pass(Reads, "this root reads "+t.target.Label()), cluster.Declares)
@@ -135,7 +146,7 @@ func (t *trial) managed() ruling {
 		return refuse(Managed, refusal.AmbiguousTarget, "this root manages "+t.list(root.Managed), root.Managed...)
 	case t.own():
 		return pass(Managed, "this root manages "+t.target.Label())
-	case r.Choice == route.ByCode && (t.is(root.Reads) || t.hasRouteHome() || root.OwnPins() && t.pinned()):
+	case r.Choice == route.ByCode && (t.is(root.Reads) || t.hasRouteHome() || root.OwnPins && t.pinned()):
 		return pass(Managed, "its code names "+t.target.Label()+", beside this root's own cluster")
 	case len(root.Managed) == 0:
 		return refuse(Managed, refusal.NotCreatedYet, "this root has yet to create its own cluster", root.Creates...)
@@ -191,10 +202,12 @@ func (t *trial) firstUse() ruling {
 	switch {
 	case root.Unsure != nil:
 		return refuse(FirstUse, refusal.UnknownTarget, root.Unsure.Error())
-	case len(root.Pins) > 0 && t.ambiguous(t.unnamed(root.Pins)) && (root.OwnPins() || root.NeedsPin):
+	case len(root.Pins) > 0 && t.ambiguous(t.unnamed(root.Pins)) && (root.OwnPins || root.NeedsPin):
 		return refuse(Pins, refusal.AmbiguousTarget, "this root is pinned to "+t.list(root.Pins), root.Pins...)
 	case t.pinned():
-		return t.learn(pass(Pins, "this root is pinned to "+t.list(root.Pins)), cluster.Declares)
+		by := t.learn(pass(Pins, "this root is pinned to "+t.list(root.Pins)), cluster.Declares)
+		by.unchosen = len(cluster.Distinct(root.Pins)) > 1 && !root.OwnPins
+		return by
 	case t.unproved != "":
 		return refuse(FirstUse, refusal.UnknownTarget, "it is not known whether its objects are there: "+t.unproved)
 	case t.namedByARoute(t.target):

@@ -29,8 +29,10 @@ type ruling struct {
 	// meant are the clusters that would have passed.
 	meant      []cluster.Cluster
 	unverified bool
-	remember   []cluster.Memory
-	forget     []cluster.Cluster
+	// unchosen is set for a pass that any of several pinned clusters would have had.
+	unchosen bool
+	remember []cluster.Memory
+	forget   []cluster.Cluster
 }
 
 // silent is the ruling of a line that has nothing to say.
@@ -89,7 +91,7 @@ func (t *trial) learn(by ruling, basis cluster.Basis) ruling {
 
 // identify gives a target the names that state or a kubeconfig has for it.
 func (c Case) identify(t cluster.Cluster, signs string) cluster.Cluster {
-	if t.Server == "" || t.ARN != "" || len(c.Named) == 0 && c.Root == nil && !c.Network.NotFound(t.Host()) {
+	if t.Server == "" || t.ARN != "" || !c.binds() && c.Protection == nil && !c.Network.NotFound(t.Host()) {
 		return t
 	}
 	known, _ := cluster.Find(c.Named, t)

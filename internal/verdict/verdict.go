@@ -21,6 +21,7 @@ type Verdict struct {
 	Undecided bool
 	// Unverified is set for a pass that rests on a first use, now or earlier.
 	Unverified bool
+	Protection Protection
 	// Overruled is the refusal that KGUARD_CLUSTER has set aside.
 	Overruled *refusal.Refusal
 
@@ -51,12 +52,14 @@ func (t *trial) judge() ruling {
 		return refuse(Alive, refusal.NoSuchHost, "its endpoint is not in DNS")
 	case len(t.Named) == 0 && t.Unknown != nil:
 		return refuse(Unchecked, refusal.UnknownTarget, t.Unknown.Error())
-	case len(t.Named) == 0 && t.Root == nil:
-		return pass(Unchecked, "nothing says which cluster is meant")
 	}
-	by := t.withoutState(t.table())
-	if by.reason == "" && t.signsForAnother() {
+	by := t.table()
+	switch {
+	case by.reason != "":
+	case by.line != Unchecked && t.signsForAnother():
 		return refuse(by.line, refusal.WrongCredentials, "its token is for "+t.route.Signs)
+	case t.barred(by):
+		return refuse(by.line, refusal.Protected, t.target.Label()+" is protected")
 	}
 	return by
 }
@@ -79,7 +82,7 @@ func (t *trial) signsForAnother() bool {
 
 func (t *trial) verdict(by ruling) Verdict {
 	v := Verdict{Route: t.route, Line: by.line, Because: by.because, Unverified: by.unverified, Remember: by.remember, Forget: by.forget}
-	if v.Route.Target = t.target; by.reason != "" {
+	if v.Route.Target, v.Protection = t.target, t.protection(); by.reason != "" {
 		v.Refusal = t.refusal(by)
 	}
 	return v

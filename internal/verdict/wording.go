@@ -38,6 +38,8 @@ func (t *trial) refusal(by ruling) *refusal.Refusal {
 		r.Summary = fmt.Sprintf("the server is %s, but the token command signs for %s", t.target.Label(), t.route.Signs)
 		r.Remedies = append(t.switches(t.target, nil, t.followed(func(c cluster.Cluster) bool { return c.Name == t.route.Signs })),
 			refusal.Remedy{Purpose: "to mend it for good", Advice: "take the host and the credentials from one cluster"})
+	case refusal.Protected:
+		r.Summary, r.Remedies = t.unlocking()
 	case refusal.AmbiguousTarget:
 		r.Summary = fmt.Sprintf("%s, but %s uses provider %s, which names no cluster", by.because, t.route.User, t.route.Name)
 		r.Remedies = []refusal.Remedy{{Purpose: "to mend it", Advice: "give that provider a host or a config_context, or pass its module one that has"}}

@@ -37,6 +37,11 @@ func (f *File) Entry(m *yaml.Node, key, name string) *yaml.Node {
 	return item
 }
 
+// Item returns the mapping at an index of the list under key.
+func (f *File) Item(m *yaml.Node, key string, index int) *yaml.Node {
+	return f.ownAs(f.Child(m, key, yaml.SequenceNode).Content[index], yaml.MappingNode)
+}
+
 // RemoveEntry removes the item with this name from the list under key.
 func (f *File) RemoveEntry(m *yaml.Node, key, name string) {
 	if i := f.indexOfName(f.Child(m, key, yaml.SequenceNode), name); i >= 0 {
@@ -181,4 +186,27 @@ func keepNear(m *yaml.Node, i int, comments []string) {
 		return
 	}
 	keepAbove(m.Content[min(i, len(m.Content)-2)], comments...)
+}
+
+// Comment is a comment and the line of its node. Follows is set if that is an item of a list, which belongs to the key before it.
+type Comment struct {
+	Text    string
+	Line    int
+	Follows bool
+}
+
+// TakeComments removes and returns all comments within the value of key, for a caller that replaces that with something of another shape.
+func (f *File) TakeComments(m *yaml.Node, key string) (comments []Comment) {
+	inList := map[*yaml.Node]bool{}
+	walk(m.Content[f.slot(m, key)+1], func(n *yaml.Node) {
+		for _, item := range n.Content {
+			inList[item] = n.Kind == yaml.SequenceNode
+		}
+		for _, text := range []*string{&n.HeadComment, &n.LineComment, &n.FootComment} {
+			if *text != "" {
+				comments, *text = append(comments, Comment{*text, n.Line, inList[n]}), ""
+			}
+		}
+	})
+	return comments
 }

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kguard/internal/evidence"
+	"kguard/internal/remedy"
+)
+
+func newProtectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "protect [--remove] CLUSTER...",
+		Short: "Make a write to a cluster take a deliberate step",
+		Long: `A protected cluster gives tokens to commands that only read, and to the Terraform roots
+that are for it. For all else, type its name when you are asked, or run kguard unlock.
+A CLUSTER is a context name, an EKS name, an ARN, a URL, or a pattern such as 'prod-*'.`,
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: completeClusters(new(string)),
+	}
+	remove := cmd.Flags().Bool("remove", false, "stop protecting them")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		setup, err := setupWith("")
+		if err != nil {
+			return err
+		}
+		if os.Getenv("KGUARD_PROTECTED") != "" {
+			note("warning: KGUARD_PROTECTED is set, and counts in place of the settings file")
+		}
+		if *remove {
+			if err = remedy.Unprotect(args); err == nil {
+				say("no longer protected: %s", strings.Join(args, ", "))
+			}
+			return err
+		}
+		covered, err := remedy.Protect(evidence.InDir(cmd.Context(), setup, "."), args)
+		if err != nil {
+			return err
+		}
+		if say("protected: %s", strings.Join(args, ", ")); len(covered) == 0 {
+			note("no context leads there yet")
+		}
+		for _, c := range covered {
+			if why := c.Unguarded(); why != "" {
+				note("warning: context %s is not guarded, so nothing protects it: %s", c.Name, why)
+			}
+		}
+		return nil
+	}
+	return cmd
+}
