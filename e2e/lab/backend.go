@@ -45,6 +45,13 @@ func (r *Stack) OnS3() *Stack {
 	return r
 }
 
+// WithS3Key initialises the root with a key in the scenario's bucket that its code does not have.
+func (r *Stack) WithS3Key(key string) *Stack {
+	r.s.t.Helper()
+	r.key = key
+	return r.WithBackend(r.s.Bucket().backend("unset"), "-backend-config=key="+key)
+}
+
 // HasInState asserts that these are all the managed resources of the selected
 // workspace, and that its lock was released.
 func (r *Stack) HasInState(addresses ...string) {

@@ -46,6 +46,13 @@ func (s *Scenario) TofuRoot(name string, code ...string) *Stack {
 	return s.root("tofu", tofuRegistry, name, code)
 }
 
+// Dir makes a directory to run commands in, which is no root.
+func (s *Scenario) Dir(name string) *Stack {
+	s.t.Helper()
+	s.must(os.MkdirAll(s.Path(name), 0o700))
+	return &Stack{s: s, name: name}
+}
+
 func (s *Scenario) root(binary, registry, name string, code []string) *Stack {
 	s.t.Helper()
 	r := &Stack{s: s, name: name, binary: binary}
