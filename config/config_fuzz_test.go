@@ -18,6 +18,7 @@ import (
 func FuzzPins(f *testing.F) {
 	for _, text := range []string{
 		"", "# alone\n",
+		header2 + "  - &a {path: a, workspace: w, clusters: &l [https://a]} # why\n  - <<: *a\n    path: .\n",
 		header + "  .: # why\n    w:\n      - https://a # this\n\n  b: {v: " + devARN + "}\n",
 		header + "  a: &a {w: &l [https://a, https://b]}\n  .:\n    <<: *a\n    v: *l\n",
 		bom + "version: 1\r\nroots:\r\n  ./:\r\n    w: ~\r\n",

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"kguard/internal/safefile"
 )
 
 // Pin is an entry of a pins file. Its Path, Workspace and Backend values are patterns.
@@ -41,7 +44,10 @@ const (
 	cacheDir = ".terragrunt-cache"
 )
 
-var bindKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[^#\n]*\bbind["']?\s*:`) })
+// bindKey passes over only those lines that are all comment, because a # further on could be in a value.
+var bindKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|[\r\n])[ \t]*([^#\s][^\r\n]*)?\bbind["']?\s*:`)
+})
 
 // Where is the pin's file and line.
 func (p Pin) Where() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
@@ -103,6 +109,38 @@ func (p Pin) selectsAs(other Pin) bool {
 
 func (p Pin) equal(other Pin) bool {
 	return p.selectsAs(other) && p.BindsAll == other.BindsAll && slices.Equal(p.Clusters, other.Clusters)
+}
+
+// writtenOut bounds the size of a pattern with each choice in its {a,b} groups spelled out, which
+// is what the matcher does. It stops counting once that is past maxFile.
+func writtenOut(pattern string) safefile.Size {
+	size := safefile.Size(len(pattern))
+	var choices []safefile.Size // of each group that is open
+	for i := 0; i < len(pattern) && size <= maxFile; i++ {
+		switch last := len(choices) - 1; {
+		case pattern[i] == '\\':
+			i++
+		case pattern[i] == '{':
+			choices = append(choices, 1)
+		case pattern[i] == ',' && last >= 0:
+			choices[last]++
+		case pattern[i] == '}' && last >= 0:
+			size *= max(choices[last], 2) // a group of one costs a copy too
+			choices = choices[:last]
+		}
+	}
+	return size
+}
+
+// checkPattern takes the size that the patterns before this one in its file have when written out.
+func checkPattern(pattern string, before safefile.Size) error {
+	if !doublestar.ValidatePattern(pattern) {
+		return errors.New("the pattern has a bracket or a brace that is not closed")
+	}
+	if before+writtenOut(pattern) > maxFile {
+		return fmt.Errorf("the pattern %w", safefile.Past("%s for a file's patterns once their {a,b} groups are written out", maxFile))
+	}
+	return nil
 }
 
 const special = `*?[]{}\`

@@ -11,9 +11,9 @@ import (
 	"unicode"
 
 	"github.com/agext/levenshtein"
-	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
+	"kguard/internal/safefile"
 	"kguard/internal/yamledit"
 )
 
@@ -24,6 +24,8 @@ type pinsFile struct {
 	// names are the file's own names for clusters.
 	names map[string]string
 	pins  []Pin
+	// patternSize is the sum of writtenOut over the patterns read so far.
+	patternSize safefile.Size
 }
 
 // backendSettings are those that say where a backend keeps state. None is a secret.
@@ -162,12 +164,13 @@ func (f *pinsFile) readPin(n *yaml.Node) (p Pin, err error) {
 
 func (f *pinsFile) pattern(n *yaml.Node) (string, error) {
 	value := yamledit.Resolve(n)
-	if value.Kind != yaml.ScalarNode || value.Value == "" {
+	if value.Kind != yaml.ScalarNode || value.Value == "" || yamledit.IsNull(value) {
 		return "", f.errorAt(n.Line, "want one name or pattern; write {a,b} in quotes for several")
 	}
-	if !doublestar.ValidatePattern(value.Value) {
-		return "", f.errorAt(n.Line, "the pattern has a bracket or a brace that is not closed")
+	if err := checkPattern(value.Value, f.patternSize); err != nil {
+		return "", f.errorAt(n.Line, "%v", err)
 	}
+	f.patternSize += writtenOut(value.Value)
 	return value.Value, nil
 }
 

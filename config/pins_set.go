@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -61,6 +60,9 @@ func SetPin(at Place, wider Wider, clusters []string) (set PinChange, err error)
 			return nil, err
 		}
 		current := f.first(at)
+		if own := slices.IndexFunc(f.pins, set.selectsAs); own >= 0 {
+			current = min(current, own) // a pattern such as {a,b} does not match its own text
+		}
 		if set.BindsAll = wider.Bind == "all"; wider.Bind == "" && current < len(f.pins) {
 			set.BindsAll = f.pins[current].BindsAll
 		}
@@ -85,16 +87,14 @@ func (p *Pin) selecting(at Place, wider Wider) (Place, error) {
 		}
 		at.Workspace = cmp.Or(wider.Workspace, at.Workspace)
 	} else {
-		// A pin that matches this one's own text is the wider of the two.
-		at = Place{Dir: filepath.Join(at.Dir, wider.Path), Workspace: cmp.Or(wider.Workspace, "*")}
+		// A pin that matches this one's own text is the wider of the two. In that text, ** is many levels, or * would match it.
+		text := strings.ReplaceAll(wider.Path, "**", strings.Repeat("*/", 15)+"*")
+		at = Place{Dir: filepath.Join(at.Dir, text), Workspace: cmp.Or(wider.Workspace, "*")}
 	}
-	switch {
-	case filepath.IsAbs(wider.Path) || !filepath.IsLocal(p.Path):
+	if filepath.IsAbs(wider.Path) || !filepath.IsLocal(p.Path) {
 		return at, fmt.Errorf("path %q is not a relative path at or below %s", wider.Path, p.File)
-	case !doublestar.ValidatePattern(p.Path) || !doublestar.ValidatePattern(p.Workspace):
-		return at, errors.New("the pattern has a bracket or a brace that is not closed")
 	}
-	return at, nil
+	return at, cmp.Or(checkPattern(p.Path, 0), checkPattern(p.Workspace, 0))
 }
 
 // fileFor returns the file that lists dir, else the nearest of version 2 in its repository, else

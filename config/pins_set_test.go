@@ -13,19 +13,27 @@ import (
 )
 
 func TestSetPinsChangesLittle(t *testing.T) {
-	sample := contents(t, "testdata/pins-v1.yaml")
+	const added = "  - path: .\n    workspace: w\n    clusters:\n      - https://a\n"
+	const other, own = "  - {path: ., workspace: v, clusters: 'https://b'}\n", "  - {path: ., workspace: w, clusters: 'https://a'}"
+	const compact = header2 + "- path: ./\n  workspace: w\n  clusters:\n  - https://a # why\n"
+	sample := contents(t, "testdata/pins-v2.yaml")
 	windows := func(s string) string { return bom + strings.ReplaceAll(s, "\n", "\r\n") }
 	for _, c := range []struct {
 		name, before, after string
 		pins                []string
 	}{
-		{"sample", sample, sample + "    w:\n      - https://a\n", []string{urlA, urlA}},
-		{"windows", windows(sample), windows(sample + "    w:\n      - https://a\n"), []string{urlA}},
-		{"comments alone", "# one\n# two\n", "# one\n# two\n" + header + "  .:\n    w:\n      - https://a\n", []string{urlA}},
-		{"compact list", header + "  ./:\n    w:\n    - https://a # why\n", header + "  ./:\n    w:\n    - https://a # why\n    - https://b\n", []string{urlA, urlB}},
-		{"clear", header + "  .:\n    v: https://b\n    w: https://a\n", header + "  .:\n    v: https://b\n", nil},
-		{"clear the last", header + "  .:\n    w: https://a # why\n", header + "  .:\n    # why\n    w: []\n", nil},
-		{"json", `{"version":1,"roots":{".":{"w":"https://a"}}}`, `{"version":1,"roots":{".":{"w":[]}}}` + "\n", nil},
+		{"sample", sample, sample + added, []string{urlA, urlA}},
+		{"windows", windows(sample), windows(sample + added), []string{urlA}},
+		{"by the file's name", sample, sample + strings.Replace(added, urlA, "dev", 1), []string{devARN}},
+		{"comments alone", "# one\n# two\n", "# one\n# two\n" + header2 + added, []string{urlA}},
+		{"compact list", compact, compact + "  - https://b\n", []string{urlA, urlB}},
+		{"clear", header2 + other + own + "\n", header2 + other, nil},
+		{"clear the last", header2 + own + " # why\n", "version: 2\n# why\npins: []\n", nil},
+		{"json", `{"version":2,"pins":[{"path":".","workspace":"w","clusters":"https://a"}]}`, `{"version":2,"pins":[]}` + "\n", nil},
+		{"version 1", header + "  ./:\n    w:\n    - https://a # why\n", header2 + "# why\n- path: .\n  workspace: w\n  clusters:\n  - https://a\n  - https://b\n", []string{urlA, urlB}},
+		{"version 1, clear", header + "  .:\n    w: https://a\n    v: https://b\n", header2 + "  - path: .\n    workspace: v\n    clusters:\n      - https://b\n", nil},
+		{"version 1, clear the last", header + "  .:\n    w: https://a # why\n", "version: 2\n# why\npins: []\n", nil},
+		{"version 1, json", `{"version":1,"roots":{".":{"w":"https://a"}}}`, `{"version":2,"pins":[]}` + "\n", nil},
 	} {
 		dir := t.TempDir()
 		path := savePins(t, dir, c.before)

@@ -17,6 +17,8 @@ const (
 	bom      = "\ufeff"
 	maxBytes = int(maxFile)
 	header   = "version: 1\nroots:\n"
+	header2  = "version: 2\npins:\n"
+	prodARN  = "arn:aws:eks:us-west-2:444455556666:cluster/prod"
 )
 
 func noError(t *testing.T, err error) {
@@ -99,13 +101,45 @@ func TestPinsAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestBadPinsAreNamedAndNeverRewritten(t *testing.T) {
+	const goodPin = header2 + "- {path: ., clusters: https://b}\n- path: x\n  clusters: https://a\n"
 	bomb := "version: 1\nx: [&a0 [a, a]"
 	for i := range 70 {
 		bomb += fmt.Sprintf(", &a%d [*a%d, *a%[2]d]", i+1, i)
 	}
 	for _, c := range []struct{ text, want string }{
 		{"roots: {}", ":1: no version"},
-		{"new: 1\nversion: 2", ":2: version 2 needs a newer kguard"},
+		{"new: 1\nversion: 3", ":2: version 3 needs a newer kguard"},
+		{"version: 2\npin: []", `:2: unknown key "pin"; the nearest is pins`},
+		{"version: 2\nroots: {}", `:2: unknown key "roots"`},
+		{"version: 2\nclusters: [https://a]", ":2: want a mapping of names"},
+		{"version: 2\nclusters:\n  dev: secret", ":3: a pin must be"},
+		{"version: 2\nclusters: {dev: https://a, prod: https://b}\npins:\n- path: .\n  clusters: [dev, prd]", `:5: unknown cluster name; the nearest under clusters is "prod"`},
+		{header2 + "  path: .", ":3: want a list of pins"},
+		{header2 + "- x", ":3: want a pin"},
+		{header2 + "- path: .", ":3: a pin needs a path and clusters"},
+		{header2 + "- clusters: https://a", ":3: a pin needs a path and clusters"},
+		{header2 + "- {path: ., clusters: secret}", ":3: a pin must be"},
+		{header2 + "- {path: ../x, clusters: []}", `:3: path "../x" is not a relative path`},
+		{header2 + "- {path: /x, clusters: []}", `:3: path "/x" is not a relative path`},
+		{goodPin + "  workspce: w", `:6: unknown key "workspce"; the nearest is workspace`},
+		{goodPin + "  path: y", `:6: key "path" appears twice`},
+		{goodPin + "  backend: {buckt: b}", `:6: unknown key "buckt"; the nearest is bucket`},
+		{goodPin + "  backend: {password: secret}", `:6: unknown key "password"`},
+		{goodPin + "  backend: s3", ":6: want the backend's settings"},
+		{goodPin + "  bind: everything", ":6: bind: "},
+		{goodPin + "  bind: [all]", ":6: bind: "},
+		{goodPin + "  workspace: [a, b]", ":6: want one name or pattern"},
+		{goodPin + "  workspace: {a,b}", ":6: want one name or pattern; write {a,b} in quotes"},
+		{goodPin + "  workspace:", ":6: want one name or pattern"},
+		{goodPin + "  workspace: ~", ":6: want one name or pattern"},
+		{goodPin + "  workspace: a[", ":6: the pattern has a bracket"},
+		{goodPin + "  workspace: *\n", ":6: did not find expected alphabetic or numeric character; a pattern that starts with * needs quotes"},
+		{goodPin + "  workspace: *-dev\n", ":6: unknown anchor '-dev' referenced; a pattern that starts with * needs quotes"},
+		{goodPin + "  workspace: x" + strings.Repeat("{,}", 80), ":6: the pattern is past kguard's limit of 1 MiB"},
+		{goodPin + "  workspace: x" + strings.Repeat("{", 50_000) + strings.Repeat("}", 50_000), ":6: the pattern is past kguard's limit"},
+		{header2 + strings.Repeat("- {clusters: [], path: 'x"+strings.Repeat("{,}", 14)+"'}\n", 100), ":4: the pattern is past kguard's limit"},
+		{header + "  live/*: {default: https://a}", `:3: version 1 takes no patterns; write version: 2, and in place of roots: pins: [{path: "live/*", workspace: "default"`},
+		{header + "  x:\n    dev-*: https://a", `:4: version 1 takes no patterns; write version: 2, and in place of roots: pins: [{path: "x", workspace: "dev-*"`},
 		{"version: one", ":1: want version 1"},
 		{"version: 1\nmode: off", `:2: unknown key "mode"`},
 		{"- a", ":1: want the keys"},

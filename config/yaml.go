@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -23,6 +24,10 @@ type yamlFile struct {
 func parseYAML(path string, data []byte) (yamlFile, error) {
 	tree, err := yamledit.Parse(data, yamledit.Standard)
 	if err != nil {
+		// YAML takes a pattern that starts with * for an alias.
+		if cause := err.Error(); strings.Contains(cause, "unknown anchor") || strings.Contains(cause, "expected alphabetic or numeric") {
+			err = fmt.Errorf("%w; a pattern that starts with * needs quotes", err)
+		}
 		return yamlFile{}, fmt.Errorf("%s:%w", path, err)
 	}
 	f := yamlFile{File: tree, path: path}
