@@ -40,9 +40,10 @@ func ChangeProtected(change func(protected []string) ([]string, error)) (file st
 		}
 		f, _ := parseYAML(file, data) // Decode has parsed it
 		key := protectedKey
-		for pair := range slices.Chunk(f.Root().Content, 2) {
-			if strings.EqualFold(pair[0].Value, protectedKey) {
-				key = pair[0].Value
+		fields, _ := f.entries(f.Root(), "settings")
+		for _, e := range fields {
+			if strings.EqualFold(e.name, protectedKey) {
+				key = e.name
 			}
 		}
 		f.SetTexts(f.Root(), key, protected)
