@@ -61,7 +61,7 @@ linters:
         check:
           files: ["**/internal/check/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/status$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/status$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
           deny: *ours
         status:
           files: ["**/internal/status/*.go", "!$test"]

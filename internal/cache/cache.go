@@ -96,7 +96,7 @@ func (d Dir) Write(key string, data []byte) {
 		return
 	}
 	safefile.Expire(d.path, "*", d.lifetime)
-	safefile.Expire(d.path, "new-*", time.Minute) // what a killed writer left
+	d.removeUnfinished()
 	f, err := os.CreateTemp(d.path, "new-")
 	if err != nil {
 		return
@@ -106,6 +106,13 @@ func (d Dir) Write(key string, data []byte) {
 	_ = os.Remove(path + ".marks")
 	if f.Close() != nil || err != nil || os.Rename(f.Name(), path) != nil {
 		_ = os.Remove(f.Name())
+	}
+}
+
+// removeUnfinished removes what a killed writer left.
+func (d Dir) removeUnfinished() {
+	if d.trusted() {
+		safefile.Expire(d.path, "new-*", time.Minute)
 	}
 }
 

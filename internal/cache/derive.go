@@ -28,6 +28,7 @@ func Derive[K, T any](kind string, inputs K, compute func() (value T, files []st
 	if json.Unmarshal(dir.Read(key), &entry) == nil && unchanged(entry.Stamps) {
 		return entry.Value, nil
 	}
+	dir.removeUnfinished() // there may be no write to do it
 	began := time.Now()
 	value, files, err := compute()
 	if err != nil {

@@ -23,6 +23,8 @@ type Tree struct {
 	Roots []Checked `json:"roots"`
 	// Modules are the directories that were passed over, since they look like shared modules.
 	Modules []string `json:"modules"`
+	// Notes are about no one root, such as a pin that matches none.
+	Notes []string `json:"notes"`
 }
 
 // Checked is a root's report, with what the check left out.
@@ -63,7 +65,7 @@ func Recursive(ctx context.Context, setup evidence.Setup, dir string) (Tree, err
 	if len(roots) == 0 {
 		return Tree{}, errors.New("there is no Terraform root or Terragrunt unit in or below " + dir)
 	}
-	tree.Roots = make([]Checked, len(roots))
+	tree.Roots, tree.Notes = make([]Checked, len(roots)), idlePins(top, roots)
 	var checks errgroup.Group
 	checks.SetLimit(runtime.GOMAXPROCS(0))
 	for i, found := range roots {

@@ -51,6 +51,9 @@ func printTree(dir string, tree check.Tree) {
 	for _, module := range tree.Modules {
 		gaps = append(gaps, cells(plain, filepath.Join(dir, module)+": passed over, since it looks like a shared module"))
 	}
+	for _, note := range tree.Notes {
+		gaps = append(gaps, cells(plain, "note: "+note))
+	}
 	printParagraph(gaps)
 	printParagraph(table)
 }

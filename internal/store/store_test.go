@@ -49,6 +49,9 @@ func TestVersion1Opens(t *testing.T) {
 	if p, err := read[pull](s.path("pulls", "100-200-k.json")); err != nil || p.State.Managed[0].Name != "dev" {
 		t.Error(p, err)
 	}
+	if unlocks := s.Unlocks(); len(unlocks) != 1 || unlocks[0].Cluster.Host() != "prod.example" {
+		t.Error(unlocks)
+	}
 	if passes, err := s.Passes("100-200"); err != nil || !cluster.Has(passes, cluster.Cluster{Server: "https://dev.example"}) {
 		t.Error(passes, err)
 	}

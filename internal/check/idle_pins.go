@@ -1,0 +1,32 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"kguard/config"
+	"kguard/internal/terraform"
+)
+
+// idlePins returns a note for each pin, in a file at or below top, whose path matches no root.
+func idlePins(top string, roots []terraform.Found) []string {
+	below := map[string][]string{}
+	for _, root := range roots {
+		for dir := root.Dir; len(dir) >= len(top) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			below[dir] = append(below[dir], root.Dir)
+		}
+	}
+	notes := []string{}
+	for _, dir := range slices.Sorted(maps.Keys(below)) {
+		pins, _ := config.PinsIn(dir) // its roots report a bad file
+		for _, pin := range pins {
+			// One that binds all may be for a directory of charts or scripts.
+			if len(pin.Clusters) > 0 && !pin.BindsAll && !slices.ContainsFunc(below[dir], pin.Lists) {
+				notes = append(notes, fmt.Sprintf("%s:%d: the pin for %s matches no root", from(top, pin.File), pin.Line, pin.Path))
+			}
+		}
+	}
+	return notes
+}
