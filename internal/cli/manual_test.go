@@ -88,7 +88,7 @@ func TestReferenceHasEveryExitCode(t *testing.T) {
 			want = append(want, fmt.Sprintf("%d | `%s`", code, reason))
 		}
 	}
-	if got := captures("(?m)^\\| (\\d+(?: \\| `[a-z]+-[a-z-]+`)?) \\|", page(t, "docs/reference.md")); !slices.Equal(sorted(got), sorted(want)) {
+	if got := captures("(?m)^\\| (\\d+(?: \\| `[a-z]+(?:-[a-z-]+|ed)`)?) \\|", page(t, "docs/reference.md")); !slices.Equal(sorted(got), sorted(want)) {
 		t.Errorf("the reference has %q, but the binary has %q", got, want)
 	}
 }

@@ -27,7 +27,9 @@ func (e *Evidence) ProtectedAs(c cluster.Cluster) string {
 	}
 	if i := slices.IndexFunc(e.Settings.Protected, func(entry string) bool {
 		byURL, isURL := cluster.FromURL(entry)
-		return isURL && !strings.ContainsAny(entry, "*?") && cluster.Same(byURL, c)
+		// An entry that eksctl wrote has no account, and is then taken for the ARN's cluster.
+		byARN, isARN := cluster.FromARN(entry)
+		return !strings.ContainsAny(entry, "*?") && (isURL && cluster.Same(byURL, c) || isARN && c.ARN == "" && c.Name == byARN.Name && c.EKSRegion() == byARN.Region)
 	}); i >= 0 {
 		return e.Settings.Protected[i]
 	}

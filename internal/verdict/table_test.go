@@ -139,7 +139,7 @@ func TestHintAndPins(t *testing.T) {
 		"managed beside a pin":         {root: RootFacts{Pins: list(prod), ExactPin: true, Managed: list(dev)}, line: Managed},
 		"wider pin replaces no proof":  {route: holding(named, prod), root: RootFacts{Pins: list(dev, prod)}, line: Objects, refused: wrong},
 		"wider pin, named":             {route: named, root: RootFacts{Pins: list(dev, prod)}, line: Reads, remember: cluster.Declares},
-		"wider pin, nothing to choose": {root: RootFacts{Pins: list(dev, prod)}, line: Pins, refused: refusal.AmbiguousTarget},
+		"wider pin, nothing to choose": {root: RootFacts{Pins: list(dev, prod), OwnPins: true}, line: Pins, refused: refusal.AmbiguousTarget},
 		"bare ARN, EKS silent":         {root: RootFacts{Pins: list(bareARN), ExactPin: true}, line: Pins},
 		"bare ARN is elsewhere":        {root: RootFacts{Pins: list(bareARN), ExactPin: true}, outside: outside{eks: oldDev}, line: Pins, refused: wrong},
 	})
@@ -247,6 +247,29 @@ func TestFaultsAroundTheTable(t *testing.T) {
 		"unreadable, was not":        {root: RootFacts{Managed: list(prod), Unreadable: locked}, line: Managed, refused: refusal.UnknownTarget},
 		"unreadable is no first use": {root: RootFacts{Unreadable: locked}, line: FirstUse, refused: refusal.UnknownTarget},
 	})
+}
+
+func TestProtectionTakesBetterEvidenceThanFirstUse(t *testing.T) {
+	for name, c := range map[string]struct {
+		root   RootFacts
+		barred bool
+	}{
+		"manages it":           {root: RootFacts{ForRun: true, Managed: list(dev)}},
+		"one pinned cluster":   {root: RootFacts{ForRun: true, Pins: list(dev)}},
+		"any of two pinned":    {root: RootFacts{ForRun: true, Pins: list(dev, prod)}, barred: true},
+		"first use":            {root: RootFacts{ForRun: true}, barred: true},
+		"earlier first use":    {root: RootFacts{ForRun: true, Remembered: remembers(dev, cluster.FirstUse)}, barred: true},
+		"a person in its root": {root: RootFacts{Managed: list(dev)}, barred: true},
+	} {
+		c.root.Routes, c.root.BackendAtInit = func() []route.Route { return nil }, func() bool { return false }
+		v := Case{
+			Root: &c.root, Contexts: func() []Context { return nil }, Network: Offline{}, Clusters: NoCredential{},
+			Protection: func(cluster.Cluster) Protection { return Protection{Protected: true} }, Harmless: func() bool { return false },
+		}.Judge(to(ambient, dev))
+		if barred := v.Refusal != nil; barred != c.barred || barred && (v.Refusal.Reason != refusal.Protected || len(v.Remember) > 0) {
+			t.Errorf("%s: refusal %v, remembered %v", name, v.Refusal, v.Remember)
+		}
+	}
 }
 
 func TestPinsDecideOnARunnerThatKnowsLittle(t *testing.T) {
