@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"iter"
 	"path/filepath"
-	"slices"
 
 	"github.com/agext/levenshtein"
 
@@ -33,7 +32,7 @@ func FindPin(at Place) (Pin, error) {
 	if f == nil {
 		return Pin{}, err
 	}
-	if i := slices.IndexFunc(f.pins, func(p Pin) bool { return p.isFor(at) }); i >= 0 {
+	if i := f.first(at); i < len(f.pins) {
 		return f.pins[i], nil
 	}
 	return Pin{File: f.path}, nil

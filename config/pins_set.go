@@ -26,6 +26,8 @@ type Wider struct {
 	Path, Workspace string
 	// Bind is "all" or "terraform". By default it stays as it is for that place.
 	Bind string
+	// Add keeps the clusters of the pin that has these patterns.
+	Add bool
 }
 
 // PinChange is a pin as it was set. Its File is empty if there was nothing to clear.
@@ -65,6 +67,10 @@ func SetPin(at Place, wider Wider, clusters []string) (set PinChange, err error)
 		}
 		if set.BindsAll = wider.Bind == "all"; wider.Bind == "" && current < len(f.pins) {
 			set.BindsAll = f.pins[current].BindsAll
+		}
+		if own := slices.IndexFunc(f.pins, set.selectsAs); wider.Add && own >= 0 {
+			had := f.pins[own].Clusters
+			set.Clusters = slices.Concat(had, slices.DeleteFunc(set.Clusters, func(c string) bool { return slices.Contains(had, c) }))
 		}
 		data, err = f.with(set.Pin, at)
 		set.Upgraded = f.version == 1 && data != nil
@@ -179,11 +185,12 @@ func (f *pinsFile) with(pin Pin, at Place) ([]byte, error) {
 	return data, nil
 }
 
-// keepsOut reports whether, but for this pin, a file further up would take over a directory.
+// keepsOut reports whether, but for this pin, a version 1 file further up would take over a directory.
+// A version 2 file is a team's, and should.
 func (f *pinsFile) keepsOut(index int, dir string) bool {
 	others := pinsFile{pins: slices.Delete(slices.Clone(f.pins), index, index+1)}
 	above, _ := findPinsFrom(filepath.Dir(filepath.Dir(f.path)), dir)
-	return above != nil && above.path != f.path && !others.lists(dir)
+	return above != nil && above.version == 1 && above.path != f.path && !others.lists(dir)
 }
 
 // named returns clusters by the file's own names for them.

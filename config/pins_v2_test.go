@@ -290,12 +290,17 @@ func TestSetPinLeavesTerragruntsCopyAlone(t *testing.T) {
 	}
 }
 
-func TestClearingLetsNoFileAboveTakeOver(t *testing.T) {
+func TestClearingLetsOnlyAVersion2FileAboveTakeOver(t *testing.T) {
 	dir := t.TempDir()
-	savePins(t, dir, header2+"- {path: '**', clusters: https://a}")
+	savePins(t, dir, header+"  x: {w: https://a}")
 	near := savePins(t, dir+"/x", header+"  .: {w: https://b}")
 	setPin(t, Place{Dir: dir + "/x", Workspace: "w"}, Wider{})
 	wantPins(t, dir+"/x", "w", near)
+
+	far := savePins(t, dir, header2+"- {path: '**', clusters: https://a}")
+	savePins(t, dir+"/x", header+"  .: {w: https://b}")
+	setPin(t, Place{Dir: dir + "/x", Workspace: "w"}, Wider{})
+	wantPins(t, dir+"/x", "w", far, urlA)
 }
 
 func TestMayBind(t *testing.T) {

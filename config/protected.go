@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 const protectedKey = "protected"
@@ -18,6 +20,17 @@ func (s Settings) Protects(names ...string) string {
 		}
 	}
 	return ""
+}
+
+// IsPattern reports whether an entry of that setting stands for more than one name. Its error says that it is a broken one.
+func IsPattern(entry string) (bool, error) {
+	if strings.Contains(entry, "://[") { // an IPv6 address
+		return false, nil
+	}
+	if !doublestar.ValidatePattern(entry) {
+		return false, fmt.Errorf("%q has a bracket or a brace that is not closed", entry)
+	}
+	return literal(entry) == "", nil
 }
 
 // ChangeProtected changes the list of protected clusters in the settings file, and returns that file.

@@ -70,6 +70,8 @@ func printPinned(pinned remedy.Pinned, ev *evidence.Evidence) {
 		for _, cluster := range pinned.Clusters {
 			say("  %s", cluster)
 		}
+	case len(inForce.Clusters) > 0 && pinned.File == "":
+		say("there is no pin for just %s; the one at %s applies here, and stays", pinned.Pin, inForce.Where())
 	case len(inForce.Clusters) > 0:
 		say("cleared %s; the pin at %s applies here", pinned.Pin, inForce.Where())
 	case pinned.Root != nil:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"strings"
 
@@ -30,10 +31,7 @@ A CLUSTER is a context name, an EKS name, an ARN, a URL, or a pattern such as 'p
 			note("warning: KGUARD_PROTECTED is set, and counts in place of the settings file")
 		}
 		if *remove {
-			if err = remedy.Unprotect(args); err == nil {
-				say("no longer protected: %s", strings.Join(args, ", "))
-			}
-			return err
+			return unprotect(cmd.Context(), args)
 		}
 		covered, err := remedy.Protect(evidence.InDir(cmd.Context(), setup, "."), args)
 		if err != nil {
@@ -50,4 +48,19 @@ A CLUSTER is a context name, an EKS name, an ARN, a URL, or a pattern such as 'p
 		return nil
 	}
 	return cmd
+}
+
+func unprotect(ctx context.Context, names []string) error {
+	if err := remedy.Unprotect(names); err != nil {
+		return err
+	}
+	setup, err := setupWith("")
+	ev := evidence.InDir(ctx, setup, ".")
+	for _, name := range names {
+		say("removed %s from the protected", name)
+		if c, err := ev.Kubeconfigs.Lookup(name); err == nil && ev.ProtectedAs(c) != "" {
+			note("%s is still protected, as %s", name, ev.ProtectedAs(c))
+		}
+	}
+	return err
 }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kguard/config"
 	"kguard/internal/cluster"
 	"kguard/internal/eks"
 	"kguard/internal/probe"
@@ -158,8 +157,9 @@ func (e *Evidence) WrongAccounts() (wrong []WrongAccount, unknown error) {
 
 // pinsFor returns the pins of the name that a block gives its cluster, if one of them is an ARN. That one is first.
 func (e *Evidence) pinsFor(survey route.Survey, d route.Declared) (pins []cluster.Cluster) {
-	root, named := e.read().root, survey.Named(d)
-	names, _, _ := config.Pins(root.Home, root.Workspace) // the verdicts report a file that cannot be read
+	named := survey.Named(d)
+	pin, _ := e.Pin() // the verdicts report a file that cannot be read
+	names := pin.Clusters
 	for _, name := range names {
 		if c, isARN := cluster.FromARN(name); isARN && cluster.Same(c, named) {
 			pins = append(pins, c)

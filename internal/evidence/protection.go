@@ -2,8 +2,8 @@ package evidence
 
 import (
 	"slices"
-	"strings"
 
+	"kguard/config"
 	"kguard/internal/cluster"
 	"kguard/internal/verdict"
 )
@@ -29,7 +29,8 @@ func (e *Evidence) ProtectedAs(c cluster.Cluster) string {
 		byURL, isURL := cluster.FromURL(entry)
 		// An entry that eksctl wrote has no account, and is then taken for the ARN's cluster.
 		byARN, isARN := cluster.FromARN(entry)
-		return !strings.ContainsAny(entry, "*?") && (isURL && cluster.Same(byURL, c) || isARN && c.ARN == "" && c.Name == byARN.Name && c.EKSRegion() == byARN.Region)
+		isPattern, _ := config.IsPattern(entry) // a broken one matches nothing
+		return !isPattern && (isURL && cluster.Same(byURL, c) || isARN && c.ARN == "" && c.Name == byARN.Name && c.EKSRegion() == byARN.Region)
 	}); i >= 0 {
 		return e.Settings.Protected[i]
 	}

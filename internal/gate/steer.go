@@ -66,7 +66,10 @@ func (g *Gate) unsteer() (err error) {
 func (g *Gate) steerDir(ctx context.Context, lead guard.Lead) (steered bool, err error) {
 	ev := evidence.InDir(ctx, g.Setup, ".")
 	root, _ := ev.Root()
-	if pin, _ := ev.Pin(); root == nil && !pin.BindsAll && g.Cluster == "" {
+	if pin, err := ev.Pin(); root == nil && !pin.BindsAll && g.Cluster == "" {
+		if err != nil {
+			g.Note("not steered: %s", err)
+		}
 		return false, nil
 	}
 	if err := g.unsteer(); err != nil {

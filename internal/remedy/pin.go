@@ -33,7 +33,7 @@ func Pin(ev *evidence.Evidence, names []string, add bool, wider config.Wider) (P
 		return Pinned{}, err
 	}
 	var pins []string
-	if add {
+	if wider.Add = add && wider.Path+wider.Workspace != ""; add && !wider.Add {
 		pin, err := config.FindPin(at)
 		if pins = pin.Clusters; err != nil {
 			return Pinned{}, err
@@ -75,7 +75,7 @@ func place(root *terraform.Root, wider *config.Wider) (at config.Place, err erro
 		at.AtInit = root.ChosenAtInit()
 		return at, nil
 	}
-	if _, err := os.Stat(terraform.StackFile); err == nil || wider.Bind == "all" {
+	if _, err := os.Stat(terraform.StackFile); err == nil || wider.Bind != "" {
 		wider.Path = cmp.Or(wider.Path, "**")
 	}
 	if wider.Path == "" {

@@ -20,8 +20,12 @@ func Protect(ev *evidence.Evidence, names []string) (covered []kubeconfig.Contex
 		if strings.Contains(name, ",") || strings.TrimSpace(name) == "" {
 			return nil, fmt.Errorf("%q is not one name or pattern; give each by itself", name)
 		}
+		isPattern, err := config.IsPattern(name)
+		if err != nil {
+			return nil, err
+		}
 		// A mistyped name would protect nothing. One that two accounts have protects both.
-		if _, err := ev.Kubeconfigs.Lookup(name); err != nil && !strings.ContainsAny(name, "*?[") && !ev.Kubeconfigs.Knows(name) {
+		if _, err := ev.Kubeconfigs.Lookup(name); err != nil && !isPattern && !ev.Kubeconfigs.Knows(name) {
 			return nil, err
 		}
 	}

@@ -98,6 +98,8 @@ func (t *trial) switching(meant []cluster.Cluster) (remedies []refusal.Remedy) {
 			remedies = append(remedies, refusal.Remedy{Purpose: "to go on", Advice: "switch to a context for " + t.list([]cluster.Cluster{c})})
 		case len(switches) > 0:
 			remedies = append(remedies, switches...)
+		case len(followed) == 0 && t.Root == nil && len(t.Bound) > 0:
+			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "name its context in the command, or run that in another directory"})
 		case len(followed) > 0:
 			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "add a context for it with its provider's own tool, and switch to that"})
 		default:
