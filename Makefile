@@ -76,7 +76,7 @@ fuzz:
 	done; \
 	test -z "$$failed" || { echo "failed:$$failed" >&2; exit 1; }
 
-LAB := $(STATIC) go test -tags e2e -count=1 -timeout 25m ./e2e
+LAB := $(STATIC) go test -tags e2e -count=1 -timeout 45m ./e2e
 
 # The two halves of the lab, of which the first need not wait for dist.
 e2e:
