@@ -155,7 +155,7 @@ func TestRecipesStopAWrongVariableOnAFreshRunner(t *testing.T) {
 	job("git init -q", recipe(t, "Before you start")).Succeeds()
 	s.Run("rm", "-r", ".kube").Succeeds()
 	setEnv("prod")
-	job("cd live/dev", "kguard check").Succeeds().Says("not run: wrong-cluster")
+	job("cd live/dev", "kguard check").Finds("wrong-cluster") // EKS gives the pinned cluster's endpoint
 	job(recipe(t, "If a provider's host is only a URL")).Succeeds()
 
 	// Each recipe that applies has one more ConfigMap to make.

@@ -31,7 +31,7 @@ func TestDevsBackendIsRefusedProdsVariablesThoughBothArePinned(t *testing.T) {
 	root.Run("kguard", "pin", "dev", "prod").Succeeds()
 	root.Apply("-var=env=dev").Succeeds()
 
-	root.Apply("-var=env=prod").Refused("wrong-cluster").Says(`var.env = "prod"`).Says("-var-file").Says("-backend-config").Omits("kguard pin")
+	root.Apply("-var=env=prod").Refused("wrong-cluster").Says(`var.env = "prod"`).Says("-var-file").Says("-backend-config").Says("if prod is meant instead")
 	s.Prod.IsEmpty()
 
 	root.Apply("-var=env=dev").Succeeds().Says("No changes")
