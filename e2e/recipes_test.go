@@ -201,10 +201,12 @@ func TestRecipesStopAWrongVariableOnAFreshRunner(t *testing.T) {
 	passes(every)
 	job("cat kguard.sarif").Says("not-fully-checked").Omits(`"ruleId": "wrong-cluster"`)
 
-	// With a remote backend it gives no verdict, as the page warns.
+	// With a remote backend, its pin is all that it is judged against.
 	root.Write("backend.tf", "terraform {\n  backend \"s3\" { key = \"dev\" }\n}")
-	job(every...).Succeeds()
-	job("cat kguard.sarif").Says("the s3 backend of").Omits(`"ruleId": "wrong-cluster"`)
+	job(every...).Fails()
+	job("cat kguard.sarif").Says(`"ruleId": "wrong-cluster"`)
+	passes(every)
+	job("cat kguard.sarif").Omits(`"ruleId": "wrong-cluster"`)
 	s.Prod.IsEmpty()
 }
 
