@@ -1,5 +1,5 @@
-// Package remedy owns the two ways in which a user settles a refusal. Use takes the
-// kubeconfig to the root's cluster, and Pin tells kguard which clusters the root is for.
+// Package remedy owns the ways in which a user settles a refusal. Use takes the kubeconfig to the
+// root's cluster, Pin says which clusters the root is for, and Unlock opens one that Protect has closed.
 package remedy
 
 import (
