@@ -196,7 +196,9 @@ func (w writer) checkRecovery(t *testing.T, h home, strays []string, want map[st
 // straysIn returns the files that no whole run leaves, and that could hold a credential or a record.
 func straysIn(files, whole map[string]string) (strays []string) {
 	for path, text := range files {
-		if _, known := whole[path]; !known && (strings.Contains(text, "kept-token") || !isUsers(path)) {
+		// Whether a whole run caches a root's configuration depends on how many milliseconds old its files are.
+		cached := filepath.Base(filepath.Dir(path)) == "configurations" && !strings.HasPrefix(filepath.Base(path), "new-")
+		if _, known := whole[path]; !known && !cached && (strings.Contains(text, "kept-token") || !isUsers(path)) {
 			strays = append(strays, path)
 		}
 	}
