@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,6 +57,7 @@ func newStage(kguard string) (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
+	dns.Set("eks."+region+".amazonaws.com", netip.MustParseAddr("127.0.0.1")) // or kguard would take itself to be offline
 	s := &stage{dns: dns, clusters: map[string]*standin.APIServer{}}
 	if err := s.build(kguard); err != nil {
 		s.close()

@@ -39,6 +39,7 @@ func newHome(t *testing.T, kubeconfigs ...string) home {
 	dns, err := standin.NewDNS("127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(dns.Close)
+	dns.Set(world.ControlName, world.Loopback)
 	aws := standin.NewAWS()
 	t.Cleanup(aws.Close)
 	must(t, world.WriteProfiles(dir, aws))

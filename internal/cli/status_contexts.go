@@ -66,6 +66,8 @@ func endpointCell(c status.Context) cell {
 		return cell{"alive", green}
 	case probe.NoSuchHost:
 		return cell{"dead: no such host", red}
+	case probe.Offline:
+		return cell{"DNS does not work", yellow}
 	case probe.Refused:
 		return cell{"dead: connection refused", red}
 	case probe.Untrusted:

@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"context"
 	"strings"
 
 	"kguard/internal/cluster"
@@ -32,6 +31,3 @@ func ControlName(c cluster.Cluster) string {
 	}
 	return ""
 }
-
-// Resolves reports whether the resolver gives an address for host.
-func (n Network) Resolves(ctx context.Context, host string) bool { return n.lookup(ctx, host) == nil }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"runtime"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -14,19 +15,20 @@ import (
 	"kguard/internal/cluster"
 )
 
-// lookupDeadline is the longest that a slow resolver holds up a token.
+// lookupDeadline is the longest that a slow resolver holds up a token, for each name that it is asked.
 const lookupDeadline = time.Second
 
 // Network asks through the system's resolver, or through the one in the settings.
 type Network struct {
 	resolver *net.Resolver
+	// witness is set where the resolver says "not found" of any failure. It asks a name server itself.
+	witness *net.Resolver
 }
 
 // New returns a Network that asks dnsServer, or the system if that is empty.
 func New(dnsServer string) Network {
 	if dnsServer == "" {
-		// Forcing Go's own resolver would break split DNS on macOS.
-		return Network{resolver: net.DefaultResolver}
+		return system(runtime.GOOS)
 	}
 	return Network{resolver: &net.Resolver{
 		PreferGo: true,
@@ -36,21 +38,37 @@ func New(dnsServer string) Network {
 	}}
 }
 
+func system(goos string) Network {
+	if goos == "darwin" {
+		// Go's own resolver knows nothing of split DNS, so it may only confirm what the system's says.
+		return Network{resolver: net.DefaultResolver, witness: &net.Resolver{PreferGo: true}}
+	}
+	return Network{resolver: net.DefaultResolver}
+}
+
 // Resolver is for clients that dial for themselves.
 func (n Network) Resolver() *net.Resolver { return n.resolver }
 
-// NotFound reports whether the resolver answers that there is no such host.
+// NotFound reports whether DNS works, and has no such host.
 func (n Network) NotFound(ctx context.Context, host string) bool {
 	if _, err := netip.ParseAddr(host); err == nil || host == "" {
 		return false
 	}
-	return isNotFound(n.lookup(ctx, host))
+	return isNotFound(lookup(ctx, n.resolver, host)) && n.confirms(ctx, host)
 }
 
-func (n Network) lookup(ctx context.Context, host string) error {
+// confirms reports whether a "not found" for host is more than a sign of being offline.
+func (n Network) confirms(ctx context.Context, host string) bool {
+	if control := ControlName(cluster.Cluster{Server: "https://" + host}); control != "" && lookup(ctx, n.resolver, control) != nil {
+		return false
+	}
+	return n.witness == nil || isNotFound(lookup(ctx, n.witness, host))
+}
+
+func lookup(ctx context.Context, resolver *net.Resolver, host string) error {
 	ctx, cancel := context.WithTimeout(ctx, lookupDeadline)
 	defer cancel()
-	_, err := n.resolver.LookupHost(ctx, host)
+	_, err := resolver.LookupHost(ctx, host)
 	return err
 }
 

@@ -18,7 +18,8 @@ type Endpoint string
 // The answers of an endpoint.
 const (
 	Alive      Endpoint = "alive"        // it completes a TLS handshake under its CA
-	NoSuchHost Endpoint = "no-such-host" // its name is not found
+	NoSuchHost Endpoint = "no-such-host" // DNS works, and its name is not found
+	Offline    Endpoint = "offline"      // its name is not found, but DNS does not work
 	Refused    Endpoint = "refused"      // nothing listens there
 	Untrusted  Endpoint = "untrusted"    // it answers, but not under its CA
 	Silent     Endpoint = "no-answer"    // nothing is known
@@ -32,8 +33,10 @@ func (n Network) Reach(ctx context.Context, c cluster.Cluster, proxyURL string) 
 	}
 	conn, err := n.dial(ctx, "tcp", c.Address())
 	switch {
-	case isNotFound(err):
+	case isNotFound(err) && n.confirms(ctx, c.Host()):
 		return NoSuchHost
+	case isNotFound(err):
+		return Offline
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return Refused
 	case err != nil:

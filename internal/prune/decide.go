@@ -101,6 +101,8 @@ func (s Signs) endpointText() string {
 			return "no such host, but it is private"
 		}
 		return "no such host"
+	case probe.Offline:
+		return "DNS does not work"
 	case probe.Refused:
 		return "connection refused"
 	case probe.Untrusted:

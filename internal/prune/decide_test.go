@@ -11,7 +11,7 @@ import (
 // allSigns yields every mix of signs that calls for no refresh.
 func allSigns(yield func(Signs) bool) {
 	for _, fate := range []cluster.Fate{cluster.FateUnknown, cluster.Lives, cluster.Recreated, cluster.Destroyed} {
-		for _, answer := range []probe.Endpoint{probe.Alive, probe.NoSuchHost, probe.Refused, probe.Untrusted, probe.Silent, probe.ViaProxy} {
+		for _, answer := range []probe.Endpoint{probe.Alive, probe.NoSuchHost, probe.Offline, probe.Refused, probe.Untrusted, probe.Silent, probe.ViaProxy} {
 			for bits := range 16 {
 				s := Signs{EKS: eks.Fate{Kind: fate}, Answer: answer, Endpoint: bits&1 != 0, Private: bits&2 != 0}
 				if bits&4 != 0 {

@@ -139,8 +139,7 @@ func (s surveyor) signs(ctx context.Context, e kubeconfig.ClusterEntry) Signs {
 	signs.Busy, signs.EKS = past.busy, s.fate(ctx, e, past.known)
 	switch signs.Answer {
 	case probe.NoSuchHost:
-		control := probe.ControlName(e.Cluster)
-		signs.Endpoint = control != "" && s.network.Resolves(ctx, control)
+		signs.Endpoint = probe.ControlName(e.Cluster) != "" // any other name may be behind a VPN
 	case probe.Refused:
 		// Any other loopback address may be a tunnel that is closed.
 		signs.Endpoint = e.Cluster.IsLoopback() && past.known.Server != "" && past.known.Address() == e.Cluster.Address()

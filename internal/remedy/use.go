@@ -147,7 +147,8 @@ func isOutdated(ctx context.Context, ev *evidence.Evidence, entry kubeconfig.Con
 	if probe.Proxied(was, entry.ProxyURL) {
 		return was.Host() != c.Host() // its CA may be the proxy's, and the tunnel closed just now
 	}
-	return probe.New(ev.Settings.DNSServer).Reach(ctx, was, "") != probe.Alive
+	answer := probe.New(ev.Settings.DNSServer).Reach(ctx, was, "")
+	return answer != probe.Alive && answer != probe.Offline
 }
 
 func profileOf(ev *evidence.Evidence, c cluster.Cluster) string {
