@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"kguard/internal/safefile"
 
 	"github.com/fsnotify/fsnotify"
 )
@@ -15,6 +18,8 @@ import (
 const (
 	// gather is how long changes are collected before the jobs hear of them.
 	gather = 50 * time.Millisecond
+	// lookForChanges is how often the files themselves are looked at, where a watch may miss a change.
+	lookForChanges = time.Second
 	// maxLinks bounds a chain of symlinks, which may be a loop.
 	maxLinks = 40
 )
@@ -32,6 +37,11 @@ type watcher struct {
 	wanted  func() []watched
 	// names are what is wanted, under every name by which a change may be reported.
 	names []watched
+	// lossy is set for kqueue, which lists a directory that has changed and, with no error, stops at the
+	// first entry that it may not open. incomplete is set while a directory cannot be watched at all.
+	lossy, incomplete bool
+	// stamps are the versions of the names that the jobs have been told of.
+	stamps map[string]string
 }
 
 func newWatcher(journal *journal, wanted func() []watched) (*watcher, error) {
@@ -39,7 +49,7 @@ func newWatcher(journal *journal, wanted func() []watched) (*watcher, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot watch files: %w", err)
 	}
-	w := &watcher{events: events, journal: journal, wanted: wanted}
+	w := &watcher{events: events, journal: journal, wanted: wanted, lossy: runtime.GOOS == "darwin"}
 	w.aim()
 	return w, nil
 }
@@ -47,16 +57,21 @@ func newWatcher(journal *journal, wanted func() []watched) (*watcher, error) {
 func (w *watcher) loop(ctx context.Context) {
 	defer w.events.Close()
 	due := map[*job]bool{}
-	var gathered <-chan time.Time
+	var gathered, look <-chan time.Time
 	for {
-		var changed string
+		if look == nil && (w.lossy || w.incomplete) {
+			look = time.After(lookForChanges)
+		}
+		var changed []string
 		select {
 		case <-ctx.Done():
 			return
 		case event := <-w.events.Events:
-			changed = event.Name
+			changed = []string{event.Name}
 		case <-w.events.Errors:
-			changed = "/" // events were lost, so anything may have
+			changed = []string{"/"} // events were lost, so anything may have
+		case <-look:
+			changed, look = w.unreported(), nil
 		case <-gathered:
 			// The watches move first, so that no change falls between them and the jobs.
 			w.aim()
@@ -68,7 +83,8 @@ func (w *watcher) loop(ctx context.Context) {
 			continue
 		}
 		for _, name := range w.names {
-			if within(name.path, changed) || filepath.Dir(changed) == name.path {
+			if slices.ContainsFunc(changed, func(path string) bool { return within(name.path, path) || filepath.Dir(path) == name.path }) {
+				w.stamps[name.path] = safefile.Stamp(name.path)
 				for _, j := range name.jobs {
 					due[j] = true
 				}
@@ -80,17 +96,33 @@ func (w *watcher) loop(ctx context.Context) {
 	}
 }
 
+// unreported returns the names that have changed with no event.
+func (w *watcher) unreported() (changed []string) {
+	for path, stamp := range w.stamps {
+		if safefile.Stamp(path) != stamp {
+			changed = append(changed, path)
+		}
+	}
+	return changed
+}
+
 func within(path, dir string) bool {
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
 // aim watches the nearest directory that exists of each name, and no other.
 func (w *watcher) aim() {
-	w.names = nil
+	told := w.stamps
+	w.names, w.stamps = nil, map[string]string{}
 	var dirs []string
 	for _, want := range w.wanted() {
 		for _, name := range linkChain(want.path) {
 			w.names = append(w.names, watched{name, want.jobs})
+			stamp, known := told[name]
+			if !known {
+				stamp = safefile.Stamp(name)
+			}
+			w.stamps[name] = stamp
 			dir := name
 			for !isDir(dir) {
 				dir = filepath.Dir(dir)
@@ -116,6 +148,7 @@ func (w *watcher) aim() {
 			problems = append(problems, problem{"cannot watch", dir, dir + " cannot be watched: " + err.Error()})
 		}
 	}
+	w.incomplete = len(problems) > 0
 	w.journal.report("watch", problems)
 }
 

@@ -1,10 +1,14 @@
 package daemon
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
+	"time"
 )
 
 func TestLinkChainNamesEveryLinkOnTheWay(t *testing.T) {
@@ -27,5 +31,37 @@ func TestLinkChainNamesEveryLinkOnTheWay(t *testing.T) {
 	}
 	if got := linkChain(at("loop")); len(got) != maxLinks+1 {
 		t.Errorf("a loop gave %d names", len(got))
+	}
+}
+
+func TestAChangeWithNoEventIsNoticed(t *testing.T) {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	kubeconfig, changed, untouched := filepath.Join(dir, "kubeconfig"), newJob(nil), newJob(nil)
+	w, err := newWatcher(&journal{}, func() []watched {
+		return []watched{{kubeconfig, []*job{changed}}, {filepath.Join(dir, "terraform.tfstate"), []*job{untouched}}}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// That is as much as kqueue says of a file that comes after a protected entry.
+	w.lossy = true
+	if err := errors.Join(w.events.Remove(dir), os.WriteFile(kubeconfig, nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	var loop sync.WaitGroup
+	loop.Go(func() { w.loop(ctx) })
+	select {
+	case <-changed.woken:
+	case <-ctx.Done():
+		t.Error("the change went unnoticed")
+	}
+	cancel()
+	loop.Wait()
+	if again := w.unreported(); len(untouched.woken) > 0 || len(again) > 0 {
+		t.Errorf("another file's job was woken %d times, and %q would be reported again", len(untouched.woken), again)
 	}
 }
