@@ -71,7 +71,7 @@ linters:
         remedy:
           files: ["**/internal/remedy/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/route$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
           deny: *ours
         prune:
           files: ["**/internal/prune/*.go", "!$test"]
@@ -125,7 +125,7 @@ linters:
         caller:
           files: ["**/internal/caller/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/process$]
+          allow: [kguard/internal/process$, kguard/internal/safefile$]
           deny: *ours
         probe:
           files: ["**/internal/probe/*.go", "!$test"]

@@ -70,11 +70,15 @@ func (p Pin) Lists(dir string) bool {
 	if err != nil || !filepath.IsLocal(rel) {
 		return false
 	}
+	return lists(p.Path, rel) || lists(strings.ToLower(p.Path), strings.ToLower(rel)) && safefile.IgnoresCase(filepath.Dir(p.File), rel)
+}
+
+func lists(pattern, rel string) bool {
 	if stack, _, isUnit := strings.Cut("./"+rel, "/"+stackDir+"/"); isUnit &&
-		(matchesPath(p.Path, filepath.Clean(stack)) || matchesPath(p.Path, strings.ReplaceAll(rel, stackDir+"/", ""))) {
+		(matchesPath(pattern, filepath.Clean(stack)) || matchesPath(pattern, strings.ReplaceAll(rel, stackDir+"/", ""))) {
 		return true
 	}
-	return matchesPath(p.Path, rel)
+	return matchesPath(pattern, rel)
 }
 
 func matchesPath(pattern, rel string) bool {
@@ -99,7 +103,7 @@ func (p Pin) isFor(at Place) bool {
 // IsOnlyFor reports whether the pin is for this very root, workspace and, where init chooses it, backend.
 func (p Pin) IsOnlyFor(at Place) bool {
 	rel, _ := filepath.Rel(filepath.Dir(p.File), at.Dir)
-	return literal(p.Path) == rel && literal(p.Workspace) == at.Workspace &&
+	return strings.EqualFold(literal(p.Path), rel) && p.Lists(at.Dir) && literal(p.Workspace) == at.Workspace &&
 		!slices.ContainsFunc(at.AtInit, func(name string) bool { return literal(p.Backend[name]) != at.Backend[name] })
 }
 

@@ -60,10 +60,10 @@ func (r *roots) run(ctx context.Context) time.Duration {
 		return 0
 	}
 	runs := slices.DeleteFunc(caller.Runs(), func(run *caller.Run) bool {
-		return !slices.ContainsFunc(records, func(record store.RootRecord) bool { return record.Dir == run.Dir })
+		return !slices.ContainsFunc(records, func(record store.RootRecord) bool { return run.IsIn(record.Dir) })
 	})
 	for _, record := range records {
-		running := slices.ContainsFunc(runs, func(run *caller.Run) bool { return run.Dir == record.Dir })
+		running := slices.ContainsFunc(runs, func(run *caller.Run) bool { return run.IsIn(record.Dir) })
 		if r.noteState(ctx, &record) || running {
 			r.unsettled[record.Key] = true
 		}
@@ -140,8 +140,8 @@ func (r *roots) warn(ctx context.Context, runs []*caller.Run) {
 
 // currentContexts returns the contexts that a run's providers and its kubectl would follow.
 func currentContexts(run *caller.Run) []kubeconfig.Context {
-	// A run with a hint of its own has an intent that the daemon does not share.
-	if !run.UsesProviders() || run.Env.Get("KGUARD_CLUSTER") != "" || run.Env.Get("KGUARD_TF_DIR") != "" {
+	// A run with a hint of its own has an intent that the daemon does not share, and so may one whose environment is hidden.
+	if !run.UsesProviders() || len(run.Env) == 0 || run.Env.Get("KGUARD_CLUSTER") != "" || run.Env.Get("KGUARD_TF_DIR") != "" {
 		return nil
 	}
 	var contexts []kubeconfig.Context

@@ -53,12 +53,12 @@ func Find(client int, asked bool) Caller {
 			if pid == client && asked || kind == "helm" || kind == "kubernetes" || kind == "kubectl" {
 				c.Provider = &Provider{Process: p, Type: kind}
 			}
-			c.bind(parentRun(p))
+			c.bind(parentRun(p, withSelf(ancestors...)))
 			return c
 		}
 		if isRun(p) {
 			if c.ForBackend = pid == client && asked; !c.ForBackend {
-				c.bind(newRun(p))
+				c.bind(newRun(p, withSelf(ancestors...)))
 			}
 			return c
 		}
@@ -66,7 +66,7 @@ func Find(client int, asked bool) Caller {
 	}
 	if run, found := runThatLeft(ancestors); found {
 		// It may have ended this instant, and then binds nothing.
-		c.Run, _ = newRun(run)
+		c.Run, _ = newRun(run, withSelf(ancestors...))
 	}
 	return c
 }
@@ -85,11 +85,11 @@ func providerType(name string) (string, bool) {
 	return kind, ok
 }
 
-func parentRun(provider process.Process) (*Run, error) {
+func parentRun(provider process.Process, heirs []process.Process) (*Run, error) {
 	parent, err := process.Find(provider.Parent)
 	// PID 1 is the run itself in a container, and otherwise adopts orphans.
 	if err != nil || parent.PID == 1 && !isRun(parent) {
 		return nil, fmt.Errorf("the run that started %s cannot be found", provider.Name())
 	}
-	return newRun(parent)
+	return newRun(parent, append(heirs, provider))
 }

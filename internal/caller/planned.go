@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kguard/internal/process"
+	"kguard/internal/safefile"
 )
 
 // Planned returns the run that this process would be if it became a command, or nil if that is no run.
@@ -30,8 +31,7 @@ func Planned(argv []string) *Run {
 		r.Command = "help"
 	}
 	// Terraform says so itself if there is no such directory.
-	r.Dir, _ = filepath.Abs(r.Dir)
-	r.Dir, _ = filepath.EvalSymlinks(r.Dir)
+	r.Dir, _ = safefile.RealDir(r.Dir)
 	return r
 }
 

@@ -2,12 +2,14 @@ package caller
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
 	"kguard/internal/process"
+	"kguard/internal/safefile"
 )
 
 // Run is a running terraform or tofu.
@@ -28,20 +30,36 @@ type Run struct {
 // Option is an option of a run's subcommand, without its dashes.
 type Option struct{ Name, Value string }
 
-func newRun(p process.Process) (*Run, error) {
+// newRun reads a run. Its heirs are the processes below it, if any are known, with its own child last.
+func newRun(p process.Process, heirs []process.Process) (*Run, error) {
 	dir, err := p.Dir()
 	if err != nil {
 		return nil, fmt.Errorf("the directory of %s cannot be read: %w", p.Name(), err)
 	}
-	env, err := p.Env()
+	env, err := envOf(p, heirs)
 	if err != nil {
 		return nil, fmt.Errorf("the environment of %s cannot be read: %w", p.Name(), err)
 	}
-	r := &Run{Process: p, Dir: dir, Env: env}
+	r := &Run{Process: p, Dir: safefile.Spelled(dir), Env: env}
 	if len(p.Args) > 0 {
 		r.readArgs(p.Args[1:])
 	}
 	return r, nil
+}
+
+// envOf returns a process's environment. macOS gives an empty one, and no error, for a restricted
+// program such as its own shells. The nearest heir that shows one has then inherited it.
+func envOf(p process.Process, heirs []process.Process) (process.Env, error) {
+	env, err := p.Env()
+	for i := len(heirs) - 1; err == nil && len(env) == 0 && i >= 0; i-- {
+		env, _ = heirs[i].Env() // the next may show one
+	}
+	return env, err
+}
+
+// withSelf puts this process, whose environment is never hidden from it, below the client and its ancestors.
+func withSelf(ancestors ...process.Process) []process.Process {
+	return append([]process.Process{{PID: os.Getpid()}}, ancestors...)
 }
 
 // readArgs reads a command line, with the arguments that TF_CLI_ARGS adds to it.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kguard/internal/process"
+	"kguard/internal/safefile"
 )
 
 // Runs returns the runs in progress that this user can see.
@@ -13,12 +14,15 @@ func Runs() []*Run {
 		if !isRun(p) {
 			continue
 		}
-		if r, err := newRun(p); err == nil {
+		if r, err := newRun(p, nil); err == nil {
 			runs = append(runs, r)
 		}
 	}
 	return runs
 }
+
+// IsIn reports whether the run works in a directory, which a record may have in another case.
+func (r *Run) IsIn(dir string) bool { return safefile.SamePath(r.Dir, dir) }
 
 // UsesProviders reports whether the run can reach a cluster.
 func (r *Run) UsesProviders() bool {

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"kguard/internal/safefile"
 )
 
 // incomplete is the rule under which a root that was not fully checked is shown beside findings.
@@ -64,8 +66,7 @@ func (c Checked) firstFile() string {
 // repositoryOf returns the top of the repository that the user works in or, failing that, of the one
 // that has dir. The first comes first because a submodule's files are shown from its parent. With neither, it is the working directory.
 func repositoryOf(dir string) string {
-	here, _ := os.Getwd()
-	here, _ = filepath.EvalSymlinks(here)
+	here, _ := safefile.RealDir(".")
 	for _, start := range []string{here, dir} {
 		for top := start; top != filepath.Dir(top); top = filepath.Dir(top) {
 			if _, err := os.Stat(filepath.Join(top, ".git")); err == nil && filepath.IsLocal(from(top, dir)) {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kguard/internal/evidence"
+	"kguard/internal/safefile"
 	"kguard/internal/status"
 	"kguard/internal/terraform"
 	"kguard/internal/terraform/eval"
@@ -45,11 +46,8 @@ var localRules = []string{"ambient-provider", "old-exec-version", "static-token"
 
 // Recursive checks every root and Terragrunt unit in and below dir. It runs no program and uses no network.
 func Recursive(ctx context.Context, setup evidence.Setup, dir string) (Tree, error) {
-	top, err := filepath.Abs(dir)
+	top, err := safefile.RealDir(dir)
 	if err != nil {
-		return Tree{}, err
-	}
-	if top, err = filepath.EvalSymlinks(top); err != nil {
 		return Tree{}, err
 	}
 	setup.Settings.TFDir = "" // it would put one root in the place of each

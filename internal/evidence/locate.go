@@ -11,6 +11,7 @@ import (
 	"kguard/internal/caller"
 	"kguard/internal/escape"
 	"kguard/internal/process"
+	"kguard/internal/safefile"
 	"kguard/internal/terraform"
 )
 
@@ -65,11 +66,7 @@ func realPath(base, path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(base, path)
 	}
-	abs, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(abs)
+	return safefile.RealDir(path)
 }
 
 // shellDir is where the user's shell stands.

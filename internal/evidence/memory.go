@@ -9,6 +9,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/route"
+	"kguard/internal/safefile"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
 )
@@ -63,8 +64,9 @@ func remember(all []cluster.Memory, m cluster.Memory, objects []route.Object) []
 
 // others returns the records of other states, with each local one as it is now.
 func (e *Evidence) others(want func(store.RootRecord) bool) (others []store.RootRecord) {
+	root := e.read().root
 	for _, other := range e.Store.Roots() {
-		if other.Key == e.read().root.Key() || !want(other) {
+		if own, _ := root.Respelled(other.Home, other.StateFile); other.Key == root.Key() || other.Key == own.ID || !want(other) {
 			continue
 		}
 		if other.StateFile != "" {
@@ -96,7 +98,7 @@ func (e *Evidence) managedElsewhere(target cluster.Cluster) bool {
 // workspaceOn returns another workspace of the root that is on a cluster, or "".
 func (e *Evidence) workspaceOn(target cluster.Cluster) string {
 	root := e.read().root
-	others := e.others(func(other store.RootRecord) bool { return other.Home == root.Home })
+	others := e.others(func(other store.RootRecord) bool { return safefile.SamePath(other.Home, root.Home) })
 	for workspace, path := range root.LocalWorkspaces() {
 		others = append(others, store.RootRecord{Workspace: workspace, State: e.glance(path, terraform.State{})})
 	}

@@ -35,7 +35,7 @@ func (e *Evidence) readRoot() *reading {
 		return &reading{}
 	}
 	r := &reading{root: root}
-	r.record, _ = e.Store.Root(root.Key()) // a damaged record is no memory
+	r.record, _ = e.Store.RecordOf(root) // a damaged record is no memory
 	r.config, r.configErr = e.Config()
 	for _, remote := range r.config.Remotes {
 		root.Wanted = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(root.Wanted, maps.Keys(remote.Outputs)))))

@@ -69,7 +69,7 @@ func (e *Evidence) Binary(root *terraform.Root, tofu bool) string {
 	if own := cmp.Or(root.Binary(), e.Settings.TerraformBinary); own != "" {
 		return own
 	}
-	record, _ := e.Store.Root(root.Key())
+	record, _ := e.Store.RecordOf(root)
 	if _, err := exec.LookPath(record.Binary); err == nil && (!tofu || strings.Contains(filepath.Base(record.Binary), "tofu")) {
 		return record.Binary
 	}

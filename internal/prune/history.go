@@ -38,7 +38,7 @@ func readHistory(ctx context.Context, records store.Store) history {
 	// A run is looked for after its state was read, so that none slips in between.
 	runs := caller.Runs()
 	for i, r := range h {
-		h[i].running = terraform.Locked(r.StateFile) || slices.ContainsFunc(runs, func(run *caller.Run) bool { return run.Dir == r.Dir })
+		h[i].running = terraform.Locked(r.StateFile) || slices.ContainsFunc(runs, func(run *caller.Run) bool { return run.IsIn(r.Dir) })
 	}
 	return h
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"kguard/config"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
+	"kguard/internal/safefile"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
@@ -81,9 +81,7 @@ func place(root *terraform.Root, wider *config.Wider) (at config.Place, err erro
 	if wider.Path == "" {
 		return at, fmt.Errorf("%w; give --path to pin the roots below it", errNoRoot)
 	}
-	if at.Dir, err = os.Getwd(); err == nil {
-		at.Dir, err = filepath.EvalSymlinks(at.Dir)
-	}
+	at.Dir, err = safefile.RealDir(".")
 	at.Workspace = "default"
 	return at, err
 }

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"kguard/internal/cluster"
+	"kguard/internal/safefile"
 	"kguard/internal/terraform"
 )
 
@@ -81,6 +83,31 @@ func (s Store) Root(key string) (RootRecord, error) {
 	r, err := read[RootRecord](s.path("roots", key+".json"))
 	r.Key = key
 	return r, err
+}
+
+// RecordOf returns a root's record. A root that has none takes over those that were kept under its path in another case.
+func (s Store) RecordOf(root *terraform.Root) (RootRecord, error) {
+	record, err := s.Root(root.Key())
+	if err != nil || record.Home != "" || !safefile.IgnoresCase(filepath.Split(root.Home)) {
+		return record, err
+	}
+	for _, old := range s.Roots() {
+		if was, ok := root.Respelled(old.Home, old.StateFile); ok && old.Key == was.ID {
+			s.moveRoot(old.Key, root.Key())
+			old.Key = root.Key()
+			return old, nil
+		} else if ok && old.Key == was.FormerID {
+			s.moveRoot(old.Key, root.FormerID) // for Inherit to judge
+		}
+	}
+	return s.Root(root.Key()) // another request of the run may have moved it meanwhile
+}
+
+// moveRoot renames a record, unless there is one of that name.
+func (s Store) moveRoot(from, to string) {
+	if there, _ := s.Root(to); there.Home == "" {
+		_ = os.Rename(s.path("roots", from+".json"), s.path("roots", to+".json")) // the next run tries again
+	}
 }
 
 // Roots returns every record of a root that can be read.

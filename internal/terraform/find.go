@@ -41,7 +41,7 @@ func Find(top string) []Found {
 	called, aboveUnit := map[string]bool{}, map[string]bool{}
 	for i, f := range found {
 		for _, dir := range outlines[i].Calls {
-			if dir, err := filepath.EvalSymlinks(dir); err == nil && dir != f.Dir {
+			if dir, err := safefile.RealDir(dir); err == nil && dir != f.Dir {
 				called[dir] = true
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"kguard/internal/cache"
+	"kguard/internal/safefile"
 	"kguard/internal/terraform/eval"
 )
 
@@ -31,6 +32,20 @@ type Selection struct {
 // Key identifies the root, its backend location and its workspace. A lineage
 // would not do, since a first apply has none.
 func (r *Root) Key() string { return r.ID }
+
+// Respelled returns the selection that the root would have if its Home and StateFile were spelled so.
+// ok is false unless home is its own Home in another case.
+func (r *Root) Respelled(home, stateFile string) (s Selection, ok bool) {
+	if home == r.Home || !safefile.SamePath(home, r.Home) {
+		return Selection{}, false
+	}
+	other := *r
+	if other.Home = home; safefile.SamePath(stateFile, r.StateFile) {
+		other.StateFile = stateFile
+	}
+	other.identify()
+	return other.Selection, true
+}
 
 // identify completes the selection from the workspace and the backend.
 func (r *Root) identify() {
