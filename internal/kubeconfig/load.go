@@ -62,6 +62,9 @@ type Config struct {
 func Load(paths []string) (*Config, error) {
 	merged := clientcmdapi.NewConfig()
 	for _, path := range paths {
+		if err := safefile.Recover(path); err != nil {
+			return nil, fmt.Errorf("kubeconfig: %w", err)
+		}
 		data, err := safefile.ReadAny(path, maxFile, safefile.PipeWait)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

@@ -25,6 +25,11 @@ func takeLease(f *os.File) writers {
 	return someWriter
 }
 
+// takeWriteLease makes all who open the file wait, readers too. Linux grants it only while nobody else has the file open.
+func takeWriteLease(f *os.File) {
+	_, _ = unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_WRLCK) // the caller also checks what it has written
+}
+
 // leaseWanted reports whether a writer is waiting for a lease that was granted.
 func leaseWanted(f *os.File) bool {
 	kind, err := unix.FcntlInt(f.Fd(), unix.F_GETLEASE, 0)

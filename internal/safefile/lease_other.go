@@ -7,5 +7,6 @@ import "os"
 // Only Linux has leases.
 
 func takeLease(*os.File) writers { return unknownWriters }
+func takeWriteLease(*os.File)    {}
 func leaseWanted(*os.File) bool  { return false }
 func dropLease(*os.File)         {}

@@ -57,6 +57,9 @@ func (e editor) snapshot() (s snapshot, err error) {
 		s.data, err = ReadAny(path, e.Most, PipeWait)
 		return s, err
 	}
+	if err := Recover(path); err != nil {
+		return s, err
+	}
 	if s.file, err = os.Open(path); errors.Is(err, fs.ErrNotExist) {
 		return s, nil
 	} else if err != nil {
