@@ -30,8 +30,19 @@ func (as Signer) Inputs() Inputs {
 	in := Inputs{Env: map[string]string{}, Files: map[string][]byte{}}
 	// The signer may make sense of files that kguard cannot, and find a process in them.
 	files, err := readAWSFiles(as.Env, in.add)
-	in.Delegated = err != nil || inContainer(as.Env) || as.reachesProcess(files)
+	in.Delegated = err != nil || inContainer(as.Env)
 	paths := []string{awsPath(as.Env, "BOTO_CONFIG", "~/.boto"), "/etc/boto.cfg"}
+	for _, name := range as.profiles(files) {
+		p, _ := files.profile(name)
+		in.Delegated = in.Delegated || p.has("credential_process")
+		if !p.has("sso_role_name", "sso_account_id") {
+			continue
+		}
+		// A role's kept keys can be from an earlier login, and so another person's.
+		if r, err := (awsSetup{files: files}).ssoOf(name, p); err == nil {
+			paths = append(paths, r.keptAt(as.Env))
+		}
+	}
 	for _, file := range []map[string]section{files.config, files.credentials} {
 		for _, profile := range file {
 			if token := profile["web_identity_token_file"]; token != "" {
@@ -61,18 +72,15 @@ func (as Signer) Inputs() Inputs {
 	return in
 }
 
-// reachesProcess reports whether the profile in use, or one that it takes its keys from, has a credential_process.
-func (as Signer) reachesProcess(files awsFiles) bool {
+// profiles returns the profile in use, and those that it takes its keys from.
+func (as Signer) profiles(files awsFiles) []string {
 	var seen []string
 	name := cmp.Or(as.Profile, as.Env.Get("AWS_PROFILE"), as.Env.Get("AWS_DEFAULT_PROFILE"), "default")
 	for name != "" && !slices.Contains(seen, name) {
 		p, _ := files.profile(name)
-		if p.has("credential_process") {
-			return true
-		}
 		seen, name = append(seen, name), p["source_profile"]
 	}
-	return false
+	return seen
 }
 
 // add makes a file one of the inputs, and returns its contents. A pipe has one

@@ -20,27 +20,31 @@ import (
 )
 
 // ssoRole is reached with the login that `aws sso login` saved.
-type ssoRole struct{ profile, session, startURL, region, account, role string }
+type ssoRole struct {
+	profile, session, startURL, region, account, role string
+	// isSource is set where it is another profile's source_profile.
+	isSource bool
+}
 
-func (s awsSetup) ssoOf(name string, p section) (keySource, error) {
+func (s awsSetup) ssoOf(name string, p section) (ssoRole, error) {
 	session, exists := s.files.ssoSessions[p["sso_session"]]
 	fault := func(what string) error {
 		return fmt.Errorf("the AWS profile %q %s; run %s", name, what, awsCommand(name, "configure", "sso"))
 	}
 	if p.has("sso_session") && !exists {
-		return nil, fault("names an sso-session that does not exist")
+		return ssoRole{}, fault("names an sso-session that does not exist")
 	}
 	for _, key := range []string{"sso_start_url", "sso_region", "sso_account_id", "sso_role_name"} {
 		if p.has(key) && session.has(key) && p[key] != session[key] {
-			return nil, fault("and its sso-session differ in " + key)
+			return ssoRole{}, fault("and its sso-session differ in " + key)
 		}
 		if p[key] = cmp.Or(p[key], session[key]); p[key] == "" {
-			return nil, fault("lacks " + key)
+			return ssoRole{}, fault("lacks " + key)
 		}
 	}
 	return ssoRole{
 		profile: name, session: p["sso_session"], startURL: p["sso_start_url"],
-		region: p["sso_region"], account: p["sso_account_id"], role: p["sso_role_name"],
+		region: p["sso_region"], account: p["sso_account_id"], role: p["sso_role_name"], isSource: name != s.profile,
 	}, nil
 }
 
@@ -52,6 +56,9 @@ func (r ssoRole) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) 
 	login, err := ssocreds.StandardCachedTokenFilepath(cmp.Or(r.session, r.startURL))
 	if err != nil {
 		return aws.Credentials{}, fmt.Errorf("cannot find the SSO login: %w", err)
+	}
+	if keys, ok := r.kept(s.env, login); ok {
+		return keys, nil
 	}
 	provider := ssocreds.New(sso.NewFromConfig(portal), r.account, r.role, r.startURL, func(o *ssocreds.Options) {
 		o.CachedTokenFilepath = login
@@ -67,6 +74,9 @@ func (r ssoRole) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) 
 	answer, answered := errors.AsType[smithy.APIError](err)
 	switch {
 	case err == nil:
+		if s.asking == nil { // a question writes nothing
+			r.keep(s.env, keys)
+		}
 		return keys, nil
 	case ctx.Err() != nil || errors.As(err, new(*smithyhttp.RequestSendError)):
 		return keys, explained{fmt.Sprintf("cannot reach AWS SSO (%s); check the network and try again", cause(err)), err}

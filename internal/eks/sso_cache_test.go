@@ -1,0 +1,91 @@
+package eks
+
+import (
+	"crypto/sha1"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"kguard/e2e/sample"
+	"kguard/internal/cache"
+	"kguard/internal/cluster"
+)
+
+var (
+	goodLogin = fmt.Sprintf(".aws/sso/cache/%x.json", sha1.Sum([]byte("good")))
+	adminKeys = fmt.Sprintf(".aws/cli/cache/%x.json", sha1.Sum([]byte(`{"accountId":"1","roleName":"Admin","startUrl":"good"}`)))
+)
+
+func (h signingHome) logsIn(who, year string) {
+	h.write(goodLogin, fmt.Sprintf(`{"accessToken": %q, "expiresAt": "%s-01-01T00:00:00Z"}`, h.AddLogin(who), year))
+}
+
+func TestSSOKeysOutliveTheLogin(t *testing.T) {
+	other := func(name, from, to string) string {
+		return strings.NewReplacer(" p]", " "+name+"]", from, to).Replace(ssoProfile + "good\n")
+	}
+	h := newSigningHome(t, ssoProfile+"good\n"+other("role", "Admin", "Viewer")+other("account", "= 1", "= 2")+other("portal", "good", "old"))
+	if got := fateOfGone(t, withProfile("p"), false); got.Kind != cluster.Destroyed || !written(adminKeys).IsZero() {
+		t.Errorf("a question gave %+v, or kept keys", got)
+	}
+	h.signs(withProfile("p"), "Admin/cy")
+	if mode := sample.Must(os.Stat(adminKeys)).Mode(); mode != 0o600 {
+		t.Errorf("the keys have the mode %v", mode)
+	}
+
+	h.logsIn("cy", "2001")
+	h.signs(withProfile("p"), "Admin/cy")
+	if got := fateOfGone(t, withProfile("p"), false); got.Kind != cluster.Destroyed {
+		t.Errorf("a question gave %+v", got)
+	}
+	needsLogin := func(profile string) {
+		t.Helper()
+		if got, err := withProfile(profile).Sign(t.Context(), "dev"); got.Text != "" || !strings.Contains(fmt.Sprint(err), "aws sso login") {
+			t.Errorf("%s: got %q, %v", profile, got.Text, err)
+		}
+	}
+	for _, profile := range []string{"role", "account", "portal"} {
+		needsLogin(profile)
+	}
+	ending := regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]+Z`).ReplaceAllString(string(sample.Must(os.ReadFile(adminKeys))), time.Now().Add(14*time.Minute).Format(time.RFC3339))
+	for _, useless := range []string{ending, "{", `{"Credentials": {"Expiration": "2099-01-01T00:00:00Z"}}`} {
+		h.write(adminKeys, useless)
+		needsLogin("p")
+	}
+	h.logsIn("di", "2099")
+	h.signs(withProfile("p"), "Admin/di")
+}
+
+func TestASourceProfileFollowsALaterLogin(t *testing.T) {
+	h := newSigningHome(t, roleProfile+"source_profile = s\n"+strings.Replace(ssoProfile, " p]", " s]", 1)+"good")
+	assumedBy := func(want string) {
+		t.Helper()
+		if who := sample.Must(h.VerifyToken(h.signs(withProfile("p"), "role/r/").Text, "dev")); !strings.HasSuffix(who.By, want) {
+			t.Errorf("assumed by %s, want %s", who.By, want)
+		}
+	}
+	assumedBy("/cy")
+	sample.NoError(t, os.Chtimes(adminKeys, time.Time{}, time.Now().Add(-time.Minute)))
+	h.logsIn("di", "2099")
+	assumedBy("/di")
+	h.logsIn("di", "2001")
+	sample.NoError(t, os.Chtimes(goodLogin, time.Time{}, time.Now().Add(-time.Hour)))
+	assumedBy("/di")
+}
+
+func TestInputsHaveTheKeptKeysOfTheirOwnRoleOnly(t *testing.T) {
+	h := newSigningHome(t, ssoProfile+"good")
+	key := func() string { return cache.Key(withProfile("p", os.Environ()...).Inputs()) }
+	h.signs(withProfile("p"), "Admin/cy")
+	before := key()
+	h.write(".aws/cli/cache/another.json", "{}")
+	if h.signs(withProfile("p"), "Admin/cy"); key() != before {
+		t.Error("the key changed though the role's keys did not")
+	}
+	if sample.NoError(t, os.Remove(adminKeys)); key() == before {
+		t.Error("the key outlived the role's keys")
+	}
+}
