@@ -125,6 +125,8 @@ func TestNativeTokenIsSignedAsTheAWSCLISignsIt(t *testing.T) {
 		{realHosts + keys + region + "AWS_DEFAULT_REGION=eu-north-1 AWS_USE_DUALSTACK_ENDPOINT=true", "--profile a", "user/a by  in us-east-2 at https://sts.us-east-2.api.aws/"},
 		{realHosts + "AWS_USE_FIPS_ENDPOINT=true", "--region us-east-1", "https://sts-fips.us-east-1.amazonaws.com/"},
 		{realHosts + "AWS_STS_REGIONAL_ENDPOINTS=legacy", "--region us-east-1", "https://sts.us-east-1.amazonaws.com/"},
+		{realHosts, "--region eusc-de-east-1", "in eusc-de-east-1 at https://sts.eusc-de-east-1.amazonaws.eu/"},
+		{realHosts, "--region us-iso-east-1", "in us-iso-east-1 at https://sts.us-iso-east-1.c2s.ic.gov/"},
 		{realHosts, "--region aws-global", "in us-east-1 at https://sts.amazonaws.com/"},
 		{keys + region + "AWS_PROFILE=missing", "", "no token"},
 		{region + "AWS_PROFILE=", "", "no token"},

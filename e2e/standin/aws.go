@@ -123,12 +123,20 @@ func (a *AWS) signed(service AWSService, serve func(http.ResponseWriter, *http.R
 	})
 }
 
-func awsPartition(region string) string {
-	switch {
-	case strings.HasPrefix(region, "cn-"):
-		return "aws-cn"
-	case strings.HasPrefix(region, "us-gov-"):
-		return "aws-us-gov"
+// awsPartition returns the name and the domain of a region's partition.
+func awsPartition(region string) (name, domain string) {
+	for _, p := range []struct{ prefix, name, domain string }{
+		{"cn-", "aws-cn", "amazonaws.com.cn"},
+		{"us-gov-", "aws-us-gov", "amazonaws.com"},
+		{"eusc-", "aws-eusc", "amazonaws.eu"},
+		{"us-iso-", "aws-iso", "c2s.ic.gov"},
+		{"us-isob-", "aws-iso-b", "sc2s.sgov.gov"},
+		{"eu-isoe-", "aws-iso-e", "cloud.adc-e.uk"},
+		{"us-isof-", "aws-iso-f", "csp.hci.ic.gov"},
+	} {
+		if strings.HasPrefix(region, p.prefix) {
+			return p.name, p.domain
+		}
 	}
-	return "aws"
+	return "aws", "amazonaws.com"
 }

@@ -28,18 +28,16 @@ type EKSCluster struct {
 
 // ARN names the cluster across accounts and regions.
 func (c EKSCluster) ARN() string {
-	return fmt.Sprintf("arn:%s:eks:%s:%s:cluster/%s", awsPartition(c.Region), c.Region, c.Account, c.Name)
+	partition, _ := awsPartition(c.Region)
+	return fmt.Sprintf("arn:%s:eks:%s:%s:cluster/%s", partition, c.Region, c.Account, c.Name)
 }
 
 // EKSHostname returns a new name of the shape that EKS gives an endpoint.
 func EKSHostname(region string) string {
 	id := make([]byte, 16)
 	_, _ = rand.Read(id) // never fails
-	host := fmt.Sprintf("%X.gr7.%s.eks.amazonaws.com", id, region)
-	if awsPartition(region) == "aws-cn" {
-		host += ".cn"
-	}
-	return host
+	_, domain := awsPartition(region)
+	return fmt.Sprintf("%X.gr7.%s.eks.%s", id, region, domain)
 }
 
 // OnCreate sets what runs, while the cluster is CREATING, before CreateCluster

@@ -108,6 +108,15 @@ func (w *world) rotate(args []string) {
 	w.publish(c)
 }
 
+// `eks-status ID STATUS` sets the status that EKS gives a cluster. While CREATING it has no endpoint.
+func (w *world) eksStatus(args []string) {
+	c := w.find(args[0]).described()
+	if c.Status = args[1]; c.Status == "CREATING" {
+		c.Endpoint, c.CA = "", nil
+	}
+	w.aws.PutCluster(c)
+}
+
 // `kubeadm ID...` takes clusters out of EKS, and gives each a name of its own under the first one's CA.
 func (w *world) kubeadm(args []string) {
 	for _, id := range args {

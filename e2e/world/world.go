@@ -69,6 +69,7 @@ func Params(dir string) testscript.Params {
 			"denies":            command(2, (*world).denies),
 			"probed":            command(3, (*world).probed),
 			"remedy":            command(1, (*world).remedy),
+			"eks-status":        command(2, (*world).eksStatus),
 			"rotate":            command(1, (*world).rotate),
 			"kubeadm":           command(1, (*world).kubeadm),
 			"forbid":            command(1, (*world).forbid),

@@ -58,6 +58,8 @@ func endpointCell(c status.Context) cell {
 		return cell{"dead: destroyed", red}
 	case cluster.Recreated:
 		return cell{"dead: re-created", red}
+	case cluster.Deleting, cluster.Failed:
+		return cell{"dead: " + string(c.EKS), red}
 	case cluster.Lives:
 		return cell{"alive in EKS; check DNS or the VPN", yellow}
 	}

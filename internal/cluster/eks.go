@@ -19,16 +19,40 @@ func (c Cluster) EKSHost() string {
 // EKSRegion returns the region that the cluster is in, if that is known.
 func (c Cluster) EKSRegion() string { return cmp.Or(hostRegion(c.EKSHost()), c.Region) }
 
-// hostRegion reads the region from <id>.<cell>.<region>.<an EKS domain>.
-func hostRegion(host string) string {
-	for _, domain := range []string{".eks.amazonaws.com", ".eks.amazonaws.com.cn", ".api.aws", ".api.amazonwebservices.com.cn"} {
-		if rest, ok := strings.CutSuffix(host, domain); ok {
-			if labels := strings.Split(rest, "."); len(labels) >= 3 {
-				return labels[len(labels)-1]
+// EKSAPIHost returns the host of EKS's own API in the region of the cluster's hostname, or "" if it has none.
+func (c Cluster) EKSAPIHost() string {
+	if region, domain := splitHost(c.EKSHost()); region != "" {
+		return "eks." + region + "." + domain
+	}
+	return ""
+}
+
+// partitions has the domains of each part of AWS.
+var partitions = []struct{ domain, dualStack string }{
+	{"amazonaws.com", "api.aws"},                         // aws and aws-us-gov
+	{"amazonaws.com.cn", "api.amazonwebservices.com.cn"}, // aws-cn
+	{"amazonaws.eu", "api.amazonwebservices.eu"},         // aws-eusc
+	{"c2s.ic.gov", "api.aws.ic.gov"},                     // aws-iso
+	{"sc2s.sgov.gov", "api.aws.scloud"},                  // aws-iso-b
+	{"cloud.adc-e.uk", "api.cloud-aws.adc-e.uk"},         // aws-iso-e
+	{"csp.hci.ic.gov", "api.aws.hci.ic.gov"},             // aws-iso-f
+}
+
+// splitHost reads <id>.<cell>.<region>.<an EKS domain>, and returns the region and its partition's domain.
+func splitHost(host string) (region, domain string) {
+	for _, p := range partitions {
+		for _, suffix := range []string{".eks." + p.domain, "." + p.dualStack} {
+			if rest, ok := strings.CutSuffix(host, suffix); ok && strings.Count(rest, ".") >= 2 {
+				return rest[strings.LastIndex(rest, ".")+1:], p.domain
 			}
 		}
 	}
-	return ""
+	return "", ""
+}
+
+func hostRegion(host string) string {
+	region, _ := splitHost(host)
+	return region
 }
 
 // FromARN returns the cluster that an EKS ARN names.

@@ -65,10 +65,11 @@ func New(resolver *net.Resolver, mayRun bool) *Client {
 	return &Client{resolver: resolver, mayRun: mayRun}
 }
 
-// Described is a cluster as EKS has it now. It has no server while it is being created.
+// Described is a cluster as EKS has it now. It may have no server unless it is in working order.
 type Described struct {
 	cluster.Cluster
 	Created time.Time
+	status  types.ClusterStatus
 }
 
 var errNoSuchCluster = errors.New("EKS has no such cluster")
@@ -98,7 +99,7 @@ func fromEKS(got *types.Cluster) (Described, error) {
 	if got == nil {
 		return Described{}, errors.New("EKS gave an empty answer")
 	}
-	d := Described{Created: aws.ToTime(got.CreatedAt)}
+	d := Described{Created: aws.ToTime(got.CreatedAt), status: got.Status}
 	d.Cluster, _ = cluster.FromARN(aws.ToString(got.Arn))
 	d.Server = aws.ToString(got.Endpoint)
 	if got.CertificateAuthority != nil {

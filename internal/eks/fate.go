@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/smithy-go"
 
 	"kguard/internal/cluster"
@@ -25,8 +26,15 @@ func (e *Client) Fate(ctx context.Context, c cluster.Cluster, as Signer) Fate {
 		return Fate{}
 	}
 	now, err := e.Describe(ctx, c, as)
+	same := err == nil && now.Server != "" && cluster.Same(now.Cluster, c)
+	// A successor that is ending is nothing to move to, so its fate is the entry's too.
+	ours := same || err == nil && now.ARN == c.ARN && c.EKSRegion() == c.Region
 	switch {
-	case err == nil && now.Server != "" && cluster.Same(now.Cluster, c):
+	case ours && now.status == types.ClusterStatusDeleting:
+		return Fate{Kind: cluster.Deleting}
+	case ours && now.status == types.ClusterStatusFailed:
+		return Fate{Kind: cluster.Failed}
+	case same:
 		return Fate{Kind: cluster.Lives, Now: now.Cluster}
 	case err != nil && !errors.Is(err, errNoSuchCluster):
 		return Fate{Why: whyUnknown(err)}
@@ -36,7 +44,7 @@ func (e *Client) Fate(ctx context.Context, c cluster.Cluster, as Signer) Fate {
 		return Fate{Why: "the entry's ARN and endpoint are in different regions"}
 	case err == nil && now.ARN != c.ARN:
 		return Fate{Why: "the profile is for account " + now.Account()}
-	case err == nil && now.Server == "":
+	case err == nil && (now.Server == "" || now.status == types.ClusterStatusCreating):
 		return Fate{Why: "it is being created"}
 	case err == nil && c.EKSHost() == "":
 		return Fate{Why: "the entry reaches it through another address"}

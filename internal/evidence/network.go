@@ -44,6 +44,11 @@ func (e *Evidence) Online(request *token.Command) verdict.Network {
 	return o
 }
 
+// Fate returns what EKS tells a command's signer of a cluster. It may run a credential_process.
+func (e *Evidence) Fate(c cluster.Cluster, as token.Command) cluster.Fate {
+	return eks.New(probe.New(e.Settings.DNSServer).Resolver(), true).Fate(e.ctx, c, as.Signer()).Kind
+}
+
 func (o *online) NotFound(host string) bool {
 	if _, asked := o.notFound[host]; !asked {
 		o.notFound[host] = o.network.NotFound(o.ctx, host)

@@ -18,11 +18,7 @@ var cloudAPIs = map[string]string{
 func ControlName(c cluster.Cluster) string {
 	host := c.Host()
 	if host != "" && host == c.EKSHost() {
-		name := "eks." + c.EKSRegion() + ".amazonaws.com"
-		if strings.HasSuffix(host, ".cn") {
-			name += ".cn"
-		}
-		return name
+		return c.EKSAPIHost()
 	}
 	for domain, api := range cloudAPIs {
 		if strings.HasSuffix(host, domain) {

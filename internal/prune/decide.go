@@ -49,6 +49,8 @@ func (s Signs) Action() Action {
 		return Keep
 	case s.EKS.Kind == cluster.Destroyed:
 		return Remove
+	case s.EKS.Kind.Ending():
+		return Suspect // it is removed once EKS has it no more
 	case s.EKS.Kind == cluster.Recreated:
 		return Suspect // it is reached through a tunnel, which only its owner can move
 	case s.State != "" && s.Endpoint && !s.Private:

@@ -39,7 +39,13 @@ func Use(ctx context.Context, ev *evidence.Evidence, name, self string) (Switche
 	if err := guard.Leads(ev.Store.LeadsDir()).Empty(paths); err != nil {
 		return Switched{}, err
 	}
-	done, err := Entry(ctx, ev, c, self)
+	done, err := entry(ctx, ev, c, self, func(c cluster.Cluster) error {
+		profile, role := awsIdentity(ev, c)
+		if fate := ev.Fate(c, token.Command{Profile: profile, Role: role}); fate.Ending() {
+			return fmt.Errorf("EKS lists %s as %s, so no entry is written for it", c.Label(), fate)
+		}
+		return nil
+	})
 	if err == nil {
 		done.Context, err = guarded(paths, done.Context.Name, self)
 	}
@@ -49,8 +55,14 @@ func Use(ctx context.Context, ev *evidence.Evidence, name, self string) (Switche
 	return done, guard.Switch(paths, done.Context.Name)
 }
 
-// Entry returns the context for a cluster. An EKS entry is added or refreshed if need be.
+// Entry returns the context for a cluster. An EKS entry is added or refreshed if need be,
+// even for a cluster that is being deleted or has failed, since the command may be what destroys it.
 func Entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self string) (Switched, error) {
+	return entry(ctx, ev, c, self, func(cluster.Cluster) error { return nil })
+}
+
+// entry writes nothing for a cluster that vet finds fault with.
+func entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self string, vet func(cluster.Cluster) error) (Switched, error) {
 	paths := guard.Leads(ev.Store.LeadsDir()).Own(kubeconfig.Paths(ev.Kubeconfig))
 	config, err := kubeconfig.Load(kubeconfig.Paths(ev.Kubeconfig))
 	if err != nil {
@@ -66,15 +78,21 @@ func Entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self s
 			err = fmt.Errorf("no context points at %s, and EKS does not describe it to you; log in to its account, or set AWS_PROFILE", c.ARN)
 		}
 	}
+	outdated := err == nil && found && c.Addable() && isOutdated(ctx, ev, context, c)
+	if outdated || err == nil && !found && c.ARN != "" {
+		err = vet(c)
+	}
 	switch {
 	case err != nil:
+	case !found && c.ARN != "" && !c.Addable():
+		err = fmt.Errorf("EKS gives no endpoint for %s; if it is being created, wait and run this again", c.Label())
 	case !found && !c.Addable():
 		err = fmt.Errorf("no context points at %s; add one with its provider's own tool, then run this again", c.Label())
 	case !found:
 		profile, role := awsIdentity(ev, c)
 		context.Name, err = guard.AddEKS(paths, c, profile, role, self)
 		done.Added = true
-	case c.Addable() && isOutdated(ctx, ev, context, c):
+	case outdated:
 		done.Refreshed, err = kubeconfig.Refresh(paths, context.ClusterEntry, c)
 	}
 	if err != nil {

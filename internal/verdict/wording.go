@@ -107,6 +107,10 @@ func (t *trial) noSuchHost(meant []cluster.Cluster) (summary string, remedies []
 		}
 	case cluster.Recreated:
 		cause, remedies = "EKS says that it was re-created at another", append(remedies, t.pruning("to refresh its entry")...)
+	case cluster.Deleting:
+		cause = "EKS says that it is being deleted"
+	case cluster.Failed:
+		cause = "EKS says that it has failed"
 	case cluster.Lives:
 		cause = "EKS says that it is alive, so DNS or the VPN is at fault"
 		remedies = append(remedies, refusal.Remedy{Purpose: "to reach it", Advice: "connect to its network or, if it is new, wait for its name"})
