@@ -46,7 +46,7 @@ linters:
         plugin:
           files: ["**/plugin/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
           deny: *ours
         daemon:
           files: ["**/daemon/*.go", "!$test"]
@@ -105,7 +105,7 @@ linters:
         guard:
           files: ["**/internal/guard/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cache$, kguard/internal/cluster$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/token$]
+          allow: [kguard/internal/cache$, kguard/internal/cluster$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/safefile$, kguard/internal/token$]
           deny: *ours
         kubeconfig:
           files: ["**/internal/kubeconfig/*.go", "!$test"]

@@ -9,6 +9,7 @@ import (
 	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/safefile"
+	"kguard/internal/store"
 )
 
 // guarder is the job that guards new and rewritten users in the files that install covered,
@@ -42,8 +43,7 @@ func (g *guarder) guardFile(path string) error {
 		users = nil
 		guard.DropPlaceholder(d)
 		if covered, _ := g.store.Covered(); safefile.Includes(covered, path) {
-			native, _ := g.store.Native()
-			users = guard.InstallNew(d, g.self, safefile.Includes(native, path))
+			users = guard.Installer{Kguard: g.self, Native: g.store.HasExtra(path, store.Native), All: g.store.HasExtra(path, store.All)}.InstallNew(d)
 		}
 		return nil
 	})

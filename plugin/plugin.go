@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"kguard/config"
@@ -14,6 +15,7 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/escape"
 	"kguard/internal/evidence"
+	"kguard/internal/kubeconfig"
 	"kguard/internal/refusal"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
@@ -28,6 +30,9 @@ type Options struct {
 	// ClusterName, in its place, is the EKS cluster that kguard signs for itself.
 	// Region, Profile and RoleARN are as for `aws eks get-token`.
 	ClusterName, Region, Profile, RoleARN string
+	// SecretUser, in place of those, is the kubeconfig user whose token or certificate is handed out.
+	// Kubeconfig is the file in which it is sought first.
+	SecretUser, Kubeconfig string
 	// Server is the target, for a client that does not say what that is.
 	Server string
 	// Pruned, in place of all those, names the pruned context that the caller's stands in for. It is always refused.
@@ -60,12 +65,14 @@ func Run(ctx context.Context, opts Options) int {
 	if err != nil {
 		return c.fail(fmt.Errorf("%w (KGUARD_MODE=off gets past this)", err), exitError)
 	}
-	command := token.Read(opts.Command, os.Environ())
-	if len(opts.Command) == 0 {
-		command = token.Native(opts.ClusterName, opts.Region, opts.Profile, opts.RoleARN, os.Environ())
-	}
+	command := opts.command()
 	c.request, err = readRequest(opts.Server, command)
-	c.attempt = &token.Attempt{Command: command, APIVersion: c.request.apiVersion, Cache: settings.TokenCache, Client: c.asker()}
+	c.attempt = &token.Attempt{
+		Command: command, APIVersion: c.request.apiVersion, Cache: settings.TokenCache, Client: c.asker(),
+		Secret: func() (token.Credential, error) {
+			return kubeconfig.FindSecret(opts.SecretUser, c.kubeconfigs(opts.Kubeconfig))
+		},
+	}
 
 	// A provider that has passed may be halfway through an install.
 	if settings.Mode == config.Off || cluster.Has(c.passes, c.request.Target) {
@@ -86,6 +93,16 @@ func Run(ctx context.Context, opts Options) int {
 		return c.refuse(*v.Refusal)
 	}
 	return c.answer(ctx)
+}
+
+func (opts Options) command() token.Command {
+	switch {
+	case opts.SecretUser != "":
+		return token.Command{Holder: opts.SecretUser, Env: os.Environ()}
+	case len(opts.Command) == 0:
+		return token.Native(opts.ClusterName, opts.Region, opts.Profile, opts.RoleARN, os.Environ())
+	}
+	return token.Read(opts.Command, os.Environ())
 }
 
 // call is one run of the plugin.
@@ -109,10 +126,22 @@ func (c *call) asker() string {
 	return c.caller.Client.ID()
 }
 
+// kubeconfigs returns the file that an entry names and then, in case that has moved, those that the client may have read.
+func (c *call) kubeconfigs(named string) []string {
+	paths := slices.Concat([]string{named, c.caller.Kubeconfig()}, kubeconfig.Paths(""), kubeconfig.ProviderPaths())
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
+}
+
 func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Verdict, error) {
+	ev := evidence.OfCaller(ctx, evidence.Setup{Settings: settings, Store: c.store}, c.caller)
+	// A provider that names no cluster has its own exec block, of which no kubeconfig knows.
+	if !c.request.Target.Known() && c.caller.Provider == nil {
+		if context, ok := ev.Kubeconfigs.Running(c.attempt.Command); ok {
+			c.request.aim(context.Cluster, context.ProxyURL)
+		}
+	}
 	access, req := c.request.access, c.request.Request
 	access.Attempt = c.attempt
-	ev := evidence.OfCaller(ctx, evidence.Setup{Settings: settings, Store: c.store}, c.caller)
 	asker := ev.Asking(access)
 	ev.Network, ev.Clusters = ev.Online(&c.attempt.Command), asker
 	if secret := os.Getenv(terraform.Pulling); secret != "" {

@@ -32,6 +32,11 @@ type request struct {
 	interactive bool
 }
 
+// aim sets the target of a client that has not named one.
+func (r *request) aim(target cluster.Cluster, proxyURL string) {
+	r.Target, r.Proxied, r.access.ProxyURL = target, probe.Proxied(target, proxyURL), proxyURL
+}
+
 // readRequest reads the client's request. server is the target if it names none.
 func readRequest(server string, command token.Command) (request, error) {
 	// v1 and v1beta1 have the same shape.

@@ -71,6 +71,18 @@ func Find(client int, asked bool) Caller {
 	return c
 }
 
+// Kubeconfig returns the file that the client was given on its command line, if any.
+func (c Caller) Kubeconfig() (path string) {
+	for i, arg := range c.Client.Args {
+		if value, ok := strings.CutPrefix(arg, "--kubeconfig="); ok {
+			path = value
+		} else if arg == "--kubeconfig" && i+1 < len(c.Client.Args) {
+			path = c.Client.Args[i+1]
+		}
+	}
+	return path
+}
+
 func (c *Caller) bind(run *Run, err error) {
 	if c.Provider == nil && errors.Is(err, fs.ErrPermission) {
 		c.Hidden = true

@@ -21,10 +21,15 @@ import (
 func newInstallCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install",
-		Short: "Put kguard in front of every exec user",
-		Long: `Wraps the token command of every exec user in the kubeconfig, and names each
-entry that cannot be guarded. Comments and all other entries stay as they are.
-It is safe to run again, and "kguard uninstall" undoes it.
+		Short: "Put kguard in front of your kubeconfig's credentials",
+		Long: `Has every user in the kubeconfig that gets its token from a command, such as
+"aws eks get-token", ask kguard first. It names each entry that it cannot guard.
+Comments and all other entries stay as they are. It is safe to run again, and
+"kguard uninstall" undoes it.
+
+With --all it also guards the users that have a client certificate or a token,
+as kind, k3s, minikube and Talos write them. The secret stays in the same file,
+in a user of its own, and kguard hands it out.
 
 With --native, kguard signs EKS tokens itself in place of "aws eks get-token",
 wherever the same identity would sign, and says why it left each other entry.`,
@@ -32,21 +37,23 @@ wherever the same identity would sign, and says why it left each other entry.`,
 	}
 	explicit := kubeconfigFlag(cmd)
 	dryRun := cmd.Flags().Bool("dry-run", false, "show the changes and write nothing")
-	native := cmd.Flags().Bool("native", false, "sign EKS tokens without the AWS CLI, where the same identity would sign")
+	var in guard.Installer
+	cmd.Flags().BoolVar(&in.All, "all", false, "also guard the users that have a client certificate or a token")
+	cmd.Flags().BoolVar(&in.Native, "native", false, "sign EKS tokens without the AWS CLI, where the same identity would sign")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		self, lasts, err := process.Self()
 		if err != nil {
 			return err
 		}
+		in.Kguard = self
+		if err := checkKuberc(in); err != nil {
+			return fmt.Errorf("nothing was changed, since %w", err)
+		}
 		paths := ownKubeconfigs(*explicit, *dryRun)
 		if !slices.ContainsFunc(paths, func(path string) bool { return mustExist(path) == nil }) {
 			return fmt.Errorf("there is no kubeconfig at %s", strings.Join(paths, " or "))
 		}
-		install := guard.Install
-		if *native {
-			install = guard.InstallNative
-		}
-		changed, err := editUsers(paths, *dryRun, func(d *kubeconfig.Document) []guard.Change { return install(d, self) })
+		changed, err := editUsers(paths, *dryRun, in.Install)
 		if err != nil {
 			return err
 		}
@@ -66,15 +73,31 @@ wherever the same identity would sign, and says why it left each other entry.`,
 			return nil
 		}
 		// First, because the daemon acts as soon as a file is covered.
-		if *native {
-			if err := store.Open().SetNative(paths); err != nil {
-				note("cannot record which kubeconfigs sign natively: %s", err)
+		for extra, given := range map[store.Extra]bool{store.Native: in.Native, store.All: in.All} {
+			if !given {
+				continue
+			}
+			if err := store.Open().SetExtra(paths, extra); err != nil {
+				note("cannot record that --%s holds for these kubeconfigs: %s", extra, err)
 			}
 		}
 		recordCovered(paths, true)
 		return nil
 	}
 	return cmd
+}
+
+// checkKuberc fails if kubectl would not run kguard for entries that work without it.
+func checkKuberc(in guard.Installer) error {
+	const orElse = "; for a kubectl before 1.35, which ignores that, run this with KUBERC=off"
+	switch k := kubeconfig.ReadKuberc(); {
+	case k.Allows(in.Kguard):
+	case k.Policy == kubeconfig.Allowlist:
+		return fmt.Errorf(`%s does not let kubectl run kguard: add "- %s: %s" to its credentialPluginAllowlist`+orElse, k.Path, k.Key(), in.Kguard)
+	case in.All:
+		return fmt.Errorf("%s lets kubectl run no plugin: change its credentialPluginPolicy"+orElse, k.Path)
+	}
+	return nil
 }
 
 // reportGaps names what stays unguarded for a reason that is not in a user entry.
@@ -160,5 +183,12 @@ func printChanges(path string, changes []guard.Change) (changed int) {
 	}
 	say("%s", path)
 	printTable(os.Stdout, rows)
+	var objections []string
+	for _, c := range changes {
+		if c.Objection != "" && !slices.Contains(objections, c.Objection) {
+			objections = append(objections, c.Objection)
+			note("%s", c.Objection)
+		}
+	}
 	return changed
 }

@@ -21,7 +21,9 @@ does not intend, and otherwise runs COMMAND and hands on its reply. With
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.Command = args
 			switch native := opts.ClusterName+opts.Region+opts.Profile+opts.RoleARN != ""; {
-			case opts.Pruned != "":
+			case opts.Pruned != "", opts.SecretUser != "" && !native && len(args) == 0:
+			case opts.SecretUser != "":
+				opts.Usage = errors.New("token takes --secret-user with no command and no flags for signing; see kguard token --help")
 			case native && len(args) > 0:
 				opts.Usage = errors.New("token takes a command or the flags for signing, not both; see kguard token --help")
 			case opts.ClusterName == "" && (len(args) == 0 || cmd.ArgsLenAtDash() != 0):
@@ -35,6 +37,8 @@ does not intend, and otherwise runs COMMAND and hands on its reply. With
 	cmd.Flags().StringVar(&opts.Region, "region", "", "the AWS `region` to sign in")
 	cmd.Flags().StringVar(&opts.Profile, "profile", "", "the AWS `profile` to sign with")
 	cmd.Flags().StringVar(&opts.RoleARN, "role-arn", "", "the `ARN` of a role to assume first")
+	cmd.Flags().StringVar(&opts.SecretUser, "secret-user", "", "hand out the token or certificate of this kubeconfig `user`")
+	cmd.Flags().StringVar(&opts.Kubeconfig, "kubeconfig", "", "the `file` that has that user")
 	cmd.Flags().StringVar(&opts.Pruned, "pruned", "", "refuse, in place of this `context`, which was pruned")
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return exitStatus(plugin.Run(cmd.Context(), plugin.Options{Usage: err}))

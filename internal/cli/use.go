@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kguard/internal/evidence"
+	"kguard/internal/guard"
 	"kguard/internal/process"
 	"kguard/internal/remedy"
 )
@@ -46,6 +47,8 @@ already. Where the root has several clusters, name one.`,
 		}
 		if why := done.Context.Unguarded(); why != "" {
 			note("it is not guarded: %s", why)
+		} else if err := checkKuberc(guard.Installer{Kguard: self}); err != nil {
+			printError(err)
 		}
 		return nil
 	}

@@ -8,10 +8,12 @@ import (
 	"strings"
 	"sync"
 
+	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/route"
 	"kguard/internal/safefile"
 	"kguard/internal/terraform"
+	"kguard/internal/token"
 	"kguard/internal/verdict"
 )
 
@@ -97,6 +99,20 @@ func (k *Kubeconfigs) Entries() (entries []kubeconfig.Context) {
 		entries = append(entries, w.Context)
 	}
 	return entries
+}
+
+// Running returns the context by which a client has come to run a command, if the guarded ones that run it are all for one cluster.
+func (k *Kubeconfigs) Running(command token.Command) (context kubeconfig.Context, ok bool) {
+	for _, c := range k.Entries() {
+		if c.Guard.Program == "" || !command.Runs(c.Issuer) {
+			continue
+		}
+		if ok && !cluster.Same(c.Cluster, context.Cluster) {
+			return context, false
+		}
+		context, ok = c, true
+	}
+	return context, ok
 }
 
 // A way is a context with its credential, which an index leaves out.

@@ -63,7 +63,7 @@ func (s *Searcher) candidates(likely []cluster.Cluster, lacking cluster.Cluster)
 			continue
 		}
 		w.Issuer.Env = slices.Concat(s.e.userEnv(), w.Issuer.Env)
-		if _, static := w.files.StaticCredential(w.UserEntry); w.Cluster.URL().Scheme == "https" && (static || w.Issuer.NeverPrompts()) {
+		if _, err := w.files.Secret(w.UserEntry); w.Cluster.URL().Scheme == "https" && (err == nil || w.Issuer.NeverPrompts()) {
 			chosen = append(chosen, w)
 		}
 	}
@@ -92,9 +92,8 @@ func (s *Searcher) ask(ctx context.Context, w way, objects []route.Object) (held
 	if !probe.Proxied(w.Cluster, w.ProxyURL) && network.NotFound(ctx, w.Cluster.Host()) {
 		return nil
 	}
-	credential, static := w.files.StaticCredential(w.UserEntry)
-	if !static {
-		var err error
+	credential, err := w.files.Secret(w.UserEntry)
+	if err != nil {
 		if credential, err = w.Issuer.Quietly(ctx); err != nil {
 			return nil
 		}

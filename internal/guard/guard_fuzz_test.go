@@ -40,7 +40,7 @@ func FuzzEditor(f *testing.F) {
 			return
 		}
 		d.SetCurrentContext("dev")
-		changes := Install(d, guardPath)
+		changes := Installer{Kguard: guardPath}.Install(d)
 		edited, err := d.Render()
 		if err != nil || edited == nil {
 			return

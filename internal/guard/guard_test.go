@@ -19,7 +19,7 @@ func merged(paths []string) *clientcmdapi.Config {
 	return sample.Must((&clientcmd.ClientConfigLoadingRules{Precedence: paths}).Load())
 }
 
-func guardUsers(d *kubeconfig.Document) []Change { return Install(d, guardPath) }
+func guardUsers(d *kubeconfig.Document) []Change { return Installer{Kguard: guardPath}.Install(d) }
 
 // operate runs op on text as if it were /home/user/.kube/config, and returns the text afterwards.
 func operate(t interface{ Fatalf(string, ...any) }, text string, op func(*kubeconfig.Document) []Change) (string, []Change) {
@@ -148,7 +148,7 @@ func TestFormatVersion1(t *testing.T) {
 	if got, _ := operate(t, guarded, Uninstall); got != plain {
 		t.Errorf("unguarded:\n%s", got)
 	}
-	if got, _ := operate(t, plain, func(d *kubeconfig.Document) []Change { return Install(d, "/opt/bin/kg") }); got != guarded {
+	if got, _ := operate(t, plain, func(d *kubeconfig.Document) []Change { return Installer{Kguard: "/opt/bin/kg"}.Install(d) }); got != guarded {
 		t.Errorf("guarded:\n%s", got)
 	}
 }

@@ -10,12 +10,12 @@ import (
 
 func TestGuardUserGuardsThatUserAlone(t *testing.T) {
 	paths := sample.ListOf(t, sample.Personal, sample.Team, sample.Team)
-	if _, err := InstallUser(paths, "absent", guardPath); err == nil {
+	if _, err := (Installer{Kguard: guardPath}).InstallUser(paths, "absent"); err == nil {
 		t.Error("guarded a user that no file defines")
 	}
 	before := merged(paths).AuthInfos
 	for _, want := range []Action{Guarded, Unchanged} {
-		if got := sample.Must(InstallUser(paths, "dev", guardPath)); got.Action != want {
+		if got := sample.Must(Installer{Kguard: guardPath}.InstallUser(paths, "dev")); got.Action != want {
 			t.Errorf("got %+v, want %s", got, want)
 		}
 	}

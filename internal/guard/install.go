@@ -4,11 +4,12 @@ package guard
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"kguard/internal/kubeconfig"
-
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"kguard/internal/kubeconfig"
 )
 
 // Action is what Install or Uninstall did with a user.
@@ -31,18 +32,95 @@ type Change struct {
 	Action        Action
 	Before, After string
 	Why           string
-	// Native is whether kguard signs this user's token itself. NotNative is why InstallNative left it wrapped.
+	// Native is whether kguard signs this user's token itself. NotNative is why it was left wrapped.
 	Native    bool
 	NotNative string
+	// Objection names a tool that objects to the user once it is guarded, and says what to type then.
+	Objection string
 }
 
-// Install puts the binary at kguard in front of every exec user. It reports on every user, in order of name.
-func Install(d *kubeconfig.Document, kguard string) []Change {
-	changes := dropAndReport(d)
-	for _, name := range d.Names(kubeconfig.KindUser) {
-		if c := guard(d, name, kguard); name != kubeconfig.Placeholder || c.Action != Unchanged {
-			changes = append(changes, c)
+// Installer puts kguard in front of users.
+type Installer struct {
+	// Kguard is the program that they are to run.
+	Kguard string
+	// Native has kguard sign the token itself, where the same identity would sign.
+	Native bool
+	// All also guards the users that have a token or a certificate in place of a command.
+	All bool
+}
+
+// Install guards every user that it can. It reports on each, in order of name.
+func (in Installer) Install(d *kubeconfig.Document) []Change {
+	changes := tidy(d)
+	return append(changes, in.guardEach(d, func(string) bool { return true })...)
+}
+
+// InstallNew guards the users that run no kguard or that a tool has changed, and returns their names.
+// Unlike Install, it leaves a user that runs another copy of kguard to its owner.
+func (in Installer) InstallNew(d *kubeconfig.Document) (users []string) {
+	tidy(d)
+	for _, c := range in.guardEach(d, func(name string) bool {
+		return !kubeconfig.IsGuard(d.Config.AuthInfos[name]) || holderOf(d, name) != "" && !isHeld(d, name)
+	}) {
+		if c.Action != Skipped && c.Action != Unchanged {
+			users = append(users, c.User)
 		}
+	}
+	return users
+}
+
+// InstallUser guards the one user of that name, in the file that defines it.
+func (in Installer) InstallUser(paths []string, user string) (change Change, err error) {
+	_, err = kubeconfig.EditDefiner(paths, kubeconfig.KindUser, user, func(d *kubeconfig.Document) error {
+		if changes := in.guardEach(d, func(name string) bool { return name == user }); len(changes) > 0 {
+			change = changes[0]
+		}
+		return nil
+	})
+	return change, err
+}
+
+// tidy removes those of kguard's own entries that nothing needs any more.
+func tidy(d *kubeconfig.Document) (changes []Change) {
+	if DropPlaceholder(d) {
+		changes = append(changes, Change{User: kubeconfig.Placeholder, Action: Removed, Why: "it stood in for a pruned context"})
+	}
+	for _, holder := range dropIdleHolders(d) {
+		changes = append(changes, Change{User: holder, Action: Removed, Why: "it held the secret of a user that was replaced or deleted"})
+	}
+	return changes
+}
+
+func (in Installer) guardEach(d *kubeconfig.Document, want func(user string) bool) (changes []Change) {
+	names := slices.DeleteFunc(d.Names(kubeconfig.KindUser), func(name string) bool { return kubeconfig.IsHolder(name) || !want(name) })
+	// A pair that a tool has written to, or whose file has moved, is taken apart and guarded anew.
+	wasHeld := map[string]bool{}
+	for _, name := range names {
+		if holder := holderOf(d, name); holder != "" && !isHeld(d, name) {
+			release(d, name, holder)
+			wasHeld[name] = true
+		}
+	}
+	if len(wasHeld) > 0 {
+		dropIdleHolders(d)
+	}
+	for _, name := range names {
+		c := Change{User: name, Action: Guarded}
+		if u := d.Config.AuthInfos[name]; (in.All || wasHeld[name]) && kubeconfig.CanHold(u) {
+			c.Before, c.After = kubeconfig.StaticCredential(u), in.Kguard
+			hold(d, name, in.Kguard)
+		} else if c = guard(d, name, in.Kguard); name == kubeconfig.Placeholder && c.Action == Unchanged {
+			continue
+		}
+		if c.Action == Guarded {
+			c.Objection = objection(name, d.Config.AuthInfos[name])
+		}
+		if in.Native && c.Action != Skipped && !c.Native && name != kubeconfig.Placeholder && d.Holder(name) == "" {
+			if c.NotNative = convert(d, name, in.Kguard); c.NotNative == "" {
+				c.Action, c.Native, c.Why = Converted, true, ""
+			}
+		}
+		changes = append(changes, c)
 	}
 	return changes
 }
@@ -108,28 +186,4 @@ func wrappedProgram(e *clientcmdapi.ExecConfig) string {
 		return e.Args[at]
 	}
 	return ""
-}
-
-// InstallNew guards the exec users that run no kguard, and returns their names. If native is set, it converts
-// those of them that InstallNative would. Unlike Install, it leaves a user that runs another copy of kguard to its owner.
-func InstallNew(d *kubeconfig.Document, kguard string, native bool) []string {
-	var users []string
-	for _, name := range d.Names(kubeconfig.KindUser) {
-		if !kubeconfig.IsGuard(d.Config.AuthInfos[name]) && guard(d, name, kguard).Action == Guarded {
-			users = append(users, name)
-			if native {
-				convert(d, name, kguard)
-			}
-		}
-	}
-	return users
-}
-
-// InstallUser guards the one user of that name, in the file that defines it.
-func InstallUser(paths []string, user, kguard string) (change Change, err error) {
-	_, err = kubeconfig.EditDefiner(paths, kubeconfig.KindUser, user, func(d *kubeconfig.Document) error {
-		change = guard(d, user, kguard)
-		return nil
-	})
-	return change, err
 }

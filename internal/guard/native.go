@@ -14,21 +14,6 @@ import (
 // awsCLI holds the AWS CLI's name, and where its installers put it. An aws elsewhere may do more than sign.
 var awsCLI = []string{"aws", "/usr/bin/aws", "/usr/local/bin/aws", "/opt/homebrew/bin/aws", "/snap/bin/aws"}
 
-// InstallNative is Install, and has kguard sign the token itself for each user where the same identity would sign.
-func InstallNative(d *kubeconfig.Document, kguard string) []Change {
-	changes := Install(d, kguard)
-	for i := range changes {
-		c := &changes[i]
-		if c.Action == Skipped || c.Native || c.User == kubeconfig.Placeholder {
-			continue
-		}
-		if c.NotNative = convert(d, c.User, kguard); c.NotNative == "" {
-			c.Action, c.Native, c.Why = Converted, true, ""
-		}
-	}
-	return changes
-}
-
 func signsNatively(e *clientcmdapi.ExecConfig) bool {
 	_, ok := readNative(e.Args)
 	return ok

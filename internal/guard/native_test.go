@@ -12,7 +12,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-func guardNative(d *kubeconfig.Document) []Change { return InstallNative(d, guardPath) }
+func guardNative(d *kubeconfig.Document) []Change {
+	return Installer{Kguard: guardPath, Native: true}.Install(d)
+}
 
 // withProfiles gives the test the AWS profiles default and p, and no others.
 func withProfiles(t *testing.T) {
@@ -64,7 +66,7 @@ func TestNativeConvertsAndGivesBack(t *testing.T) {
 					t.Errorf("%s: again: %+v\n%s", line, changes[0], got)
 				}
 			}
-			moved, _ := operate(t, native, func(d *kubeconfig.Document) []Change { return Install(d, "/new/kg") })
+			moved, _ := operate(t, native, func(d *kubeconfig.Document) []Change { return Installer{Kguard: "/new/kg"}.Install(d) })
 			if devCommand(moved) != "/new/kg token "+flags || !kubeconfig.IsGuard(sample.Must(clientcmd.Load([]byte(moved))).AuthInfos["dev"]) {
 				t.Errorf("%s: moved:\n%s", line, moved)
 			}
@@ -140,7 +142,9 @@ func TestNativeFormatVersion1(t *testing.T) {
 	if got, _ := operate(t, native, Uninstall); got != plain {
 		t.Errorf("given back:\n%s", got)
 	}
-	if got, _ := operate(t, plain, func(d *kubeconfig.Document) []Change { return InstallNative(d, "/opt/bin/kg") }); got != native {
+	if got, _ := operate(t, plain, func(d *kubeconfig.Document) []Change {
+		return Installer{Kguard: "/opt/bin/kg", Native: true}.Install(d)
+	}); got != native {
 		t.Errorf("converted:\n%s", got)
 	}
 }

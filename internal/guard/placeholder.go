@@ -35,13 +35,6 @@ func DropPlaceholder(d *kubeconfig.Document) (dropped bool) {
 	return dropped
 }
 
-func dropAndReport(d *kubeconfig.Document) []Change {
-	if !DropPlaceholder(d) {
-		return nil
-	}
-	return []Change{{User: kubeconfig.Placeholder, Action: Removed, Why: "it stood in for a pruned context"}}
-}
-
 // Reinstate makes the pruned context current again, if it is one of these and its placeholder still is.
 func Reinstate(d *kubeconfig.Document, contexts []string) {
 	if pruned := d.Pruned(); d.Config.CurrentContext == kubeconfig.Placeholder && slices.Contains(contexts, pruned) {

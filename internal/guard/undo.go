@@ -23,6 +23,8 @@ type undo struct {
 	Command string `json:"command,omitempty" yaml:"command,omitempty"`
 	// Guard is the kguard that was written, by which a renamed binary is known.
 	Guard string `json:"guard" yaml:"guard"`
+	// Holder is the user that has this one's token or certificate.
+	Holder string `json:"holder,omitempty" yaml:"holder,omitempty"`
 	// ProvideClusterInfo is the earlier value, or nil if the key was absent.
 	ProvideClusterInfo *bool `json:"provideClusterInfo,omitempty" yaml:"provideClusterInfo,omitempty"`
 	// Resolved is what a relative Command became.

@@ -8,12 +8,13 @@ func Uninstall(d *kubeconfig.Document) []Change {
 	if d.Config.CurrentContext == kubeconfig.Placeholder {
 		d.SetCurrentContext("")
 	}
-	changes := dropAndReport(d)
+	changes := tidy(d)
 	for _, name := range d.Names(kubeconfig.KindUser) {
 		if c, involved := unguard(d, name); involved {
 			changes = append(changes, c)
 		}
 	}
+	dropIdleHolders(d)
 	return changes
 }
 
@@ -29,6 +30,11 @@ func unguard(d *kubeconfig.Document, name string) (c Change, involved bool) {
 	switch {
 	case err != nil:
 		c.Action, c.Why = Skipped, err.Error()
+	case holderOf(d, name) != "":
+		release(d, name, holderOf(d, name))
+		c.Action, c.After = Restored, kubeconfig.StaticCredential(u)
+	case kubeconfig.HolderOf(u) != "":
+		c.Action, c.Why = Skipped, "its secret is in user "+kubeconfig.HolderOf(u)+", which this file lacks"
 	case !kubeconfig.IsGuard(u) && kept.Version == 0:
 		return c, false
 	case !kubeconfig.IsGuard(u):

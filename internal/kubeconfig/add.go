@@ -30,21 +30,9 @@ func (d *Document) AddContext(name string) {
 
 // AddUser adds a user that runs a command, with these variables.
 func (d *Document) AddUser(name, command string, args []string, env ...clientcmdapi.ExecEnvVar) {
-	const apiVersion = "client.authentication.k8s.io/v1beta1"
-	if d.Defines(KindUser, name) {
-		return
-	}
-	d.Config.AuthInfos[name] = clientcmdapi.NewAuthInfo()
-	d.Config.AuthInfos[name].Exec = &clientcmdapi.ExecConfig{
-		APIVersion: apiVersion, Command: command, Args: args, Env: env,
-		InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode, // what clientcmd reads when the key is absent
-	}
-	exec := d.execNode(name)
-	set(d, exec, "apiVersion", apiVersion)
-	set(d, exec, "args", args)
-	set(d, exec, "command", command)
-	if len(env) > 0 {
-		set(d, exec, "env", env)
+	if !d.Defines(KindUser, name) {
+		d.Config.AuthInfos[name] = clientcmdapi.NewAuthInfo()
+		d.SetExec(name, command, args, env...)
 	}
 }
 

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"kguard/internal/route"
-	"kguard/internal/safefile"
-	"kguard/internal/token"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -71,13 +69,13 @@ func Bypass(u *clientcmdapi.AuthInfo) string {
 	if u == nil {
 		return "it has no credentials"
 	}
-	if static := staticCredential(u); static != "" {
-		if u.Exec != nil {
-			return "it has " + static + ", which clients use in place of its exec command"
-		}
+	switch static := StaticCredential(u); {
+	case CanHold(u), static != "" && HolderOf(u) != "":
+		return "it uses " + static + ", so no plugin runs; kguard install --all guards it"
+	case static != "" && u.Exec != nil:
+		return "it has " + static + ", which clients use in place of its exec command"
+	case static != "":
 		return "it uses " + static + ", so no plugin runs"
-	}
-	switch {
 	case u.AuthProvider != nil && u.Exec != nil:
 		return "it has both an auth-provider and an exec command, which clients reject"
 	case u.AuthProvider != nil:
@@ -97,14 +95,14 @@ func Bypass(u *clientcmdapi.AuthInfo) string {
 	}
 }
 
-// staticCredential names the credential that client-go prefers to any plugin.
-func staticCredential(u *clientcmdapi.AuthInfo) string {
+// StaticCredential names the credential that client-go prefers to any plugin, if a user has one.
+func StaticCredential(u *clientcmdapi.AuthInfo) string {
 	switch {
 	case u.Token != "":
 		return "a static token"
 	case u.TokenFile != "":
 		return "a token file"
-	case u.ClientCertificate != "" || len(u.ClientCertificateData) > 0:
+	case hasCertificate(u):
 		return "a client certificate"
 	case u.Username != "":
 		return "a user name and password"
@@ -115,9 +113,9 @@ func staticCredential(u *clientcmdapi.AuthInfo) string {
 func credentialOf(u *clientcmdapi.AuthInfo) route.Credential {
 	switch {
 	case u == nil:
-	case u.ClientCertificate != "" || len(u.ClientCertificateData) > 0:
+	case hasCertificate(u):
 		return route.Certificate
-	case staticCredential(u) != "":
+	case StaticCredential(u) != "":
 		return route.Token
 	case IsGuard(u):
 		return route.Kguard
@@ -125,25 +123,6 @@ func credentialOf(u *clientcmdapi.AuthInfo) route.Credential {
 		return route.Command
 	}
 	return route.NoCredential
-}
-
-// StaticCredential returns the token or the certificate that a user has in place of a command.
-func (c *Config) StaticCredential(user string) (token.Credential, bool) {
-	u := c.merged.AuthInfos[user]
-	if u == nil {
-		return token.Credential{}, false
-	}
-	either := func(data []byte, path string) string {
-		if len(data) == 0 && path != "" {
-			data, _ = safefile.ReadFile(path, maxFile) // the cluster will then say no
-		}
-		return string(data)
-	}
-	credential := token.Credential{
-		Token:                 strings.TrimSpace(either([]byte(u.Token), u.TokenFile)),
-		ClientCertificateData: either(u.ClientCertificateData, u.ClientCertificate), ClientKeyData: either(u.ClientKeyData, u.ClientKey),
-	}
-	return credential, credential.Token != "" || credential.ClientKeyData != ""
 }
 
 // ExecEnv returns the variables that an exec entry sets.

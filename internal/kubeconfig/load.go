@@ -60,12 +60,16 @@ type Config struct {
 // that is missing counts as empty. Unlike clientcmd's own loader it migrates
 // no files, and its errors hold no entries.
 func Load(paths []string) (*Config, error) {
+	return load(paths, func(path string) ([]byte, error) { return safefile.ReadAny(path, maxFile, safefile.PipeWait) })
+}
+
+func load(paths []string, read func(path string) ([]byte, error)) (*Config, error) {
 	merged := clientcmdapi.NewConfig()
 	for _, path := range paths {
 		if err := safefile.Recover(path); err != nil {
 			return nil, fmt.Errorf("kubeconfig: %w", err)
 		}
-		data, err := safefile.ReadAny(path, maxFile, safefile.PipeWait)
+		data, err := read(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}

@@ -6,12 +6,35 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/runtime"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 // The steps here each change one field of an exec user.
 
 func (d *Document) execNode(user string) *yaml.Node {
 	return d.tree.Child(d.body(KindUser, user), "exec", yaml.MappingNode)
+}
+
+// SetExec has a user with no command run this one, with these variables.
+func (d *Document) SetExec(user, command string, args []string, env ...clientcmdapi.ExecEnvVar) {
+	const apiVersion = "client.authentication.k8s.io/v1beta1"
+	d.Config.AuthInfos[user].Exec = &clientcmdapi.ExecConfig{
+		APIVersion: apiVersion, Command: command, Args: args, Env: env,
+		InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode, // what clientcmd reads when the key is absent
+	}
+	exec := d.execNode(user)
+	set(d, exec, "apiVersion", apiVersion)
+	set(d, exec, "args", args)
+	set(d, exec, "command", command)
+	if len(env) > 0 {
+		set(d, exec, "env", env)
+	}
+}
+
+// RemoveExec takes a user's command away.
+func (d *Document) RemoveExec(user string) {
+	d.Config.AuthInfos[user].Exec = nil
+	d.tree.Remove(d.body(KindUser, user), "exec")
 }
 
 // SetCommand sets the program.

@@ -67,7 +67,12 @@ func restore(d *kubeconfig.Document, e kubeconfig.Parsed, list kubeconfig.Files)
 	return !slices.ContainsFunc(definitions, func(f kubeconfig.File) bool { return !e.SameIn(f) })
 }
 
+// refersTo reports whether e is of no use without other: a context's cluster or user, or the user of a holder.
 func refersTo(e kubeconfig.Parsed, other kubeconfig.Entry) bool {
+	if e.Kind == kubeconfig.KindUser && other.Kind == kubeconfig.KindUser && e.File == other.File {
+		user, err := other.Parse()
+		return err == nil && kubeconfig.HolderOf(user.Alone.Config.AuthInfos[other.Name]) == e.Name
+	}
 	context := e.Alone.Config.Contexts[e.Name]
 	return context != nil &&
 		(other.Kind == kubeconfig.KindCluster && other.Name == context.Cluster || other.Kind == kubeconfig.KindUser && other.Name == context.AuthInfo)

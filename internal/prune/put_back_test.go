@@ -42,7 +42,7 @@ func TestRestoreComparesUsersUnguarded(t *testing.T) {
 		removed := sample.Must(remove(paths, nil, "dead", dead, discardEntries))
 		sample.NoError(t, os.WriteFile(paths[0], []byte("users: [{name: admin, user: {exec: {"+sample.ExecBeta+", command: "+command+"}}}]"), 0))
 		sample.Must(kubeconfig.Edit(paths[0], func(d *kubeconfig.Document) error {
-			guard.Install(d, guardPath)
+			guard.Installer{Kguard: guardPath}.Install(d)
 			return nil
 		}))
 		_, conflicts, err := putBack(paths, removed)

@@ -171,10 +171,28 @@ func (r *removal) users(list, others kubeconfig.Files, contexts []step) (steps [
 		for _, name := range slices.Sorted(maps.Keys(users)) {
 			if list.Definer(kubeconfig.KindUser, name) == i && !borrows(others, kubeconfig.KindUser, name) {
 				steps = append(steps, step{f.Path, kubeconfig.KindUser, name})
+				if holder := f.Holder(name); holder != "" && !sharesHolder(f, holder, users) {
+					steps = append(steps, step{f.Path, kubeconfig.KindUser, holder})
+				}
 			}
 		}
 	}
 	return steps
+}
+
+// sharesHolder reports whether a holder is also that of a user which stays, or is a context's own user.
+func sharesHolder(f kubeconfig.File, holder string, leaving map[string]bool) bool {
+	for name := range f.Config.AuthInfos {
+		if !leaving[name] && f.Holder(name) == holder {
+			return true
+		}
+	}
+	for _, context := range f.Config.Contexts {
+		if context.AuthInfo == holder {
+			return true
+		}
+	}
+	return false
 }
 
 // borrows reports whether one of the files has a context that refers to an entry which that file does not define.
@@ -201,6 +219,7 @@ func (r *removal) apply(d *kubeconfig.Document, write []step) (taken []kubeconfi
 		due := slices.ContainsFunc(write, func(w step) bool { return w.kind == s.kind || w.kind == kubeconfig.KindCluster })
 		switch {
 		case s.path != d.Path || !due:
+		case s.kind != "" && !d.Defines(s.kind, s.name): // a holder that two of the users had
 		case s.kind == "":
 			err = errors.Join(err, guard.LeavePlaceholder(d, r.kguard))
 		default:

@@ -117,7 +117,7 @@ func guarded(paths []string, name, self string) (kubeconfig.Context, error) {
 	if err != nil || context.Unguarded() == "" || context.Unguardable() != "" {
 		return context, err
 	}
-	if _, err := guard.InstallUser(paths, context.UserEntry, self); err != nil {
+	if _, err := (guard.Installer{Kguard: self}).InstallUser(paths, context.UserEntry); err != nil {
 		return context, err
 	}
 	return load()

@@ -13,22 +13,38 @@ import (
 // Covered returns the kubeconfigs that install has covered.
 func (s Store) Covered() ([]string, error) { return read[[]string](s.CoveredFile()) }
 
-// Native returns the kubeconfigs that install --native has covered.
-func (s Store) Native() ([]string, error) { return read[[]string](s.nativeFile()) }
+// An Extra is a flag of install that holds for a kubeconfig's later entries too, for as long as it is covered.
+type Extra string
 
-func (s Store) nativeFile() string { return s.path("native.json") }
+// The extras, spelled as their flags.
+const (
+	Native Extra = "native"
+	All    Extra = "all"
+)
 
-// SetCovered records that install covers these kubeconfigs, or no longer does, natively or otherwise.
+func (s Store) extraFile(extra Extra) string { return s.path(string(extra) + ".json") }
+
+// HasExtra reports whether install has covered a kubeconfig with that flag.
+func (s Store) HasExtra(path string, extra Extra) bool {
+	paths, _ := read[[]string](s.extraFile(extra))
+	return safefile.Includes(paths, path)
+}
+
+// SetExtra records that install covers these kubeconfigs with that flag.
+func (s Store) SetExtra(paths []string, extra Extra) error {
+	return setListed(s.extraFile(extra), paths, true)
+}
+
+// SetCovered records that install covers these kubeconfigs, or no longer does, with extras or without.
 func (s Store) SetCovered(paths []string, covered bool) error {
 	err := setListed(s.CoveredFile(), paths, covered)
-	if native, _ := s.Native(); !covered && len(native) > 0 {
-		err = errors.Join(err, setListed(s.nativeFile(), paths, false))
+	for _, extra := range []Extra{Native, All} {
+		if listed, _ := read[[]string](s.extraFile(extra)); !covered && len(listed) > 0 {
+			err = errors.Join(err, setListed(s.extraFile(extra), paths, false))
+		}
 	}
 	return err
 }
-
-// SetNative records that new entries in these kubeconfigs are to sign natively, for as long as they are covered.
-func (s Store) SetNative(paths []string) error { return setListed(s.nativeFile(), paths, true) }
 
 // setListed adds kubeconfigs to the list in a record, or takes them off it.
 // It forgets those whose directory is gone, as the temporary ones of CI soon are.

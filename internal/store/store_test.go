@@ -28,7 +28,7 @@ func TestVersion1Opens(t *testing.T) {
 	if covered, err := s.Covered(); err != nil || len(covered) != 1 {
 		t.Error(covered, err)
 	}
-	if native, err := s.Native(); err != nil || len(native) != 1 {
+	if native, err := read[[]string](s.extraFile(Native)); err != nil || len(native) != 1 {
 		t.Error(native, err)
 	}
 	if r, err := s.Root("k"); err != nil || r.Home != "/home/user/addons" || r.State.Objects[0].UID != "u" || r.Remembered[0].Basis != cluster.Proved {

@@ -2,11 +2,9 @@ package token
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 
 	"kguard/internal/process"
 )
@@ -15,6 +13,8 @@ import (
 // command runs at most once, and not before the first of them asks.
 type Attempt struct {
 	Command Command
+	// Secret reads the credential of a command that has a Holder.
+	Secret func() (Credential, error)
 	// APIVersion is empty when the client did not say, as Java's does not.
 	APIVersion string
 	// Cache allows the token cache, which tells by Client whether a process asks a second time.
@@ -33,6 +33,11 @@ func (a *Attempt) Reply(ctx context.Context) ([]byte, error) {
 	defer a.mu.Unlock()
 	switch {
 	case a.ran:
+	case a.Command.Holder != "":
+		var secret Credential
+		if secret, a.err = a.Secret(); a.err == nil {
+			a.reply, a.err = replyWith(secret, a.APIVersion)
+		}
 	case a.Cache:
 		a.reply, a.err = a.Command.issueCached(ctx, a.APIVersion, a.Client)
 	default:
@@ -67,12 +72,5 @@ func (c Command) issue(ctx context.Context, apiVersion string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if apiVersion == "" {
-		apiVersion = "client.authentication.k8s.io/v1beta1" // as the AWS CLI answers
-	}
-	reply, err := json.Marshal(clientauthentication.ExecCredential{
-		TypeMeta: metav1.TypeMeta{Kind: "ExecCredential", APIVersion: apiVersion},
-		Status:   &Credential{Token: signed.Text, ExpirationTimestamp: new(metav1.NewTime(signed.End))},
-	})
-	return append(reply, '\n'), err
+	return replyWith(Credential{Token: signed.Text, ExpirationTimestamp: new(metav1.NewTime(signed.End))}, apiVersion)
 }

@@ -23,12 +23,30 @@ type Command struct {
 	// Cluster is the EKS name that it signs for, if it is known to sign for one.
 	Cluster               string
 	Region, Profile, Role string
+	// Holder is the kubeconfig user whose token or certificate kguard hands out, in place of running anything.
+	Holder string
 	// Behind is the cluster that a login to a shared proxy is for.
 	Behind string
 
 	// Native is set when kguard signs the token itself. Direct is set for that, and
 	// when the command is the signer, with nothing such as aws-vault in front.
 	Native, Direct bool
+}
+
+// HolderFlag is followed by the Holder, as the first argument of kguard token.
+const HolderFlag = "--secret-user="
+
+// Runs reports whether this process is one that a kubeconfig entry's command would have started.
+func (c Command) Runs(entry Command) bool {
+	for _, variable := range entry.Env {
+		if name, value, _ := strings.Cut(variable, "="); c.Env.Get(name) != value {
+			return false
+		}
+	}
+	if c.Holder != "" {
+		return c.Holder == entry.Holder
+	}
+	return slices.Equal(c.Argv, entry.Argv)
 }
 
 // Native returns the command by which kguard signs for a cluster itself.
@@ -54,6 +72,12 @@ func (c Command) region() string {
 // error: it is run all the same, and nothing is known of it.
 func Read(argv []string, env process.Env) Command {
 	c := Command{Argv: argv, Env: env}
+	if len(argv) > 2 && argv[1] == "token" {
+		if holder, ok := strings.CutPrefix(argv[2], HolderFlag); ok {
+			c.Holder = holder
+			return c
+		}
+	}
 	words := split(argv)
 	for i, word := range words {
 		rest := words[i+1:]

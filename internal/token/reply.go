@@ -1,9 +1,12 @@
 package token
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"sigs.k8s.io/yaml"
@@ -11,6 +14,15 @@ import (
 
 // Credential is a token or a client certificate, and when it ends.
 type Credential = clientauthentication.ExecCredentialStatus
+
+// replyWith words a reply. Its version is by default the one that the AWS CLI answers in, and that install writes.
+func replyWith(c Credential, apiVersion string) ([]byte, error) {
+	reply, err := json.Marshal(clientauthentication.ExecCredential{
+		TypeMeta: metav1.TypeMeta{Kind: "ExecCredential", APIVersion: cmp.Or(apiVersion, "client.authentication.k8s.io/v1beta1")},
+		Status:   &c,
+	})
+	return append(reply, '\n'), err
+}
 
 // ParseReply returns the credential in a command's reply, if a client that
 // asked for apiVersion would accept it. Its errors never quote the reply.

@@ -1,0 +1,25 @@
+package guard
+
+import (
+	"path/filepath"
+	"strings"
+
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"kguard/internal/kubeconfig"
+)
+
+// objection knows the tools that do not simply replace a guarded user, by how they write their own.
+func objection(name string, u *clientcmdapi.AuthInfo) string {
+	fromAz := strings.HasPrefix(name, "clusterUser_") || strings.HasPrefix(name, "clusterAdmin_")
+	const az = "az aks get-credentials stops at a guarded entry: give it --overwrite-existing"
+	switch {
+	case fromAz && filepath.Base(wrappedProgram(u.Exec)) == "kubelogin":
+		return az + "; kubelogin convert-kubeconfig skips one: run kguard uninstall before it, and kguard install after"
+	case fromAz:
+		return az
+	case strings.HasPrefix(name, "admin@") && kubeconfig.HolderOf(u) != "":
+		return "talosctl kubeconfig adds a renamed entry beside a guarded one: give it --force"
+	}
+	return ""
+}

@@ -1,0 +1,43 @@
+apiVersion: v1
+kind: Config
+users:
+- name: kind-dev
+  user:
+    exec:
+      apiVersion: client.authentication.k8s.io/v1beta1
+      args:
+      - token
+      - --secret-user=kind-dev.kguard-secret-d3bcfa0a
+      - --kubeconfig=/home/user/.kube/config
+      command: /usr/bin/kguard
+      provideClusterInfo: true
+    extensions:
+    - name: kguard
+      extension:
+        guard: /usr/bin/kguard
+        holder: kind-dev.kguard-secret-d3bcfa0a
+        version: 1
+- name: robot
+  user:
+    as: viewer
+    exec:
+      apiVersion: client.authentication.k8s.io/v1beta1
+      args:
+      - token
+      - --secret-user=robot.kguard-secret-87e8d161
+      - --kubeconfig=/home/user/.kube/config
+      command: /usr/bin/kguard
+      provideClusterInfo: true
+    extensions:
+    - name: kguard
+      extension:
+        guard: /usr/bin/kguard
+        holder: robot.kguard-secret-87e8d161
+        version: 1
+- name: kind-dev.kguard-secret-d3bcfa0a
+  user:
+    client-certificate-data: Y2VydGlmaWNhdGU=
+    client-key-data: a2V5
+- name: robot.kguard-secret-87e8d161
+  user:
+    tokenFile: robot.token
