@@ -13,6 +13,14 @@ const (
 	DOKS Cloud = "doks"
 )
 
+// The local clusters whose address a state may not have.
+const (
+	// Minikube gives all of its clusters one CA, and may give one another port each time that it starts.
+	Minikube Cloud = "minikube"
+	// K3d has several providers, of which some keep no address.
+	K3d Cloud = "k3d"
+)
+
 var cloudDomains = map[string]Cloud{".gke.goog": GKE, ".azmk8s.io": AKS, ".k8s.ondigitalocean.com": DOKS}
 
 // hostCloud returns whose cluster it is by its hostname, or "".

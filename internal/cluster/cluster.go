@@ -25,7 +25,11 @@ type Cluster struct {
 	// CA is a PEM bundle.
 	CA []byte `json:"ca,omitempty"`
 
+	// Also are its other addresses, each with its own CA, where one entry of a state lists several.
+	Also []Cluster `json:"also,omitempty"`
+
 	// Behind tells it from others at the same URL and under the same CA, as Teleport has them.
+	// It is the cluster's name there, then @ and the Teleport cluster if that is known.
 	Behind string `json:"behind,omitempty"`
 	// Cloud is set where nothing else shows whose cluster it is.
 	Cloud Cloud `json:"cloud,omitempty"`
@@ -41,11 +45,11 @@ type Cluster struct {
 
 // Label is the shortest name by which the user knows the cluster.
 func (c Cluster) Label() string {
-	if name := cmp.Or(c.Name, c.Alias); name != "" {
+	if name := cmp.Or(c.Name, c.Alias, c.Behind); name != "" {
 		return name
 	}
 	// Local clusters differ only in their ports.
-	if host := c.Host(); host == "127.0.0.1" || host == "localhost" {
+	if c.IsLocal() {
 		return c.URL().Host
 	}
 	return cmp.Or(c.Host(), "unnamed")
@@ -57,10 +61,35 @@ func (c Cluster) Called(name string) bool { return name == c.Name || name == c.A
 // Host is the server's name or address, in lower case and without a port.
 func (c Cluster) Host() string { return hostname(parseServer(c.Server).Hostname()) }
 
-// Identity returns c without its CA, for output.
+// Identity returns c without its CA and its other addresses, for output.
 func (c Cluster) Identity() Cluster {
-	c.CA = nil
+	c.CA, c.Also = nil, nil
 	return c
+}
+
+// With returns c with those of these addresses that it lacks. The first becomes its server.
+func (c Cluster) With(addresses ...Cluster) Cluster {
+	for _, at := range addresses {
+		listed := func(other Cluster) bool {
+			return origin(other.URL()) == origin(at.URL()) && path(other.URL()) == path(at.URL())
+		}
+		switch {
+		case at.Server == "":
+		case c.Server == "":
+			c.Server, c.TLSName, c.CA = at.Server, at.TLSName, at.CA
+		case !listed(c) && !slices.ContainsFunc(c.Also, listed):
+			c.Also = append(slices.Clip(c.Also), at)
+		}
+	}
+	return c
+}
+
+// CAAt returns the CA of the address at which c is the target.
+func (c Cluster) CAAt(target Cluster) []byte {
+	if at, ok := Find(c.Also, target); ok {
+		return at.CA
+	}
+	return c.CA
 }
 
 // Same reports whether a and b are one cluster.
@@ -68,35 +97,54 @@ func Same(a, b Cluster) bool {
 	if a.Server == "" || b.Server == "" {
 		return sameName(a, b)
 	}
+	return sameServer(a, b) ||
+		slices.ContainsFunc(a.Also, func(at Cluster) bool { return sameServer(at, b) }) ||
+		slices.ContainsFunc(b.Also, func(at Cluster) bool { return sameServer(a, at) })
+}
+
+func sameServer(a, b Cluster) bool {
 	if ha, hb := a.EKSHost(), b.EKSHost(); ha != "" && hb != "" {
 		return ha == hb
 	}
+	if ma, ok := a.membership(); ok {
+		mb, ok := b.membership()
+		return ok && ma.is(mb)
+	}
 	ua, ub := parseServer(a.Server), parseServer(b.Server)
-	if path(ua) != path(ub) || a.Behind != "" && b.Behind != "" && a.Behind != b.Behind {
+	if path(ua) != path(ub) || apartBehind(a, b) {
 		return false
+	}
+	// tsh's local proxy has a CA of its own.
+	if origin(ua) == origin(ub) && a.behind() != "" && b.behind() != "" {
+		return true
 	}
 	if len(certificates(a.CA)) == 0 || len(certificates(b.CA)) == 0 {
 		return origin(ua) == origin(ub)
 	}
 	// A CA can sign for many clusters, so it also takes the same address or a tunnel to it.
-	return shareCA(a, b) && (origin(ua) == origin(ub) || tunnels(a, b) || tunnels(b, a))
+	return ShareCA(a, b) && (origin(ua) == origin(ub) || tunnels(a, b) || tunnels(b, a))
 }
 
 // tunnels reports whether a can be another way to b's address.
 func tunnels(a, b Cluster) bool {
-	return a.isLocal() && (!b.IsLoopback() || b.isLocal() && a.URL().Port() == b.URL().Port()) || hostname(a.TLSName) == b.Host()
+	return a.IsLocal() && (!b.IsLoopback() && !b.IsLocal() || b.IsLocal() && a.URL().Port() == b.URL().Port()) || hostname(a.TLSName) == b.Host()
 }
 
-func (c Cluster) isLocal() bool {
+// agree reports whether two values are equal, as far as they are known.
+func agree(a, b string) bool { return a == "" || b == "" || a == b }
+
+// IsLocal reports whether the server has one of the usual names of this machine.
+func (c Cluster) IsLocal() bool {
 	return slices.Contains([]string{"localhost", "127.0.0.1", "::1", "0.0.0.0"}, c.Host())
 }
 
 // MayShareAServer reports whether two addresses could be one cluster's, which only its certificate can show.
 func MayShareAServer(a, b Cluster) bool {
-	return a.Host() != b.Host() && (a.EKSHost() == "" || b.EKSHost() == "") && path(a.URL()) == path(b.URL()) && shareCA(a, b)
+	return a.Host() != b.Host() && (a.EKSHost() == "" || b.EKSHost() == "") && path(a.URL()) == path(b.URL()) && !apartBehind(a, b) && ShareCA(a, b)
 }
 
-func shareCA(a, b Cluster) bool {
+// ShareCA reports whether some CA signs for both.
+func ShareCA(a, b Cluster) bool {
 	theirs := certificates(b.CA)
 	return slices.ContainsFunc(certificates(a.CA), func(der []byte) bool {
 		return slices.ContainsFunc(theirs, func(other []byte) bool { return bytes.Equal(der, other) })
@@ -142,7 +190,7 @@ func sameName(a, b Cluster) bool {
 	case a.ARN != "" && a.Server == "" && b.Server != "", b.ARN != "" && b.Server == "" && a.Server != "":
 		return false
 	}
-	return a.Name != "" && a.Name == b.Name && (a.Region == "" || b.Region == "" || a.Region == b.Region)
+	return a.Name != "" && a.Name == b.Name && agree(a.Region, b.Region)
 }
 
 // parseServer reads a server as client-go does: the scheme may be left out.

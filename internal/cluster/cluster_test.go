@@ -3,6 +3,7 @@ package cluster
 import (
 	"bytes"
 	"encoding/pem"
+	"strings"
 	"testing"
 )
 
@@ -41,6 +42,16 @@ func TestSame(t *testing.T) {
 		"one CA, one local port":    {Cluster{Server: "https://127.0.0.1:1", CA: a}, Cluster{Server: "https://localhost:1", CA: a}, true},
 		"one CA, by server name":    {Cluster{Server: "https://x", CA: a}, Cluster{Server: "https://y", TLSName: "X", CA: a}, true},
 		"two behind one URL":        {Cluster{Server: "https://x", CA: a, Behind: "dev"}, Cluster{Server: "https://x", CA: a, Behind: "prod"}, false},
+		"two Teleport clusters":     {Cluster{Server: "https://x", Behind: "dev@eu"}, Cluster{Server: "https://x", Behind: "dev@us"}, false},
+		"an older record":           {Cluster{Server: "https://x", Behind: "dev"}, Cluster{Server: "https://x", Behind: "dev@us"}, true},
+		"tsh's local proxy":         {Cluster{Server: "https://x", CA: a, Behind: "dev@eu"}, Cluster{Server: "https://x", CA: b, TLSName: "646576.eu"}, true},
+		"two at that proxy":         {Cluster{Server: "https://x", CA: a, TLSName: "70726f64.eu"}, Cluster{Server: "https://x", CA: a, TLSName: "646576.eu"}, false},
+		"two there, hashed":         {Cluster{Server: "https://x", CA: a, TLSName: "k" + strings.Repeat("a", 52) + ".eu"}, Cluster{Server: "https://x", CA: a, TLSName: "k" + strings.Repeat("b", 52) + ".eu"}, false},
+		"two server names":          {Cluster{Server: "https://x", CA: a, TLSName: "api.eu"}, Cluster{Server: "https://x", CA: a, TLSName: "kube.eu"}, true},
+		"k3d on every address":      {Cluster{Server: "https://0.0.0.0:1", CA: a}, Cluster{Server: "https://127.0.0.1:1", CA: a}, true},
+		"k3d on another port":       {Cluster{Server: "https://0.0.0.0:1", CA: a}, Cluster{Server: "https://127.0.0.1:2", CA: a}, false},
+		"its other address":         {Cluster{Server: "https://x", Also: []Cluster{{Server: "https://y"}}}, Cluster{Server: "https://y"}, true},
+		"one private address":       {Cluster{Server: "https://x", Also: []Cluster{{Server: "10.0.0.2"}}}, Cluster{Server: "https://y", Also: []Cluster{{Server: "10.0.0.2"}}}, false},
 		"kind re-created on a port": {Cluster{Server: "https://127.0.0.1:6443", CA: a}, Cluster{Server: "https://127.0.0.1:6443", CA: b}, false},
 		"Rancher paths":             {Cluster{Server: "https://r/k8s/clusters/1", CA: a}, Cluster{Server: "https://r/k8s/clusters/2", CA: a}, false},
 		"bare address":              {Cluster{Server: "203.0.113.7", CA: a}, Cluster{Server: "https://203.0.113.7:443/"}, true},

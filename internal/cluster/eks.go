@@ -86,11 +86,12 @@ func (c Cluster) InAccount(account string) Cluster {
 	return other
 }
 
-// FromURL returns the cluster at a URL that a user typed.
+// FromURL returns the cluster at a URL that a user typed, or that Locator gave.
 func FromURL(s string) (Cluster, bool) {
+	s, behind, _ := strings.Cut(s, "#")
 	c := Cluster{Server: s}
 	if !strings.Contains(s, "://") || c.Host() == "" {
 		return Cluster{}, false
 	}
-	return Cluster{Server: c.URL().String()}, true
+	return Cluster{Server: c.URL().String(), Behind: behind}, true
 }

@@ -52,7 +52,7 @@ func (a Asker) Born(target cluster.Cluster) (born time.Time) {
 // API returns a way to read from the target.
 func (a Asker) API(target cluster.Cluster) (*probe.API, error) {
 	// A provider's own exec block sends neither the CA nor, without --server, the server.
-	if len(target.CA) == 0 && !a.access.Insecure {
+	if len(target.CA) == 0 && !a.access.Insecure && !target.HasPublicCertificate() {
 		target = a.complete(target)
 	}
 	if target.Server == "" {
@@ -77,7 +77,7 @@ func (a Asker) complete(target cluster.Cluster) cluster.Cluster {
 		known = append([]cluster.Cluster{now}, known...)
 	}
 	if c, ok := cluster.Find(known, target); ok && target.Server != "" {
-		target.CA = c.CA
+		target.CA = c.CAAt(target)
 	} else if ok {
 		return c
 	}

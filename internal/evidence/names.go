@@ -31,7 +31,7 @@ func One(name string, fits []cluster.Cluster) (cluster.Cluster, error) {
 	}
 	var list []string
 	for _, c := range fits {
-		list = append(list, fmt.Sprintf("%s (%s)", cmp.Or(c.ARN, c.Label()), c.Server))
+		list = append(list, fmt.Sprintf("%s (%s)", cmp.Or(c.ARN, c.Label()), c.Locator()))
 	}
 	return cluster.Cluster{}, fmt.Errorf("%q fits %s; give an ARN or a URL", name, strings.Join(list, " and "))
 }

@@ -50,7 +50,7 @@ func Pin(ev *evidence.Evidence, names []string, add bool, wider config.Wider) (P
 			}
 			if intent := c.Intent(); !intent.Pending && intent.Line != verdict.Hint {
 				for _, meant := range intent.Clusters {
-					if known, err := ev.Kubeconfigs.Lookup(cmp.Or(meant.ARN, meant.Server, meant.Label())); err == nil {
+					if known, err := ev.Kubeconfigs.Lookup(cmp.Or(meant.ARN, meant.Locator(), meant.Label())); err == nil {
 						pins = with(pins, known)
 					}
 				}
@@ -89,7 +89,7 @@ func place(root *terraform.Root, wider *config.Wider) (at config.Place, err erro
 // with adds a cluster by its ARN, which survives re-creation, or else by its URL.
 // A tunnel's own address would mean nothing on a colleague's machine.
 func with(pins []string, c cluster.Cluster) []string {
-	pin := c.Server
+	pin := c.Locator()
 	if host := c.EKSHost(); host != "" && host != c.Host() {
 		pin = "https://" + host
 	}

@@ -87,7 +87,8 @@ func entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self s
 	case !found && c.ARN != "" && !c.Addable():
 		err = fmt.Errorf("EKS gives no endpoint for %s; if it is being created, wait and run this again", c.Label())
 	case !found && !c.Addable():
-		err = fmt.Errorf("no context points at %s; add one with its provider's own tool, then run this again", c.Label())
+		tool := cmp.Or(terraform.EntryCommand(c), "its provider's own tool")
+		err = fmt.Errorf("no context points at %s; get one with %s, then run this again", c.Label(), tool)
 	case !found:
 		profile, role := awsIdentity(ev, c)
 		context.Name, err = guard.AddEKS(paths, c, profile, role, self)

@@ -14,15 +14,28 @@ type attributes map[string]string
 
 // attributePaths holds each attribute that is read, and each path that leads to one.
 var attributePaths = sync.OnceValue(func() map[string]bool {
-	keys := slices.Concat([]string{"name", "arn"}, objectAttributes)
+	keys := slices.Concat([]string{"arn", memberLink}, objectAttributes, kubeconfigAttributes())
 	for _, t := range clusterTypes {
-		keys = append(append(keys, t.endpoints...), t.ca, t.private[0])
+		keys = append(append(keys, t.endpoints...), t.nameAttribute(), t.ca, t.private[0])
+	}
+	for _, block := range usualBlocks {
+		for _, name := range usualAccess {
+			keys = append(keys, block+name)
+		}
 	}
 	for _, path := range remoteSettings() {
 		keys = append(keys, storedSetting(path))
 	}
 	return withParents(keys)
 })
+
+func kubeconfigAttributes() []string {
+	keys := slices.Clone(usualKubeconfigs)
+	for _, t := range clusterTypes {
+		keys = append(keys, t.kubeconfigs...)
+	}
+	return keys
+}
 
 // outputPaths is attributePaths for outputs, which only the code can say are no secrets.
 func outputPaths(wanted []string) map[string]bool {
@@ -55,17 +68,23 @@ func leadsToAttribute(path string) bool { return attributePaths()[path] }
 // wants reports whether there is a use for another instance of r, of which
 // pending have been read already.
 func (s *State) wants(r stateResource, pending int) bool {
-	return IsCluster(r.kind) || r.kind == remoteState && len(s.Wanted) > 0 ||
+	return hasRow(r.kind) || r.kind == gkeMembership || r.kind == remoteState && len(s.Wanted) > 0 ||
 		isObject(r) && (r.provider == "" || s.objectsOf(r.provider)+pending < objectsPerProvider)
 }
 
 func (s *State) add(r stateResource, i instance) {
 	t, isCluster := clusterTypes[r.kind]
+	s.fleet.note(r.kind, r.address(i), i.attributes)
 	switch {
-	case isCluster && r.mode == "data":
-		s.Read = append(s.Read, t.read(i.attributes, r.address(i))...)
+	case isCluster && (r.mode == "data" || t.reads):
+		s.Read = append(s.Read, t.read(i.attributes, r.address(i)))
 	case isCluster:
-		s.Managed = append(s.Managed, t.read(i.attributes, r.address(i))...)
+		s.Managed = append(s.Managed, t.read(i.attributes, r.address(i)))
+	case isUnlisted(r.kind):
+		// State does not show whether it made that cluster or was told of it, so it only counts as read.
+		if c, ok := readUnlisted(i.attributes, r.address(i)); ok {
+			s.Read = append(s.Read, c)
+		}
 	case r.kind == remoteState && len(s.Wanted) > 0:
 		s.Remotes = append(s.Remotes, storedRemote(r.address(i), i.attributes, s.Wanted))
 	case isObject(r):

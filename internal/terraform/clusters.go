@@ -1,83 +1,138 @@
 package terraform
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
+	"net"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"kguard/internal/cluster"
 )
 
-// clusterType says where a resource type, and the data source of the same name,
-// keeps a cluster's identity.
-type clusterType struct {
-	// endpoints are the attributes that may hold a URL or a bare address.
-	endpoints []string
-	// ca is the attribute that holds the CA, in PEM or base64.
-	ca string
-	// private is an attribute and the value that makes the endpoint private.
-	private [2]string
-	// cloud is set where a hostname can show it. The name and arn of an EKS cluster are EKS's.
-	cloud cluster.Cloud
-}
-
-var clusterTypes = map[string]clusterType{
-	"aws_eks_cluster": {
-		endpoints: []string{"endpoint"}, ca: "certificate_authority.0.data", cloud: cluster.EKS,
-		private: [2]string{"vpc_config.0.endpoint_public_access", "false"},
-	},
-	"awscc_eks_cluster": {
-		endpoints: []string{"endpoint"}, ca: "certificate_authority_data", cloud: cluster.EKS,
-		private: [2]string{"resources_vpc_config.endpoint_public_access", "false"},
-	},
-	"google_container_cluster": {
-		endpoints: []string{
-			"endpoint", "private_cluster_config.0.private_endpoint", "private_cluster_config.0.public_endpoint",
-			"control_plane_endpoints_config.0.dns_endpoint_config.0.endpoint",
-		},
-		ca: "master_auth.0.cluster_ca_certificate", cloud: cluster.GKE,
-		private: [2]string{"private_cluster_config.0.enable_private_endpoint", "true"},
-	},
-	"azurerm_kubernetes_cluster": {
-		endpoints: []string{"kube_config.0.host"}, ca: "kube_config.0.cluster_ca_certificate", cloud: cluster.AKS,
-		private: [2]string{"private_cluster_enabled", "true"},
-	},
-	"digitalocean_kubernetes_cluster": {endpoints: []string{"kube_config.0.host"}, ca: "kube_config.0.cluster_ca_certificate", cloud: cluster.DOKS},
-	"kind_cluster":                    {endpoints: []string{"endpoint"}, ca: "cluster_ca_certificate"},
-}
-
-// IsCluster reports whether a resource type is a cluster.
-func IsCluster(kind string) bool {
-	_, ok := clusterTypes[kind]
-	return ok
-}
-
-// IsEKS reports whether a resource type is an EKS cluster.
-func IsEKS(kind string) bool { return clusterTypes[kind].cloud == cluster.EKS }
-
-// read returns the cluster once for each of its endpoints, or once with none, as
-// for an instance whose creation failed.
-func (t clusterType) read(a attributes, address string) []cluster.Cluster {
-	c := cluster.Cluster{Alias: a["name"]}
-	if t.cloud == cluster.EKS {
+// read returns the cluster with all of its addresses. It has none if its creation failed.
+func (t clusterType) read(a attributes, address string) cluster.Cluster {
+	c := cluster.Cluster{Alias: a[t.nameAttribute()]}
+	switch t.cloud {
+	case cluster.EKS:
 		c, _ = cluster.FromARN(a["arn"])
 		c.Name = cmp.Or(c.Name, a["name"])
+	case cluster.Minikube, cluster.K3d:
+		c.Cloud = t.cloud
 	}
 	c.Source, c.Private = address, t.private[0] != "" && a[t.private[0]] == t.private[1]
-	if c.CA = []byte(a[t.ca]); !strings.Contains(a[t.ca], "-----BEGIN") {
-		// A CA that does not decode leaves the endpoint to decide.
-		c.CA, _ = base64.StdEncoding.DecodeString(a[t.ca])
+	for _, key := range t.kubeconfigs {
+		c = c.With(serversIn(a[key])...)
 	}
-	var clusters []cluster.Cluster
 	for _, key := range t.endpoints {
-		if at := c; a[key] != "" {
-			at.Server = a[key]
-			at.Server = at.URL().String()
-			clusters = append(clusters, at)
+		server := a[key]
+		if server != "" && t.port != "" && !strings.Contains(server, ":") {
+			server = net.JoinHostPort(server, t.port)
+		}
+		c = c.With(serverAt(server, a[t.ca]))
+	}
+	return c
+}
+
+// readUnlisted is the general rule. It finds a kubeconfig for one cluster, or a host with its CA and a credential.
+func readUnlisted(a attributes, address string) (c cluster.Cluster, ok bool) {
+	var servers []cluster.Cluster
+	for _, key := range usualKubeconfigs {
+		if in := serversIn(a[key]); len(in) == 1 {
+			servers = append(servers, in...)
 		}
 	}
-	if len(clusters) == 0 {
-		return []cluster.Cluster{c}
+	for _, in := range usualBlocks {
+		if ca := a[in+"cluster_ca_certificate"]; ca != "" && a[in+"client_key"]+a[in+"token"] != "" {
+			servers = append(servers, serverAt(cmp.Or(a[in+"host"], a[in+"endpoint"]), ca))
+		}
 	}
-	return clusters
+	c = cluster.Cluster{Alias: a["name"], Source: address}.With(servers...)
+	return c, c.Server != ""
+}
+
+// serversIn reads the clusters of a kubeconfig, and nothing of its users.
+func serversIn(kubeconfig string) (servers []cluster.Cluster) {
+	if kubeconfig == "" {
+		return nil
+	}
+	var config struct {
+		Clusters []struct {
+			Cluster struct {
+				Server  string `yaml:"server"`
+				TLSName string `yaml:"tls-server-name"`
+				CA      string `yaml:"certificate-authority-data"`
+			} `yaml:"cluster"`
+		} `yaml:"clusters"`
+	}
+	if yaml.Unmarshal(decoded(kubeconfig), &config) != nil {
+		return nil // its error could quote a key
+	}
+	for _, entry := range config.Clusters {
+		server := serverAt(entry.Cluster.Server, entry.Cluster.CA)
+		server.TLSName = entry.Cluster.TLSName
+		servers = append(servers, server)
+	}
+	return servers
+}
+
+// decoded undoes base64, which neither PEM nor YAML can be mistaken for.
+func decoded(text string) []byte {
+	if data, err := base64.StdEncoding.DecodeString(text); err == nil {
+		return data
+	}
+	return []byte(text)
+}
+
+// serverAt keeps no password and no key. A CA that is left out leaves the address to decide.
+func serverAt(server, ca string) cluster.Cluster {
+	if gateway, ok := cluster.FromMembership(server); ok {
+		return gateway
+	}
+	c := cluster.Cluster{Server: server, CA: decoded(ca)}
+	if server != "" {
+		c.Server = c.URL().String()
+	}
+	if c.HasPublicCertificate() || bytes.Contains(c.CA, []byte("PRIVATE KEY")) {
+		c.CA = nil
+	}
+	return c
+}
+
+const (
+	gkeCluster    = "google_container_cluster"
+	gkeMembership = "google_gke_hub_membership"
+	memberLink    = "endpoint.0.gke_cluster.0.resource_link"
+)
+
+// fleet joins GKE clusters to the memberships that are resources of their own. A cluster
+// shows such a membership itself only once it has been refreshed.
+type fleet struct {
+	// clusters has the IDs of GKE clusters by their addresses, and gateways has memberships by those IDs.
+	clusters map[string]string
+	gateways map[string]cluster.Cluster
+}
+
+func (f *fleet) note(kind, address string, a attributes) {
+	if kind != gkeCluster && kind != gkeMembership {
+		return
+	}
+	if f.clusters == nil {
+		f.clusters, f.gateways = map[string]string{}, map[string]cluster.Cluster{}
+	}
+	if kind == gkeCluster {
+		f.clusters[address] = a["id"]
+	} else if _, id, ok := strings.Cut(a[memberLink], "projects/"); ok {
+		f.gateways["projects/"+strings.Replace(id, "/zones/", "/locations/", 1)], _ = cluster.FromMembership(a["id"])
+	}
+}
+
+func (f *fleet) join(lists ...[]cluster.Cluster) {
+	for _, clusters := range lists {
+		for i, c := range clusters {
+			clusters[i] = c.With(f.gateways[f.clusters[c.Source]])
+		}
+	}
 }

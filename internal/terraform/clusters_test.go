@@ -3,6 +3,8 @@ package terraform
 import (
 	"encoding/base64"
 	"fmt"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -21,36 +23,76 @@ func stateOf(t *testing.T, mode, kind string, attributes ...string) State {
 	return state
 }
 
-func TestEveryKindOfCluster(t *testing.T) {
-	const ca = "-----BEGIN CERTIFICATE-----\nY2E=\n-----END CERTIFICATE-----\n"
-	fill := strings.NewReplacer("B64", fmt.Sprintf("%q", base64.StdEncoding.EncodeToString([]byte(ca))), "PEM", fmt.Sprintf("%q", ca))
-	const kubeConfig = `{"name": "c", "kube_config": [{"host": "https://h", "cluster_ca_certificate": B64, "client_key": "s3cret"}]}`
-	cases := map[string]string{
-		"aws_eks_cluster":   `{"name": "c", "endpoint": "https://h", "certificate_authority": [{"data": B64}]}`,
-		"awscc_eks_cluster": `{"name": "c", "endpoint": "https://h", "certificate_authority_data": B64}`,
-		"google_container_cluster": `{"name": "c", "endpoint": "h", "master_auth": [{"cluster_ca_certificate": B64, "client_key": "s3cret"}],
-			"private_cluster_config": [{"private_endpoint": "10.0.0.2"}], "control_plane_endpoints_config": [{"dns_endpoint_config": [{"endpoint": "x.gke.goog"}]}]}`,
-		"azurerm_kubernetes_cluster":      kubeConfig,
-		"digitalocean_kubernetes_cluster": kubeConfig,
-		"kind_cluster":                    `{"name": "c", "endpoint": "https://h", "cluster_ca_certificate": PEM, "client_key": "s3cret"}`,
-	}
-	for kind := range clusterTypes {
-		want := []string{"https://h"}
-		if kind == "google_container_cluster" {
-			want = append(want, "https://10.0.0.2", "https://x.gke.goog")
-		}
-		state := stateOf(t, "managed", kind, fill.Replace(cases[kind]))
-		var servers []string
-		for _, c := range state.Managed {
-			if servers = append(servers, c.Server); string(c.CA) != ca || c.Label() != "c" {
-				t.Errorf("%s: %+v", kind, c)
+func TestTheGeneralRule(t *testing.T) {
+	const (
+		entry      = `{cluster: {server: 'https://me:s3cret@h'}}`
+		kubeconfig = `"{clusters: [` + entry + `], users: [{user: {token: s3cret}}]}"`
+		access     = `"host": "https://h", "cluster_ca_certificate": "Y2E="`
+	)
+	for _, tc := range []struct {
+		kind, attributes string
+		found            bool
+	}{
+		{"exoscale_sks_kubeconfig", `{"kubeconfig": ` + kubeconfig + `}`, true},
+		{"acme_platform", `{"kube_config": "` + base64.StdEncoding.EncodeToString([]byte(`clusters: [`+entry+`]`)) + `"}`, true},
+		{"acme_platform", `{` + access + `, "client_key": "s3cret"}`, true},
+		{"acme_platform", `{"kube_config": [{` + access + `, "token": "s3cret"}]}`, true},
+		{"acme_platform", `{` + access + `}`, false},
+		{"acme_platform", `{"kubeconfig": "~/.kube/config"}`, false},
+		{"acme_platform", `{"kubeconfig": "{clusters: [` + entry + `, ` + entry + `]}"}`, false},
+		{"acme_platform", `{"id": "` + strings.Repeat("x", 2<<20) + `"}`, false},
+		{"acme_secret", `{"kubeconfig": ` + kubeconfig + `}`, false},
+		{"kubernetes_secret_v1", `{"data": {"kubeconfig": ` + kubeconfig + `}}`, false},
+		{"local_file", `{"content": ` + kubeconfig + `}`, false},
+		{"github_repository_file", `{"content": ` + kubeconfig + `}`, false},
+		{"vault_kv_secret_v2", `{"data": {"kubeconfig": ` + kubeconfig + `}}`, false},
+		{"aws_ssm_parameter", `{"value": ` + kubeconfig + `}`, false},
+		{"aws_secretsmanager_secret_version", `{"secret_string": ` + kubeconfig + `}`, false},
+		{"terraform_data", `{"input": {"value": ` + kubeconfig + `}}`, false},
+		{"terraform_remote_state", `{"outputs": {"value": {"kubeconfig": ` + kubeconfig + `}}}`, false},
+		{"null_resource", `{"triggers": {` + access + `, "token": "s3cret"}}`, false},
+		{"helm_release", `{"values": [` + kubeconfig + `]}`, false},
+		{"argocd_cluster", `{"server": "https://h", "config": [{"bearer_token": "s3cret", "tls_client_config": [{"ca_data": "Y2E="}]}]}`, false},
+	} {
+		for _, mode := range []string{"managed", "data"} {
+			state := stateOf(t, mode, tc.kind, tc.attributes)
+			found := len(state.Read) == 1 && state.Read[0].Server == "https://h"
+			if found != tc.found || !found && len(state.Read) > 0 || len(state.Managed) > 0 || strings.Contains(fmt.Sprint(state), "s3cret") {
+				t.Errorf("%s %s %.80s: %+v", mode, tc.kind, tc.attributes, state)
 			}
 		}
-		if !slices.Equal(servers, want) || strings.Contains(fmt.Sprint(state), "s3cret") {
-			t.Errorf("%s: %+v", kind, state)
-		}
-		if state := stateOf(t, "data", kind, fill.Replace(cases[kind])); len(state.Managed) != 0 || len(state.Read) != len(want) {
-			t.Errorf("data %s: %+v", kind, state)
+	}
+}
+
+func TestAKeyBesideACAIsNotKept(t *testing.T) {
+	state := stateOf(t, "managed", "kind_cluster", `{"endpoint": "https://h", "cluster_ca_certificate": "-----BEGIN PRIVATE KEY-----"}`)
+	if c := state.Managed[0]; c.Server != "https://h" || c.CA != nil {
+		t.Errorf("kept %+v", c)
+	}
+}
+
+func TestTheDocsListEveryKind(t *testing.T) {
+	page, err := os.ReadFile("../../docs/clusters.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want, got []string
+	for kind, row := range clusterTypes {
+		want = append(want, fmt.Sprint(kind, " ", map[bool]string{false: "manages", true: "reads"}[row.reads], " ", row.entry))
+	}
+	for _, cells := range regexp.MustCompile("(?m)^\\|[^|]+\\| `(\\w+)` \\| (\\w+) \\| `(.+)` \\|$").FindAllStringSubmatch(string(page), -1) {
+		got = append(got, strings.Join(cells[1:], " "))
+	}
+	slices.Sort(want)
+	if slices.Sort(got); !slices.Equal(got, want) {
+		t.Errorf("the page has\n%s\nand the table has\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func TestEveryKindHasASample(t *testing.T) {
+	for kind := range clusterTypes {
+		if _, err := os.Stat("testdata/clusters/" + kind + ".json"); err != nil {
+			t.Error(err)
 		}
 	}
 }

@@ -114,7 +114,7 @@ func hostOf(v route.Value) route.Value {
 	if strings.Contains(v.Text(), "@") {
 		v.Texts = []string{cluster.Cluster{Server: v.Text()}.URL().String()}
 	}
-	isEndpoint := regexp.MustCompile(`(?i)endpoint|host|server|url|kube_?(admin_)?config|fqdn|private_cluster_config`).MatchString
+	isEndpoint := regexp.MustCompile(`(?i)endpoint|host|server|url|kube_?(admin_)?config|fqdn|private_cluster_config|kubernetes_client_configuration|^(credentials|master|content)$`).MatchString
 	if from := v.From; from != nil && (from.Altered || from.Output == "") && !isEndpoint(from.Attribute+from.Output) {
 		v.From = nil // such as a proxy's address with the cluster's name in it
 	}

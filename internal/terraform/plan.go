@@ -185,7 +185,7 @@ func (p *Plan) keepPrior(m priorModule) {
 		}
 		if r.Mode == tfjson.ManagedResourceMode {
 			p.Prior = append(p.Prior, r.Address)
-		} else if IsCluster(r.Type) || r.Type == remoteState {
+		} else if hasRow(r.Type) || r.Type == remoteState {
 			p.reads = append(p.reads, r)
 		}
 	}
@@ -199,7 +199,7 @@ func (p *Plan) Reads(remotes []route.Remote) (fresh route.Stored) {
 	for _, r := range p.reads {
 		if t, ok := clusterTypes[r.Type]; ok {
 			if a, err := attributesOf(r.Values, nil); err == nil {
-				fresh.Read = append(fresh.Read, t.read(a, r.Address)...)
+				fresh.Read = append(fresh.Read, t.read(a, r.Address))
 			}
 		} else if i := slices.IndexFunc(remotes, func(remote route.Remote) bool { return remote.Address == r.Address }); i >= 0 {
 			wanted := slices.Sorted(maps.Keys(remotes[i].Outputs))
@@ -272,7 +272,7 @@ func ParsePlan(data []byte) (*Plan, error) {
 			continue
 		}
 		change := Change{Address: c.Address, Type: c.Type, Actions: c.Change.Actions, Reason: c.Reason, Unknown: unknownIn(c.Change.Unknown)}
-		if IsCluster(c.Type) {
+		if IsCluster(c.Type) && !clusterTypes[c.Type].namesakes {
 			before := placeOf(c.Change.Before)
 			change.KeepsName = before.Name != "" && before == placeOf(c.Change.After)
 		}

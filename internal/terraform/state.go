@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -37,6 +38,9 @@ type State struct {
 	// Listed are the addresses of its Kubernetes objects, node groups and Fargate
 	// profiles, without their own keys. They are for check, and are never recorded.
 	Listed []string `json:"-"`
+
+	// fleet is only of use while it is being read.
+	fleet fleet
 }
 
 // Equal reports whether two states would be recorded alike.
@@ -76,6 +80,8 @@ func ParseState(r io.Reader, wanted ...string) (State, error) {
 	case p.version != 3 && p.version != 4:
 		return State{}, errors.New("is not a Terraform state of version 3 or 4")
 	}
+	p.state.fleet.join(p.state.Managed, p.state.Read)
+	p.state.fleet = fleet{}
 	return p.state, nil
 }
 
@@ -87,6 +93,8 @@ type stateParser struct {
 	state   State
 	// outputs holds the paths that lead to the outputs that are wanted.
 	outputs map[string]bool
+	// unlisted is set within a resource that may be anything, so that no length of its attributes is an error.
+	unlisted bool
 }
 
 // whole reads a value that is of no use if it was clipped.
@@ -197,11 +205,18 @@ func (p *stateParser) resource() error {
 			return whole(p, &r.provider)
 		case "instances":
 			// The type comes first, unless a tool such as jq has sorted the keys.
+			p.unlisted = isUnlisted(r.kind)
+			defer func() { p.unlisted = false }()
 			return p.array(func() error {
-				if exists = true; r.kind != "" && !p.state.wants(r, len(instances)) {
+				if exists = true; r.kind != "" && !p.unlisted && !p.state.wants(r, len(instances)) {
 					return p.dec.SkipValue()
 				}
 				i, err := p.instance()
+				if p.unlisted {
+					if _, ok := readUnlisted(i.attributes, ""); !ok {
+						return err
+					}
+				}
 				if instances = append(instances, i); len(instances) > maxListed {
 					return safefile.Past("%d instances of a resource", maxListed)
 				}
@@ -296,6 +311,9 @@ func (p *stateParser) flatten(into attributes, path string) error {
 	}
 	token, err := p.dec.ReadToken()
 	if p.strings != clipped {
+		if p.unlisted || slices.Contains(kubeconfigAttributes(), path) {
+			return err // it is no cluster's
+		}
 		return errLongText
 	}
 	if err == nil && token.Kind() != 'n' {

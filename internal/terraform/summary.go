@@ -17,7 +17,7 @@ import (
 
 // Summarise evaluates what a configuration says of clusters.
 func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
-	s := summary{sources: config.Resources(func(kind string) bool { return IsCluster(kind) || kind == remoteState })}
+	s := summary{sources: config.Resources(func(kind string) bool { return hasRow(kind) || kind == remoteState })}
 	if err := config.Err(); err != nil {
 		return route.Config{}, err // what was found up to a limit is too much to judge
 	}
@@ -25,8 +25,8 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 	witnesses := sync.OnceValue(func() map[string][]string { return witnessesOf(config) })
 	for _, resource := range s.sources {
 		if t, ok := clusterTypes[resource.Type]; ok {
-			d := route.Declared{Address: resource.Address, Cloud: t.cloud, Data: resource.Data, Imported: resource.Imported}
-			if d.Name, d.Region = s.value(resource, "name"), s.value(resource, "region"); !d.Region.Set && t.cloud == cluster.EKS {
+			d := route.Declared{Address: resource.Address, Cloud: t.cloud, Data: resource.Data || t.reads, Imported: resource.Imported}
+			if d.Name, d.Region = s.value(resource, t.nameAttribute()), s.value(resource, "region"); !d.Region.Set && t.cloud == cluster.EKS {
 				d.Region = s.value(resource.Provider(), "region")
 			}
 			if resource.Type == awsCluster {
@@ -149,7 +149,7 @@ func isShortWord(s string) bool {
 func (s *summary) source(origins []eval.Origin) (one *route.Source) {
 	var remote *eval.Resource
 	for _, o := range origins {
-		if !IsCluster(o.Type) && o.Type != remoteState {
+		if !hasRow(o.Type) && o.Type != remoteState {
 			return nil
 		}
 		for _, resource := range s.sources {

@@ -90,7 +90,7 @@ func Read(argv []string, env process.Env) Command {
 			c.Cluster = option(rest, "--cluster-id", "-i")
 			c.Region, c.Role = option(rest, "--region"), option(rest, "--role", "-r")
 		case program == "tsh":
-			c.Behind = option(rest, "--kube-cluster")
+			c.Behind = strings.TrimSuffix(option(rest, "--kube-cluster")+"@"+option(rest, "--teleport-cluster"), "@")
 		case len(rest) > 0 && rest[0] == "token" && !slices.Contains(rest, "--") && option(rest, "--cluster-name") != "" && strings.Contains(program, "kguard"):
 			c.Cluster, c.Native = option(rest, "--cluster-name"), i == 0
 			c.Region, c.Profile, c.Role = option(rest, "--region"), option(rest, "--profile"), option(rest, "--role-arn")
@@ -110,12 +110,16 @@ func split(argv []string) []string {
 	var words []string
 	for _, arg := range argv {
 		inner, err := shellquote.Split(strings.TrimPrefix(arg, "--exec="))
-		if err != nil || !slices.ContainsFunc(inner, isSigner) || !slices.Contains(inner, "get-token") && !slices.Contains(inner, "token") {
+		if err != nil || !slices.ContainsFunc(inner, isSigner) || !slices.ContainsFunc(inner, asksForToken) {
 			inner = []string{arg}
 		}
 		words = append(words, inner...)
 	}
 	return words
+}
+
+func asksForToken(word string) bool {
+	return word == "get-token" || word == "token" || word == "credentials"
 }
 
 // isSigner tells a command line from a value, such as a profile called "my token".

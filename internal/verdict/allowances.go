@@ -16,8 +16,14 @@ const clockSkew = 60 * time.Second
 // is reports whether the target is one of these clusters, also at another address or in a later life.
 func (t *trial) is(clusters []cluster.Cluster) bool {
 	return cluster.Has(clusters, t.target) || slices.ContainsFunc(clusters, func(c cluster.Cluster) bool {
-		return t.underARN(c) || cluster.MayShareAServer(c, t.target) && t.Network.Serves(t.target, c.Host())
+		return t.underARN(c) || t.restarted(c) || cluster.MayShareAServer(c, t.target) && t.Network.Serves(t.target, c.Host())
 	})
+}
+
+// restarted reports whether the target is where minikube's own context now has a cluster. State keeps its first address.
+func (t *trial) restarted(c cluster.Cluster) bool {
+	return c.Cloud == cluster.Minikube && cluster.ShareCA(c, t.target) &&
+		slices.ContainsFunc(t.Contexts(), func(context Context) bool { return context.Name == c.Alias && cluster.Same(context.Cluster, t.target) })
 }
 
 // underARN reports whether the target is what a cluster's ARN now stands for.

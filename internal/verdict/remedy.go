@@ -146,7 +146,7 @@ func (t *trial) switches(c cluster.Cluster, among []cluster.Cluster, kubeconfigs
 		case t.Root == nil, existing < 0 && c.ARN == "" && listed:
 			continue
 		case len(meant) == 0:
-			command = "KGUARD_CLUSTER=" + escape.Command(cmp.Or(c.ARN, c.Server, c.Name)) + " " + t.command("kguard", "use")
+			command = "KGUARD_CLUSTER=" + escape.Command(cmp.Or(c.ARN, c.Locator(), c.Name)) + " " + t.command("kguard", "use")
 		case len(meant) == 1 && cluster.Same(meant[0], c):
 			command = t.command("kguard", "use")
 		default:
@@ -204,7 +204,7 @@ func (t *trial) pinName() string {
 	if c, ok := cluster.Find(known, t.target); ok {
 		return reference(c, known)
 	}
-	return cmp.Or(t.target.ARN, t.target.Server)
+	return cmp.Or(t.target.ARN, t.target.Locator())
 }
 
 // forgetting returns the way on for objects whose cluster was destroyed. The premise says how sure that is.
@@ -255,5 +255,5 @@ func reference(c cluster.Cluster, others []cluster.Cluster) string {
 			return name
 		}
 	}
-	return cmp.Or(c.Server, c.ARN)
+	return cmp.Or(c.Locator(), c.ARN)
 }

@@ -148,11 +148,16 @@ func (t *trial) managed() ruling {
 		return pass(Managed, "this root manages "+t.target.Label())
 	case r.Choice == route.ByCode && (t.is(root.Reads) || t.hasRouteHome() || root.OwnPins && t.pinned()):
 		return pass(Managed, "its code names "+t.target.Label()+", beside this root's own cluster")
+	case t.target.IsLocal() && slices.ContainsFunc(root.Managed, hasNoAddress):
+		return silent
 	case len(root.Managed) == 0:
 		return refuse(Managed, refusal.NotCreatedYet, "this root has yet to create its own cluster", root.Creates...)
 	}
 	return t.only(Managed, "this root manages", root.Managed)
 }
+
+// hasNoAddress is true of a cluster that may be any on this machine.
+func hasNoAddress(c cluster.Cluster) bool { return c.Cloud == cluster.K3d && !c.Known() }
 
 // reads passes the clusters that the root reads or the route names.
 func (t *trial) reads() ruling {

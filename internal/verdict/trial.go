@@ -94,6 +94,9 @@ func (c Case) identify(t cluster.Cluster, signs string) cluster.Cluster {
 	if t.Server == "" || t.ARN != "" || !c.binds() && c.Protection == nil && !c.Network.NotFound(t.Host()) {
 		return t
 	}
+	if t.AtGateway() && t.Alias == "" {
+		t.Alias = c.entryFor(t, signs, cluster.Cluster{}).Alias // it tells which project the URL's number is
+	}
 	known, _ := cluster.Find(c.Named, t)
 	if c.Root != nil && known.Name == "" {
 		known, _ = cluster.Find(slices.Concat(c.Root.Managed, c.Root.Reads), t)
