@@ -247,3 +247,37 @@ func TestGKEAtGooglesOwnServers(t *testing.T) {
 		})
 	}
 }
+
+func TestObjectsAreAtEveryAddressOfTheirCluster(t *testing.T) {
+	state := strings.Replace(sample(t, "google_container_cluster"), `"resources": [`, `"resources": [{
+		"mode": "managed", "type": "kubernetes_manifest", "name": "app",
+		"provider": "provider[\"registry.terraform.io/hashicorp/kubernetes\"]", "instances": [{}]}, `, 1)
+	c := caseOf(t, `resource "google_container_cluster" "own" {}
+		provider "kubernetes" { host = google_container_cluster.own.control_plane_endpoints_config[0].dns_endpoint_config[0].endpoint }`, state, "")
+	if v := ask(c, "https://gke-0a1b.europe-west1.gke.goog", ""); v.Refusal != nil || v.Line != verdict.Objects {
+		t.Errorf("its DNS endpoint does not pass for its objects: %s", v.Because)
+	}
+	refused(t, c, "https://gke-ffff.europe-west1.gke.goog", "")
+}
+
+func TestAKubeconfigThatTheRunWillWrite(t *testing.T) {
+	for kind, attribute := range map[string]string{"civo_kubernetes_cluster": "kubeconfig", "talos_cluster_kubeconfig": "kubeconfig_raw"} {
+		code := fmt.Sprintf(`resource %q "own" {}
+			resource "local_file" "access" {
+				filename = "kubeconfig.yaml"
+				content  = %[1]s.own.%s
+			}
+			provider "kubernetes" { config_path = local_file.access.filename }`, kind, attribute)
+		t.Run(kind+" to be made", func(t *testing.T) {
+			c := caseOf(t, code, "", "")
+			if v := c.Foresee(c.Root.Routes()[0]); v.Refusal != nil {
+				t.Errorf("the run is refused: %s", v.Because)
+			}
+		})
+		t.Run(kind+" made", func(t *testing.T) {
+			c := caseOf(t, code, sample(t, kind), "")
+			passes(t, c, ownURL, ownCA)
+			refused(t, c, "https://other.example.test", otherCA)
+		})
+	}
+}
