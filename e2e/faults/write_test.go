@@ -15,6 +15,9 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
 	"kguard/e2e/standin"
 	"kguard/e2e/world"
 )
@@ -37,13 +40,31 @@ users:
 - name: robot
   user: {token: kept-token}
 `
+	certificateFile = `current-context: prod
+clusters:
+- name: prod
+  cluster: {server: "https://` + prodHost + `"}
+contexts:
+- name: prod
+  context: {cluster: prod, user: prod}
+users:
+- name: prod
+  user: {client-certificate-data: Y2VydGlmaWNhdGU=, client-key-data: Zmlyc3Qta2V5}
+- name: robot
+  user: {token: kept-token}
+`
+	// firstKey is the key of the fixtures' certificates.
+	firstKey, secondKey = "first-key", "second-key"
+
 	devState = `{"version":4,"serial":1,"lineage":"l","resources":[{"mode":"managed","type":"aws_eks_cluster","name":"dev","instances":[{"attributes":
 {"name":"dev","arn":"arn:aws:eks:us-west-2:111122223333:cluster/dev","endpoint":"https://` + devHost + `","certificate_authority":[{"data":%q}]}}]}]}`
 )
 
 var (
-	devToken  = []string{"token", "--server", "https://" + devHost, "--cluster-name", "dev", "--region", world.Region}
-	prodToken = []string{"token", "--server", "https://" + prodHost, "--cluster-name", "prod", "--region", world.Region}
+	installAll = []string{"install", "--all"}
+	pruneProd  = []string{"prune", "--yes", "prod"}
+	devToken   = []string{"token", "--server", "https://" + devHost, "--cluster-name", "dev", "--region", world.Region}
+	prodToken  = []string{"token", "--server", "https://" + prodHost, "--cluster-name", "prod", "--region", world.Region}
 )
 
 // newRootHome is also a root that manages dev, and is the intent. Its kubeconfig has only prod.
@@ -93,33 +114,53 @@ func isUsers(path string) bool { return !strings.Contains(path, "/kguard/") }
 // A writer is a command that writes files.
 type writer struct {
 	args []string
-	// first is run beforehand.
-	first []string
+	// kubeconfig replaces prodFile.
+	kubeconfig string
+	// first is run beforehand, in order.
+	first [][]string
+	// rewrite has a tool give the user prod another certificate after that.
+	rewrite bool
 	// code is what a whole run exits with.
 	code int
 }
 
 var writers = map[string]writer{
 	"install":   {args: []string{"install"}},
-	"native":    {args: []string{"install", "--native"}, first: []string{"install"}},
-	"uninstall": {args: []string{"uninstall"}, first: []string{"install"}},
+	"native":    {args: []string{"install", "--native"}, first: [][]string{{"install"}}},
+	"uninstall": {args: []string{"uninstall"}, first: [][]string{{"install"}}},
 	"use":       {args: []string{"use"}},
-	"pin":       {args: []string{"pin", "--add", "prod"}, first: []string{"pin", "https://" + devHost}},
-	"restore":   {args: []string{"restore", "prod"}, first: []string{"prune", "--yes", "prod"}},
+	"pin":       {args: []string{"pin", "--add", "prod"}, first: [][]string{{"pin", "https://" + devHost}}},
+	"restore":   {args: []string{"restore", "prod"}, first: [][]string{pruneProd}},
 	"service":   {args: []string{"service", "install"}},
 	"token":     {args: devToken},
 	"refusal":   {args: prodToken, code: 10},
+
+	"install all":            {args: installAll, kubeconfig: certificateFile},
+	"guard a rewritten pair": {args: installAll, kubeconfig: certificateFile, first: [][]string{installAll}, rewrite: true},
+	"uninstall a pair":       {args: []string{"uninstall"}, kubeconfig: certificateFile, first: [][]string{installAll}},
+	"restore a pair":         {args: []string{"restore", "prod"}, kubeconfig: certificateFile, first: [][]string{installAll, pruneProd}},
 }
 
 // prepare returns a home for the writer, and the check of what it leaves there under a fault.
 // recovered has the outlines from which another run has been seen to recover.
 func (w writer) prepare(t *testing.T, f fault, recovered *sync.Map) (home, stepCheck) {
 	h := newRootHome(t)
-	if slices.Contains(w.first, "prune") {
-		h.dns.Remove(prodHost)
+	if w.kubeconfig != "" {
+		must(t, os.WriteFile(h.kubeconfigs[0], []byte(w.kubeconfig), 0o600))
 	}
-	if w.first != nil {
-		h.run(t, w.first...)
+	for _, args := range w.first {
+		if args[0] == "prune" {
+			h.dns.Remove(prodHost)
+		}
+		h.run(t, args...)
+	}
+	key := firstKey
+	if w.rewrite {
+		key = secondKey
+		config, err := clientcmd.LoadFromFile(h.kubeconfigs[0])
+		must(t, err)
+		config.AuthInfos["prod"] = &api.AuthInfo{ClientCertificateData: []byte("certificate"), ClientKeyData: []byte(key)}
+		must(t, clientcmd.WriteToFile(*config, h.kubeconfigs[0]))
 	}
 	before, reset := h.files(t), h.save(t)
 	w.checkEnd(t, start(t, h.command(w.args...)).wait(t))
@@ -127,10 +168,18 @@ func (w writer) prepare(t *testing.T, f fault, recovered *sync.Map) (home, stepC
 	if maps.Equal(before, after) {
 		t.Fatal("a whole run changes nothing")
 	}
+	if w.kubeconfig != "" {
+		if keys := h.keys(t); !slices.Equal(keys, []string{key}) {
+			t.Fatalf("a whole run leaves the keys %q, want only %q", keys, key)
+		}
+	}
 	reset()
 
 	return h, func(t *testing.T, end outcome) {
 		now, done := h.files(t), true
+		if w.kubeconfig != "" {
+			h.checkKeyIsKept(t, "prod", key)
+		}
 		var outline []bool
 		for _, path := range slices.Sorted(maps.Keys(after)) {
 			old, latest := now[path] == before[path], now[path] == after[path]

@@ -24,6 +24,7 @@ import (
 // An apiserver is a real kube-apiserver behind an EKS endpoint.
 type apiserver struct {
 	eks     standin.EKSCluster
+	ca      *standin.CA // signs the server's certificate, and those of its clients
 	process *server
 	webhook *httptest.Server
 	admin   *http.Client // has a static token, so the lab's own checks need no plugin
@@ -94,7 +95,7 @@ func (l *Lab) startAPIServer(c *standin.EKSCluster) error {
 	if err != nil {
 		return err
 	}
-	a := &apiserver{eks: *c, admin: admin, webhook: httptest.NewServer(l.aws.TokenReview(c.Name))}
+	a := &apiserver{eks: *c, ca: ca, admin: admin, webhook: httptest.NewServer(l.aws.TokenReview(c.Name))}
 
 	n := l.addresses.Add(1)
 	ip := netip.AddrFrom4([4]byte{127, 1, byte(n >> 8), byte(n)})
@@ -107,6 +108,7 @@ func (l *Lab) startAPIServer(c *standin.EKSCluster) error {
 		"--watch-cache=false", "--enable-priority-and-fairness=false", // both cost time, and nothing here needs them
 	}
 	for flag, content := range map[string]string{
+		"client-ca-file":                           string(ca.PEM),
 		"tls-cert-file":                            string(cert),
 		"tls-private-key-file":                     string(key),
 		"service-account-key-file":                 signingKey,

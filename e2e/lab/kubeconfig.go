@@ -28,6 +28,12 @@ func (s *Scenario) Kubeconfig() Kubeconfig {
 	return Kubeconfig{config, s}
 }
 
+// Save writes the kubeconfig back, as client-go does.
+func (k Kubeconfig) Save() {
+	k.s.t.Helper()
+	k.s.must(clientcmd.WriteToFile(*k.Config, k.s.Path(kubeconfigFile)))
+}
+
 // Has reports whether there is a context of that name.
 func (k Kubeconfig) Has(context string) bool { return k.Contexts[context] != nil }
 

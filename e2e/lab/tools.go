@@ -26,7 +26,11 @@ var programs = []string{
 	"terraform=1.15.5", "opentofu=1.11.5", "terragrunt=1.0.6",
 	"kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16", "kubernetes-helm=4.2.0",
 	"awscli=2.36.47", "moto=5.1.22", "flask", "flask-cors", "mise=2026.4.3", "consul=1.7.3",
+	"python-kubernetes=35.0.0",
 }
+
+// oldPythonClient tells no plugin which cluster it wants. It has a prefix of its own, inside the other.
+const oldPythonClient, oldPythonPrefix = "python-kubernetes=29.0.0", "old-python"
 
 // installTools returns a prefix that holds the pinned tools. It is named after
 // the pins, so that changing one installs afresh.
@@ -39,7 +43,7 @@ func installTools() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key := sha256.Sum256([]byte(strings.Join(pins, " ")))
+	key := sha256.Sum256([]byte(strings.Join(pins, " ") + " " + oldPythonClient))
 	prefix := filepath.Join(cache, "kguard-e2e", fmt.Sprintf("%x", key[:6]))
 	if err := os.MkdirAll(filepath.Dir(prefix), 0o750); err != nil {
 		return "", err
@@ -62,11 +66,26 @@ func installTools() (string, error) {
 		return "", err
 	}
 	fmt.Fprintln(os.Stderr, "lab: installing tools into", prefix)
-	args := append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge"}, pins...)
-	if out, err := exec.Command("micromamba", args...).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("micromamba: %w\n%s", err, out)
+	if err := createPrefix(prefix, pins...); err != nil {
+		return "", err
+	}
+	if err := createPrefix(filepath.Join(prefix, oldPythonPrefix), oldPythonClient); err != nil {
+		return "", err
 	}
 	return prefix, writeFile(complete, strings.Join(pins, "\n")+"\n")
+}
+
+func createPrefix(prefix string, pins ...string) error {
+	args := append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge"}, pins...)
+	if out, err := exec.Command("micromamba", args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("micromamba: %w\n%s", err, out)
+	}
+	return nil
+}
+
+// OldPython is the path of a Python whose Kubernetes client is older than version 32.
+func (s *Scenario) OldPython() string {
+	return filepath.Join(s.lab.tools, oldPythonPrefix, "bin", "python")
 }
 
 // provideKguard puts the binary under test at path.
