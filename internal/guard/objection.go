@@ -11,6 +11,7 @@ import (
 
 // objection knows the tools that do not simply replace a guarded user, by how they write their own.
 func objection(name string, u *clientcmdapi.AuthInfo) string {
+	fromK3d := strings.HasPrefix(name, "admin@k3d-") // named as Talos names its own, but simply replaced
 	fromAz := strings.HasPrefix(name, "clusterUser_") || strings.HasPrefix(name, "clusterAdmin_")
 	const az = "az aks get-credentials stops at a guarded entry: give it --overwrite-existing"
 	switch {
@@ -18,7 +19,7 @@ func objection(name string, u *clientcmdapi.AuthInfo) string {
 		return az + "; kubelogin convert-kubeconfig skips one: run kguard uninstall before it, and kguard install after"
 	case fromAz:
 		return az
-	case strings.HasPrefix(name, "admin@") && kubeconfig.HolderOf(u) != "":
+	case strings.HasPrefix(name, "admin@") && !fromK3d && kubeconfig.HolderOf(u) != "":
 		return "talosctl kubeconfig adds a renamed entry beside a guarded one: give it --force"
 	}
 	return ""
