@@ -80,6 +80,10 @@ func logInWithoutPlugins(s *lab.Scenario, doomed *lab.Cluster) (identities map[s
 	s.Write(".kube/pki/client.crt", string(user.ClientCertificateData))
 	s.Write(".kube/pki/client.key", string(user.ClientKeyData))
 	add("files", s.Dev, api.AuthInfo{ClientCertificate: "pki/client.crt", ClientKey: "pki/client.key"})
+	// As minikube does, it names its CA by a file too. Python passes that on as it stands.
+	s.Write(".kube/pki/ca.crt", string(k.Clusters[s.Dev.ARN()].CertificateAuthorityData))
+	k.Clusters["files"] = &api.Cluster{Server: k.Clusters[s.Dev.ARN()].Server, CertificateAuthority: "pki/ca.crt"}
+	k.Contexts["files"].Cluster = "files"
 	add("token", s.Dev, api.AuthInfo{Token: token("token")})
 	s.Write(".kube/pki/token", token("token-file")+"\n")
 	add("token-file", s.Dev, api.AuthInfo{TokenFile: "pki/token"})
@@ -134,7 +138,7 @@ func TestCertificatesAndTokensAreGuardedAndGivenBack(t *testing.T) {
 		return s.Run("env", "KGUARD_CLUSTER=dev", python, "-c", listInPython, context, s.Namespace())
 	}
 	for _, python := range pythons {
-		for _, context := range []string{"dev", "token-file"} {
+		for _, context := range []string{"dev", "files", "token-file"} {
 			inPython(python, context).Succeeds().Says("found app aws-auth by-hand")
 		}
 	}

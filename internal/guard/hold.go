@@ -59,7 +59,7 @@ func holderOf(d *kubeconfig.Document, name string) string {
 // isHeld reports whether a user is as hold left it, whichever kguard it runs.
 func isHeld(d *kubeconfig.Document, name string) bool {
 	holder := d.Holder(name)
-	if holder == "" || kubeconfig.HasSecret(d.Config.AuthInfos[name]) {
+	if u := d.Config.AuthInfos[name]; holder == "" || kubeconfig.HasSecret(u) || u.Username != "" {
 		return false
 	}
 	return slices.ContainsFunc(d.Config.AuthInfos[name].Exec.Args, func(arg string) bool {

@@ -94,6 +94,24 @@ func TestAToolsChangeCounts(t *testing.T) {
 	}
 }
 
+func TestAPairThatCannotBeGuardedAgainIsGivenBack(t *testing.T) {
+	for name, change := range map[string]func(*clientcmdapi.AuthInfo){
+		"a password":  func(u *clientcmdapi.AuthInfo) { u.Username, u.Password = "u", "p" },
+		"its command": func(u *clientcmdapi.AuthInfo) { u.Exec.Command, u.Exec.Args = "login", nil },
+	} {
+		guarded, _ := operate(t, oneUser("{client-certificate: c, client-key: k}"), guardAll)
+		config := meaning(guarded)
+		change(config.AuthInfos["dev"])
+		got, changes := operate(t, string(sample.Must(clientcmd.Write(*config))), guardAll)
+		if users := meaning(got).AuthInfos; len(users) != 1 || users["dev"].ClientKey != "k" {
+			t.Errorf("given %s, it became\n%s", name, got)
+		}
+		if len(changes) != 2 || changes[0].Action != Restored || changes[1].Action != Skipped || strings.Contains(changes[1].Why, "--all") {
+			t.Errorf("given %s, the report is %+v", name, changes)
+		}
+	}
+}
+
 func TestOneNameInTwoClustersHasTwoHolders(t *testing.T) {
 	holder := func(server string) string {
 		text := "clusters: [{name: c, cluster: {server: " + server + "}}]\ncontexts: [{name: c, context: {cluster: c, user: dev}}]\n" + oneUser("{token: t}")

@@ -62,7 +62,7 @@ func (in Installer) InstallNew(d *kubeconfig.Document) (users []string) {
 	for _, c := range in.guardEach(d, func(name string) bool {
 		return !kubeconfig.IsGuard(d.Config.AuthInfos[name]) || holderOf(d, name) != "" && !isHeld(d, name)
 	}) {
-		if c.Action != Skipped && c.Action != Unchanged {
+		if c.Action != Skipped && c.Action != Unchanged && c.Action != Restored {
 			users = append(users, c.User)
 		}
 	}
@@ -111,6 +111,9 @@ func (in Installer) guardEach(d *kubeconfig.Document, want func(user string) boo
 			hold(d, name, in.Kguard)
 		} else if c = guard(d, name, in.Kguard); name == kubeconfig.Placeholder && c.Action == Unchanged {
 			continue
+		}
+		if c.Action == Skipped && wasHeld[name] {
+			changes = append(changes, Change{User: name, Action: Restored, Before: in.Kguard, After: kubeconfig.StaticCredential(d.Config.AuthInfos[name])})
 		}
 		if c.Action == Guarded {
 			c.Objection = objection(name, d.Config.AuthInfos[name])

@@ -70,7 +70,7 @@ func Bypass(u *clientcmdapi.AuthInfo) string {
 		return "it has no credentials"
 	}
 	switch static := StaticCredential(u); {
-	case CanHold(u), static != "" && HolderOf(u) != "":
+	case CanHold(u), static != "" && u.Username == "" && HolderOf(u) != "":
 		return "it uses " + static + ", so no plugin runs; kguard install --all guards it"
 	case static != "" && u.Exec != nil:
 		return "it has " + static + ", which clients use in place of its exec command"
