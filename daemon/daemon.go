@@ -96,13 +96,18 @@ func (d *daemon) lists() [][]string {
 
 // watched returns the files whose changes give each job work.
 func (d *daemon) watched(guarding, roots, sweep *job) []watched {
-	all := []watched{{d.store.CoveredFile(), []*job{guarding}}, {d.store.RootsDir(), []*job{roots}}}
+	var all []watched
+	watch := func(path string, jobs ...*job) { all = append(all, watched{path: path, jobs: jobs}) }
+	watch(d.store.CoveredFile(), guarding)
+	watch(d.store.RootsDir(), roots)
 	for _, path := range slices.Concat(d.lists()...) {
-		all = append(all, watched{path, []*job{guarding, roots, sweep}}, watched{path + ".lock", []*job{guarding, sweep}})
+		all = append(all, watched{path, []*job{guarding, roots, sweep}, safefile.IsMounted(path)})
+		watch(path+".lock", guarding, sweep)
 	}
 	for _, r := range d.store.Roots() {
 		if _, err := os.Stat(r.Dir); err == nil && r.StateFile != "" {
-			all = append(all, watched{r.StateFile, []*job{roots}}, watched{lockInfo(r.StateFile), []*job{roots}})
+			watch(r.StateFile, roots)
+			watch(lockInfo(r.StateFile), roots)
 		}
 	}
 	return all

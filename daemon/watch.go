@@ -28,6 +28,8 @@ const (
 type watched struct {
 	path string
 	jobs []*job
+	// mounted is set for a file that can change with no event in its directory.
+	mounted bool
 }
 
 // watcher watches directories, since a watch on a file ends when it is renamed over.
@@ -38,7 +40,7 @@ type watcher struct {
 	// names are what is wanted, under every name by which a change may be reported.
 	names []watched
 	// lossy is set for kqueue, which lists a directory that has changed and, with no error, stops at the
-	// first entry that it may not open. incomplete is set while a directory cannot be watched at all.
+	// first entry that it may not open. incomplete is set while a change may come with no event at all.
 	lossy, incomplete bool
 	// stamps are the versions of the names that the jobs have been told of.
 	stamps map[string]string
@@ -117,7 +119,7 @@ func (w *watcher) aim() {
 	var dirs []string
 	for _, want := range w.wanted() {
 		for _, name := range linkChain(want.path) {
-			w.names = append(w.names, watched{name, want.jobs})
+			w.names = append(w.names, watched{name, want.jobs, want.mounted})
 			stamp, known := told[name]
 			if !known {
 				stamp = safefile.Stamp(name)
@@ -148,7 +150,7 @@ func (w *watcher) aim() {
 			problems = append(problems, problem{"cannot watch", dir, dir + " cannot be watched: " + err.Error()})
 		}
 	}
-	w.incomplete = len(problems) > 0
+	w.incomplete = len(problems) > 0 || slices.ContainsFunc(w.names, func(name watched) bool { return name.mounted })
 	w.journal.report("watch", problems)
 }
 

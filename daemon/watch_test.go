@@ -41,7 +41,7 @@ func TestAChangeWithNoEventIsNoticed(t *testing.T) {
 	}
 	kubeconfig, changed, untouched := filepath.Join(dir, "kubeconfig"), newJob(nil), newJob(nil)
 	w, err := newWatcher(&journal{}, func() []watched {
-		return []watched{{kubeconfig, []*job{changed}}, {filepath.Join(dir, "terraform.tfstate"), []*job{untouched}}}
+		return []watched{{path: kubeconfig, jobs: []*job{changed}}, {path: filepath.Join(dir, "terraform.tfstate"), jobs: []*job{untouched}}}
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -70,7 +70,13 @@ func TestBindMountedKubeconfigIsEditedInPlace(t *testing.T) {
 				t.Fatalf("it was recovered as:\n%s", read())
 			}
 
+			// The host's writes make no event in the directory that the daemon watches.
 			s.Run("kguard", "install").Succeeds()
+			daemon := s.Daemon()
+			sample.NoError(t, os.WriteFile(source, original, 0))
+			daemon.AwaitGuarded()
+			daemon.Stop()
+
 			s.Run("kguard", "uninstall").Succeeds()
 			s.Kubeconfig().HasOnly(s.Dev, s.Prod)
 			if left := sample.Must(filepath.Glob(s.Path(filepath.Dir(copies) + "/*"))); len(left) > 0 || bytes.Contains(read(), []byte("kguard")) {

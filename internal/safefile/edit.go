@@ -100,7 +100,7 @@ func (e editor) attempt() (changed bool, err error) {
 		}
 		return false, err
 	}
-	if old.info != nil && isMounted(old.target) {
+	if old.info != nil && IsMounted(old.target) {
 		err = e.overwrite(old, draft.Data)
 	} else {
 		err = e.replace(old, draft.Data)
@@ -116,7 +116,7 @@ func (e Edit) draft(old snapshot) (Draft, error) {
 		err = fmt.Errorf("%s is not a regular file, so it cannot be edited", e.Path)
 	case isReadOnly(old.target, old.info):
 		err = fmt.Errorf("%s is read-only; make it writable and try again", e.Path)
-	case isMounted(old.target): // its directory is not needed
+	case IsMounted(old.target): // its directory is not needed
 	case unix.Access(filepath.Dir(old.target), unix.W_OK) != nil || unix.Access(filepath.Dir(e.Path), unix.W_OK) != nil:
 		err = fmt.Errorf("the directory of %s is read-only; make it writable and try again", e.Path)
 	}

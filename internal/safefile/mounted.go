@@ -17,8 +17,8 @@ import (
 // Nothing can be renamed over a file that is mounted by itself, as into a container, so it is written in place.
 // The copy to recover from may end with the container, so the file is also whole between any two system calls.
 
-// isMounted is a variable so that tests need no right to mount.
-var isMounted = func(target string) bool {
+// IsMounted reports whether a file is mounted by itself. It is a variable so that tests need no right to mount.
+var IsMounted = func(target string) bool {
 	mounts, _ := os.ReadFile("/proc/self/mountinfo") // only Linux mounts single files
 	target, _ = filepath.Abs(target)
 	target, _ = FollowLinks(target)

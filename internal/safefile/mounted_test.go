@@ -15,10 +15,10 @@ import (
 
 // mounted saves a file that counts as mounted, and returns it with the directory of copies.
 func mounted(t *testing.T, text string) (path, copies string) {
-	state, was := t.TempDir(), isMounted
+	state, was := t.TempDir(), IsMounted
 	t.Setenv("XDG_STATE_HOME", state)
-	isMounted = func(string) bool { return true }
-	t.Cleanup(func() { isMounted = was })
+	IsMounted = func(string) bool { return true }
+	t.Cleanup(func() { IsMounted = was })
 	return sample.Save(t, text, 0o600), filepath.Join(state, "kguard", "recovery")
 }
 
