@@ -105,7 +105,7 @@ linters:
         guard:
           files: ["**/internal/guard/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cache$, kguard/internal/cluster$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/safefile$, kguard/internal/token$]
+          allow: [kguard/internal/cache$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/safefile$, kguard/internal/token$]
           deny: *ours
         kubeconfig:
           files: ["**/internal/kubeconfig/*.go", "!$test"]
@@ -115,7 +115,7 @@ linters:
         terraform:
           files: ["**/internal/terraform/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/process$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/terraform/eval$, kguard/internal/token$]
+          allow: [kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/process$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/terraform/eval$, kguard/internal/token$]
           deny: *ours
         terraform-eval:
           files: ["**/internal/terraform/eval/*.go", "!$test"]

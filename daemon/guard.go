@@ -8,6 +8,7 @@ import (
 
 	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/prune"
 	"kguard/internal/safefile"
 	"kguard/internal/store"
 )
@@ -37,21 +38,30 @@ func (g *guarder) run(ctx context.Context) time.Duration {
 }
 
 func (g *guarder) guardFile(path string) error {
-	var users []string
+	var changes []guard.Change
 	_, err := kubeconfig.Edit(path, func(d *kubeconfig.Document) error {
 		// uninstall drops its record before it edits, so this sees any uninstall that the document does.
-		users = nil
+		changes = nil
 		guard.DropPlaceholder(d)
 		if covered, _ := g.store.Covered(); safefile.Includes(covered, path) {
-			users = guard.Installer{Kguard: g.self, Native: g.store.HasExtra(path, store.Native), All: g.store.HasExtra(path, store.All)}.InstallNew(d)
+			changes = guard.Installer{
+				Kguard: g.self, Native: g.store.HasExtra(path, store.Native), All: g.store.HasExtra(path, store.All),
+				Custody: prune.Custody(g.store, g.paths),
+			}.InstallNew(d)
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	for _, user := range users {
-		g.journal.did("guarded", user, slog.String("user", user), slog.String("file", path))
+	for _, c := range changes {
+		action, details := c.Action, []slog.Attr{slog.String("user", c.User), slog.String("file", path)}
+		if action == guard.Converted {
+			action = guard.Guarded
+		} else if action == guard.Removed {
+			details = append(details, slog.String("why", c.Why))
+		}
+		g.journal.did(string(action), c.User, details...)
 	}
 	return nil
 }

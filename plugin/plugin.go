@@ -126,10 +126,13 @@ func (c *call) asker() string {
 	return c.caller.Client.ID()
 }
 
-// kubeconfigs returns the file that an entry names and then, in case that has moved, those that the client may have read.
+// kubeconfigs returns the files that the client may have read, since the one that an entry names may have been copied or moved.
 func (c *call) kubeconfigs(named string) []string {
-	paths := slices.Concat([]string{named, c.caller.Kubeconfig()}, kubeconfig.Paths(""), kubeconfig.ProviderPaths())
-	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
+	paths := slices.Concat([]string{c.caller.Kubeconfig()}, kubeconfig.Paths(""), []string{named}, kubeconfig.ProviderPaths())
+	return slices.DeleteFunc(paths, func(path string) bool {
+		info, err := os.Stat(path)
+		return path == "" || err == nil && !info.Mode().IsRegular() // a pipe was the client's to read
+	})
 }
 
 func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Verdict, error) {

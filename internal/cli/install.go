@@ -14,6 +14,7 @@ import (
 	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/process"
+	"kguard/internal/prune"
 	"kguard/internal/safefile"
 	"kguard/internal/store"
 )
@@ -52,6 +53,9 @@ wherever the same identity would sign, and says why it left each other entry.`,
 		paths := ownKubeconfigs(*explicit, *dryRun)
 		if !slices.ContainsFunc(paths, func(path string) bool { return mustExist(path) == nil }) {
 			return fmt.Errorf("there is no kubeconfig at %s", strings.Join(paths, " or "))
+		}
+		if in.Custody = prune.Custody(store.Open(), paths); *dryRun {
+			in.Trash = nil
 		}
 		changed, err := editUsers(paths, *dryRun, in.Install)
 		if err != nil {

@@ -72,7 +72,7 @@ func listTrash() error {
 			r.Signs += " (since restored)"
 		}
 		contexts := cmp.Or(strings.Join(prune.Names(r.Entries, kubeconfig.KindContext), ", "), "-")
-		label := cmp.Or(r.Cluster.Name, strings.Join(prune.Names(r.Entries, kubeconfig.KindCluster), ", "))
+		label := cmp.Or(r.Cluster.Name, strings.Join(prune.Names(r.Entries, kubeconfig.KindCluster), ", "), r.Cluster.Alias)
 		rows = append(rows, cells(plain, r.Time.Local().Format(time.DateTime), label, contexts, r.Signs))
 	}
 	printTable(os.Stdout, rows)

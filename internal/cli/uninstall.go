@@ -4,8 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"kguard/internal/escape"
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/prune"
 	"kguard/internal/store"
 )
 
@@ -26,9 +26,10 @@ func newUninstallCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		custody := prune.Custody(store.Open(), paths)
 		// First, or the daemon would guard each file again as it is written.
 		recordCovered(paths, false)
-		changed, err := editUsers(paths, false, guard.Uninstall)
+		changed, err := editUsers(paths, false, custody.Uninstall)
 		if err != nil {
 			return err
 		}

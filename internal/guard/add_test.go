@@ -57,7 +57,7 @@ func TestAddEKSWritesTheAWSEntryGuarded(t *testing.T) {
 	}
 	guarded, _ := operate(t, fromAWS, guardUsers)
 	sample.WantText(t, paths[0], guarded)
-	plain, _ := operate(t, guarded, Uninstall)
+	plain, _ := operate(t, guarded, unguardUsers)
 	if plain != fromAWS {
 		t.Errorf("unguarded, it is\n%s", plain)
 	}

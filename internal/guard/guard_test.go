@@ -14,6 +14,8 @@ import (
 
 const guardPath = "/usr/bin/kguard"
 
+var unguardUsers = Custody{}.Uninstall
+
 // merged is what kubectl makes of a list of files.
 func merged(paths []string) *clientcmdapi.Config {
 	return sample.Must((&clientcmd.ClientConfigLoadingRules{Precedence: paths}).Load())
@@ -134,7 +136,7 @@ func TestUnguard(t *testing.T) {
 			if tc.action == Skipped {
 				tc.want = tc.user
 			}
-			got, changes := operate(t, devAndNeighbour(tc.user), Uninstall)
+			got, changes := operate(t, devAndNeighbour(tc.user), unguardUsers)
 			if got != devAndNeighbour(tc.want) || len(changes) != 1 || changes[0].Action != tc.action {
 				t.Errorf("want %s %s, got %+v\n%s", tc.action, tc.want, changes, got)
 			}
@@ -145,7 +147,7 @@ func TestUnguard(t *testing.T) {
 func TestFormatVersion1(t *testing.T) {
 	guarded := string(sample.Must(os.ReadFile("testdata/guarded-v1.yaml")))
 	plain := string(sample.Must(os.ReadFile("testdata/unguarded-v1.yaml")))
-	if got, _ := operate(t, guarded, Uninstall); got != plain {
+	if got, _ := operate(t, guarded, unguardUsers); got != plain {
 		t.Errorf("unguarded:\n%s", got)
 	}
 	if got, _ := operate(t, plain, func(d *kubeconfig.Document) []Change { return Installer{Kguard: "/opt/bin/kg"}.Install(d) }); got != guarded {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kguard/internal/escape"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/safefile"
 	"kguard/internal/token"
@@ -27,30 +28,19 @@ func holdArgs(d *kubeconfig.Document, holder string) []string {
 	return []string{"token", token.HolderFlag + holder, kubeconfig.FileFlag + path}
 }
 
-// holderName differs between files and clusters, where tools give every user one name, such as default.
-// A file that was copied or merged can then never be handed another cluster's secret.
+// holderName goes by all that the file holds, so that two holders of one name have one secret.
+// A file that was copied, merged or restored can then never be handed another's.
 func holderName(d *kubeconfig.Document, user string) string {
-	path, _ := filepath.Abs(d.Path)
-	parts := []string{path + "\n" + user}
-	for _, context := range d.Config.Contexts {
-		if c := d.Config.Clusters[context.Cluster]; context.AuthInfo == user && c != nil {
-			parts = append(parts, c.Server+"\n"+string(c.CertificateAuthorityData))
-		}
-	}
-	slices.Sort(parts)
-	for sum := sha256.Sum256([]byte(strings.Join(parts, "\n"))); ; sum = sha256.Sum256(sum[:]) {
-		if name := fmt.Sprintf("%s%s%x", user, kubeconfig.HolderInfix, sum[:4]); !d.Defines(kubeconfig.KindUser, name) {
-			return name
-		}
-	}
+	sum := sha256.Sum256(fmt.Append(nil, holdArgs(d, user), d.Digest()))
+	return fmt.Sprintf("%s%s%x", user, kubeconfig.HolderInfix, sum[:4])
 }
 
-// holderOf returns the holder of a user in this file. Its extension still names that once a tool has changed its command.
+// holderOf returns the holder of a user in this file. Its extension still names that if its command has been unset.
 func holderOf(d *kubeconfig.Document, name string) string {
 	if holder := d.Holder(name); holder != "" {
 		return holder
 	}
-	if kept, _ := readUndo(d.Config.AuthInfos[name]); d.Defines(kubeconfig.KindUser, kept.Holder) {
+	if kept, _ := readUndo(d.Config.AuthInfos[name]); d.Config.AuthInfos[name].Exec == nil && d.Defines(kubeconfig.KindUser, kept.Holder) {
 		return kept.Holder
 	}
 	return ""
@@ -78,20 +68,49 @@ func release(d *kubeconfig.Document, name, holder string) {
 	d.FillSecret(name, holder)
 }
 
-// dropIdleHolders removes the holders whose users a tool has replaced or deleted, as it meant to do with their secrets.
-func dropIdleHolders(d *kubeconfig.Document) (dropped []string) {
-	named := map[string]bool{}
+// Custody looks after a secret that no user of its own file needs.
+type Custody struct {
+	// Borrowed reports whether a user in another kubeconfig needs a holder, as in a copy made with --minify.
+	Borrowed func(holder string) bool
+	// Trash keeps a user. It is nil for a dry run.
+	Trash func(user kubeconfig.Entry) error
+}
+
+// dropIdleHolders removes the holders that nothing needs. The secret of one whose user has
+// a newer one, or is among those that were released, is simply gone. Any other goes to the trash.
+func (c Custody) dropIdleHolders(d *kubeconfig.Document, released ...string) (changes []Change) {
+	needed := d.NeededUsers()
 	for name := range d.Config.AuthInfos {
-		named[holderOf(d, name)] = true
+		needed[holderOf(d, name)] = true
 	}
-	for _, context := range d.Config.Contexts {
-		named[context.AuthInfo] = true
-	}
-	for _, name := range d.Names(kubeconfig.KindUser) {
-		if kubeconfig.IsHolder(name) && !named[name] {
-			d.Take(kubeconfig.KindUser, name)
-			dropped = append(dropped, name)
+	for _, holder := range d.Names(kubeconfig.KindUser) {
+		if !kubeconfig.IsHolder(holder) || needed[holder] || c.Borrowed != nil && c.Borrowed(holder) {
+			continue
 		}
+		name := holder[:strings.LastIndex(holder, kubeconfig.HolderInfix)]
+		switch u := d.Config.AuthInfos[name]; {
+		case slices.Contains(released, holder):
+		case u != nil && (kubeconfig.HasSecret(u) || d.Holder(name) != ""):
+			changes = append(changes, Change{User: holder, Action: Removed, Why: "user " + name + " has a newer secret"})
+		default:
+			for d.Defines(kubeconfig.KindUser, name) {
+				name += "-former"
+			}
+			d.MoveSecret(holder, name)
+			if user := d.Take(kubeconfig.KindUser, name); c.Trash != nil {
+				d.Fail(c.Trash(user))
+			}
+			changes = append(changes, Change{User: holder, Action: Removed, Why: "no user needs its secret; to get that back: " + escape.Command("kguard", "restore", name)})
+		}
+		d.Take(kubeconfig.KindUser, holder)
 	}
-	return dropped
+	return changes
+}
+
+// lacksHolder says so if a user hands out a secret that is not in its own file.
+func lacksHolder(d *kubeconfig.Document, name string) string {
+	if holder := kubeconfig.HolderOf(d.Config.AuthInfos[name]); holder != "" && d.Holder(name) == "" {
+		return "its secret is in user " + holder + ", which this file lacks; copy that user here, or write the entry again"
+	}
+	return ""
 }

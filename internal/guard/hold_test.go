@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -40,7 +41,7 @@ func TestHoldThenReleaseMeansTheSame(t *testing.T) {
 		if again, _ := operate(t, guarded, guardAll); again != guarded {
 			t.Errorf("a second install gave\n%s", again)
 		}
-		if back, _ := operate(t, guarded, Uninstall); !equality.Semantic.DeepEqual(meaning(back), meaning(text)) {
+		if back, _ := operate(t, guarded, unguardUsers); !equality.Semantic.DeepEqual(meaning(back), meaning(text)) {
 			t.Errorf("%s\ncame back as\n%s", text, back)
 		}
 	}
@@ -87,7 +88,7 @@ func TestAToolsChangeCounts(t *testing.T) {
 			}
 		}
 		for _, text := range []string{changed(guarded), again} {
-			if back, _ := operate(t, text, Uninstall); !equality.Semantic.DeepEqual(meaning(back).AuthInfos, meaning(changed(plain)).AuthInfos) {
+			if back, _ := operate(t, text, unguardUsers); !equality.Semantic.DeepEqual(meaning(back).AuthInfos, meaning(changed(plain)).AuthInfos) {
 				t.Errorf("%s: got\n%s", name, back)
 			}
 		}
@@ -96,8 +97,10 @@ func TestAToolsChangeCounts(t *testing.T) {
 
 func TestAPairThatCannotBeGuardedAgainIsGivenBack(t *testing.T) {
 	for name, change := range map[string]func(*clientcmdapi.AuthInfo){
-		"a password":  func(u *clientcmdapi.AuthInfo) { u.Username, u.Password = "u", "p" },
-		"its command": func(u *clientcmdapi.AuthInfo) { u.Exec.Command, u.Exec.Args = "login", nil },
+		"a password": func(u *clientcmdapi.AuthInfo) { u.Username, u.Password = "u", "p" },
+		"an auth-provider": func(u *clientcmdapi.AuthInfo) {
+			u.Exec, u.AuthProvider = nil, &clientcmdapi.AuthProviderConfig{Name: "oidc"}
+		},
 	} {
 		guarded, _ := operate(t, oneUser("{client-certificate: c, client-key: k}"), guardAll)
 		config := meaning(guarded)
@@ -112,10 +115,42 @@ func TestAPairThatCannotBeGuardedAgainIsGivenBack(t *testing.T) {
 	}
 }
 
-func TestOneNameInTwoClustersHasTwoHolders(t *testing.T) {
-	holder := func(server string) string {
-		text := "clusters: [{name: c, cluster: {server: " + server + "}}]\ncontexts: [{name: c, context: {cluster: c, user: dev}}]\n" + oneUser("{token: t}")
-		guarded, _ := operate(t, text, guardAll)
+func TestASecretThatNothingReplacesGoesToTheTrashUnlessItIsBorrowed(t *testing.T) {
+	guarded, _ := operate(t, oneUser("{token: s3cret}"), guardAll)
+	for trashed, change := range map[string]func(*clientcmdapi.Config){
+		"dev": func(c *clientcmdapi.Config) { delete(c.AuthInfos, "dev") },
+		"dev-former": func(c *clientcmdapi.Config) {
+			c.AuthInfos["dev"].Exec.Command, c.AuthInfos["dev"].Exec.Args = "login", nil
+		},
+	} {
+		config := meaning(guarded)
+		change(config)
+		text := string(sample.Must(clientcmd.Write(*config)))
+		var trash []kubeconfig.Entry
+		in := Installer{Kguard: guardPath, Custody: Custody{Trash: func(e kubeconfig.Entry) error {
+			trash = append(trash, e)
+			return nil
+		}}}
+		got, _ := operate(t, text, in.Install)
+		if u := meaning(got).AuthInfos["dev"]; strings.Contains(got, "s3cret") || u != nil && commandLine(u.Exec) != guardPath+" token -- login" ||
+			len(trash) != 1 || sample.Must(trash[0].Parse()).Alone.Config.AuthInfos[trashed].Token != "s3cret" {
+			t.Errorf("%s: the trash has %+v, and the file\n%s", trashed, trash, got)
+		}
+		in.Borrowed = func(string) bool { return true }
+		if got, _ := operate(t, text, in.Uninstall); !strings.Contains(got, "s3cret") || len(trash) != 1 {
+			t.Errorf("%s: a borrowed secret has left\n%s", trashed, got)
+		}
+		d := sample.Must(kubeconfig.NewDocument("config", []byte(text)))
+		Custody{Trash: func(kubeconfig.Entry) error { return os.ErrPermission }}.Uninstall(d)
+		if _, err := d.Render(); !errors.Is(err, os.ErrPermission) {
+			t.Errorf("%s: with no trash, got %v", trashed, err)
+		}
+	}
+}
+
+func TestEachSecretHasAHolderOfItsOwn(t *testing.T) {
+	holder := func(token string) string {
+		guarded, _ := operate(t, oneUser("{token: "+token+"}"), guardAll)
 		return kubeconfig.HolderOf(meaning(guarded).AuthInfos["dev"])
 	}
 	if holder("a") == holder("b") {
@@ -125,15 +160,17 @@ func TestOneNameInTwoClustersHasTwoHolders(t *testing.T) {
 
 func TestUninstallKeepsAUserWhoseHolderIsElsewhere(t *testing.T) {
 	text := oneUser(execUser("command: kguard, args: [token, --secret-user=dev.kguard-secret-1, --kubeconfig=/other]"))
-	if got, changes := operate(t, text, Uninstall); got != text || changes[0].Action != Skipped {
-		t.Errorf("%+v\n%s", changes, got)
+	for _, operation := range []func(*kubeconfig.Document) []Change{guardAll, unguardUsers} {
+		if got, changes := operate(t, text, operation); got != text || !strings.Contains(changes[0].Why, "which this file lacks") {
+			t.Errorf("%+v\n%s", changes, got)
+		}
 	}
 }
 
 func TestHeldFormatVersion1(t *testing.T) {
 	held := string(sample.Must(os.ReadFile("testdata/held-v1.yaml")))
 	plain := string(sample.Must(os.ReadFile("testdata/released-v1.yaml")))
-	if got, _ := operate(t, held, Uninstall); got != plain {
+	if got, _ := operate(t, held, unguardUsers); got != plain {
 		t.Errorf("given back:\n%s", got)
 	}
 	if got, _ := operate(t, plain, guardAll); got != held {

@@ -3,6 +3,7 @@
 package guard
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,26 +48,22 @@ type Installer struct {
 	Native bool
 	// All also guards the users that have a token or a certificate in place of a command.
 	All bool
+	Custody
 }
 
 // Install guards every user that it can. It reports on each, in order of name.
 func (in Installer) Install(d *kubeconfig.Document) []Change {
-	changes := tidy(d)
+	changes := in.tidy(d)
 	return append(changes, in.guardEach(d, func(string) bool { return true })...)
 }
 
-// InstallNew guards the users that run no kguard or that a tool has changed, and returns their names.
+// InstallNew guards the users that run no kguard or that a tool has changed, and reports on what it changes.
 // Unlike Install, it leaves a user that runs another copy of kguard to its owner.
-func (in Installer) InstallNew(d *kubeconfig.Document) (users []string) {
-	tidy(d)
-	for _, c := range in.guardEach(d, func(name string) bool {
+func (in Installer) InstallNew(d *kubeconfig.Document) []Change {
+	changes := append(in.dropIdleHolders(d), in.guardEach(d, func(name string) bool {
 		return !kubeconfig.IsGuard(d.Config.AuthInfos[name]) || holderOf(d, name) != "" && !isHeld(d, name)
-	}) {
-		if c.Action != Skipped && c.Action != Unchanged && c.Action != Restored {
-			users = append(users, c.User)
-		}
-	}
-	return users
+	})...)
+	return slices.DeleteFunc(changes, func(c Change) bool { return c.Action == Skipped || c.Action == Unchanged })
 }
 
 // InstallUser guards the one user of that name, in the file that defines it.
@@ -81,28 +78,25 @@ func (in Installer) InstallUser(paths []string, user string) (change Change, err
 }
 
 // tidy removes those of kguard's own entries that nothing needs any more.
-func tidy(d *kubeconfig.Document) (changes []Change) {
+func (c Custody) tidy(d *kubeconfig.Document) (changes []Change) {
 	if DropPlaceholder(d) {
 		changes = append(changes, Change{User: kubeconfig.Placeholder, Action: Removed, Why: "it stood in for a pruned context"})
 	}
-	for _, holder := range dropIdleHolders(d) {
-		changes = append(changes, Change{User: holder, Action: Removed, Why: "it held the secret of a user that was replaced or deleted"})
-	}
-	return changes
+	return append(changes, c.dropIdleHolders(d)...)
 }
 
 func (in Installer) guardEach(d *kubeconfig.Document, want func(user string) bool) (changes []Change) {
 	names := slices.DeleteFunc(d.Names(kubeconfig.KindUser), func(name string) bool { return kubeconfig.IsHolder(name) || !want(name) })
 	// A pair that a tool has written to, or whose file has moved, is taken apart and guarded anew.
-	wasHeld := map[string]bool{}
+	wasHeld, released := map[string]bool{}, []string(nil)
 	for _, name := range names {
 		if holder := holderOf(d, name); holder != "" && !isHeld(d, name) {
 			release(d, name, holder)
-			wasHeld[name] = true
+			wasHeld[name], released = true, append(released, holder)
 		}
 	}
 	if len(wasHeld) > 0 {
-		dropIdleHolders(d)
+		changes = in.dropIdleHolders(d, released...)
 	}
 	for _, name := range names {
 		c := Change{User: name, Action: Guarded}
@@ -134,7 +128,7 @@ func guard(d *kubeconfig.Document, name, kguard string) Change {
 	if u.Exec != nil {
 		c.Before, c.After = u.Exec.Command, u.Exec.Command
 	}
-	if c.Why = kubeconfig.Bypass(u); c.Why != "" {
+	if c.Why = cmp.Or(lacksHolder(d, name), kubeconfig.Bypass(u)); c.Why != "" {
 		c.Action = Skipped
 		return c
 	}

@@ -27,7 +27,7 @@ func TestLayoutSurvives(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			guarded, _ := operate(t, text, guardUsers)
-			if got, _ := operate(t, guarded, Uninstall); got != text || guarded == text {
+			if got, _ := operate(t, guarded, unguardUsers); got != text || guarded == text {
 				t.Errorf("want\n%s\ngot\n%s\nby way of\n%s", text, got, guarded)
 			}
 		})
@@ -41,7 +41,7 @@ func TestGuardThenUnguardMeansTheSame(t *testing.T) {
 		text := sample.NewGenerator(t, false).Kubeconfig()
 		guarded, _ := operate(t, text, guardUsers)
 		again, _ := operate(t, guarded, guardUsers)
-		restored, _ := operate(t, guarded, Uninstall)
+		restored, _ := operate(t, guarded, unguardUsers)
 		fail := func(what string) { t.Fatalf("%s\n%s\nguarded:\n%s\nrestored:\n%s", what, text, guarded, restored) }
 
 		want := sample.Must(clientcmd.Load([]byte(text)))

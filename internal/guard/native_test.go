@@ -71,7 +71,7 @@ func TestNativeConvertsAndGivesBack(t *testing.T) {
 				t.Errorf("%s: moved:\n%s", line, moved)
 			}
 			for _, text := range []string{native, moved} {
-				if got, _ := operate(t, text, Uninstall); got != plain {
+				if got, _ := operate(t, text, unguardUsers); got != plain {
 					t.Errorf("%s: given back:\n%s", line, got)
 				}
 			}
@@ -129,7 +129,7 @@ func TestUnguardGivesBackWhatTheFlagsSayNow(t *testing.T) {
 
 		running("kguard token --role-arn a --region r --cluster-name dev"): "aws --region r eks get-token --cluster-name dev --output json --role a",
 	} {
-		if got, _ := operate(t, text, Uninstall); got != running(want) {
+		if got, _ := operate(t, text, unguardUsers); got != running(want) {
 			t.Errorf("want %s, got\n%s", want, got)
 		}
 	}
@@ -139,7 +139,7 @@ func TestNativeFormatVersion1(t *testing.T) {
 	withProfiles(t)
 	native := string(sample.Must(os.ReadFile("testdata/native-v1.yaml")))
 	plain := string(sample.Must(os.ReadFile("testdata/unconverted-v1.yaml")))
-	if got, _ := operate(t, native, Uninstall); got != plain {
+	if got, _ := operate(t, native, unguardUsers); got != plain {
 		t.Errorf("given back:\n%s", got)
 	}
 	if got, _ := operate(t, plain, func(d *kubeconfig.Document) []Change {

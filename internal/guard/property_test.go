@@ -80,7 +80,7 @@ func TestGuardNativeThenUnguardMeansTheSame(t *testing.T) {
 				}
 			}
 		}
-		restored, _ := operate(t, native, Uninstall)
+		restored, _ := operate(t, native, unguardUsers)
 		wantOnly(t, was, text, restored)
 	})
 	if converted == 0 {

@@ -3,19 +3,19 @@ package guard
 import "kguard/internal/kubeconfig"
 
 // Uninstall takes kguard out of every user. It reports, in order of name, on the users that kguard had a part in.
-func Uninstall(d *kubeconfig.Document) []Change {
+func (c Custody) Uninstall(d *kubeconfig.Document) []Change {
 
 	if d.Config.CurrentContext == kubeconfig.Placeholder {
 		d.SetCurrentContext("")
 	}
-	changes := tidy(d)
+	changes, released := c.tidy(d), []string(nil)
 	for _, name := range d.Names(kubeconfig.KindUser) {
-		if c, involved := unguard(d, name); involved {
-			changes = append(changes, c)
+		released = append(released, holderOf(d, name))
+		if change, involved := unguard(d, name); involved {
+			changes = append(changes, change)
 		}
 	}
-	dropIdleHolders(d)
-	return changes
+	return append(changes, c.dropIdleHolders(d, released...)...)
 }
 
 func unguard(d *kubeconfig.Document, name string) (c Change, involved bool) {
@@ -33,8 +33,8 @@ func unguard(d *kubeconfig.Document, name string) (c Change, involved bool) {
 	case holderOf(d, name) != "":
 		release(d, name, holderOf(d, name))
 		c.Action, c.After = Restored, kubeconfig.StaticCredential(u)
-	case kubeconfig.HolderOf(u) != "":
-		c.Action, c.Why = Skipped, "its secret is in user "+kubeconfig.HolderOf(u)+", which this file lacks"
+	case lacksHolder(d, name) != "":
+		c.Action, c.Why = Skipped, lacksHolder(d, name)
 	case !kubeconfig.IsGuard(u) && kept.Version == 0:
 		return c, false
 	case !kubeconfig.IsGuard(u):

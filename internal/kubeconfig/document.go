@@ -1,7 +1,9 @@
 package kubeconfig
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -20,6 +22,8 @@ type Document struct {
 	File
 	tree   *yamledit.File
 	loaded *clientcmdapi.Config
+	// Digest stands for the contents that it was opened with.
+	Digest func() [sha256.Size]byte
 }
 
 // NewDocument opens data, the contents of the file at path.
@@ -37,8 +41,12 @@ func NewDocument(path string, data []byte) (*Document, error) {
 		tree.Set(tree.Root(), "apiVersion", tree.Node("v1"))
 		tree.Set(tree.Root(), "kind", tree.Node("Config"))
 	}
-	return &Document{File: File{path, loaded.DeepCopy()}, tree: tree, loaded: loaded}, nil
+	digest := sync.OnceValue(func() [sha256.Size]byte { return sha256.Sum256(data) })
+	return &Document{File: File{path, loaded.DeepCopy()}, tree: tree, loaded: loaded, Digest: digest}, nil
 }
+
+// Fail has the edit fail with err, unless that is nil.
+func (d *Document) Fail(err error) { d.tree.Fail(err) }
 
 // Render returns the new contents of the file, or nil if its meaning has not changed.
 func (d *Document) Render() ([]byte, error) {

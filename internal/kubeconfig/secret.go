@@ -1,6 +1,7 @@
 package kubeconfig
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"errors"
@@ -42,6 +43,18 @@ func (f File) Holder(name string) string {
 		return holder
 	}
 	return ""
+}
+
+// NeededUsers returns the users that the file's contexts name, and the holders that its users do.
+func (f File) NeededUsers() map[string]bool {
+	needed := map[string]bool{}
+	for _, context := range f.Config.Contexts {
+		needed[context.AuthInfo] = true
+	}
+	for _, u := range f.Config.AuthInfos {
+		needed[HolderOf(u)] = true
+	}
+	return needed
 }
 
 func hasToken(u *clientcmdapi.AuthInfo) bool { return u.Token != "" || u.TokenFile != "" }
@@ -156,9 +169,15 @@ func (c *Config) Secret(user string) (token.Credential, error) {
 // FindSecret returns the secret of a holder, from the first of these files that has one of that name.
 func FindSecret(holder string, paths []string) (token.Credential, error) {
 	var failure error
-	for _, path := range slices.Compact(paths) {
-		// A tool may be writing the file in place.
-		config, err := load([]string{path}, func(path string) ([]byte, error) { return safefile.ReadWhole(path, maxFile) })
+	paths = slices.Compact(paths)
+	for _, path := range paths {
+		config, err := load([]string{path}, func(path string) ([]byte, error) {
+			data, err := safefile.ReadWhole(path, maxFile) // a tool may be writing it in place
+			if !bytes.Contains(safefile.Decode(data), []byte(holder[max(strings.LastIndex(holder, HolderInfix), 0):])) {
+				data = nil // a large file takes long to parse
+			}
+			return data, err
+		})
 		if err == nil && config.merged.AuthInfos[holder] != nil {
 			credential, err := config.Secret(holder)
 			if err != nil {
@@ -169,5 +188,6 @@ func FindSecret(holder string, paths []string) (token.Credential, error) {
 		failure = cmp.Or(failure, err)
 	}
 	return token.Credential{}, cmp.Or(failure, fmt.Errorf(
-		"%s has no user %s, which holds this entry's secret; if the file has moved, run kguard install --kubeconfig FILE on it", paths[0], holder))
+		"user %s, which holds this entry's secret, is not in %s; if the file has moved, run kguard install --kubeconfig FILE on it, or else look in the trash with kguard restore",
+		holder, strings.Join(paths, " or ")))
 }

@@ -27,9 +27,7 @@ func (p Pruner) Apply(f Finding) ([]kubeconfig.Entry, error) {
 		return nil, err
 	}
 	record := store.Removal{Time: time.Now().UTC(), Cluster: f.Cluster.Identity(), Signs: f.Signs.String()}
-	covered, _ := p.Store.Covered()
-	others := slices.Concat(covered, kubeconfig.Paths(""), kubeconfig.ProviderPaths())
-	r := removal{paths: p.Paths, others: others, name: f.Name, cluster: f.Cluster, kguard: p.Kguard}
+	r := removal{paths: p.Paths, others: knownFiles(p.Store), name: f.Name, cluster: f.Cluster, kguard: p.Kguard}
 	r.keep = func(entries []kubeconfig.Entry) error {
 		if err := p.checkSpared(f.Cluster); err != nil {
 			return err
@@ -44,6 +42,7 @@ func (p Pruner) Apply(f Finding) ([]kubeconfig.Entry, error) {
 	// Neither of these records is worth failing for.
 	_ = p.Store.SetSpared(f.Cluster, false)
 	if f.Signs.Action() == Remove {
+		f.Cluster.Behind = "" // all that a proxy stood for have gone with it
 		p.forget(f.Cluster)
 	}
 	return removed, nil

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
 	"kguard/internal/cluster"
 	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
@@ -171,7 +173,7 @@ func (r *removal) users(list, others kubeconfig.Files, contexts []step) (steps [
 		for _, name := range slices.Sorted(maps.Keys(users)) {
 			if list.Definer(kubeconfig.KindUser, name) == i && !borrows(others, kubeconfig.KindUser, name) {
 				steps = append(steps, step{f.Path, kubeconfig.KindUser, name})
-				if holder := f.Holder(name); holder != "" && !sharesHolder(f, holder, users) {
+				if holder := f.Holder(name); holder != "" && !without(f, users).NeededUsers()[holder] && !borrows(others, kubeconfig.KindUser, holder) {
 					steps = append(steps, step{f.Path, kubeconfig.KindUser, holder})
 				}
 			}
@@ -180,29 +182,23 @@ func (r *removal) users(list, others kubeconfig.Files, contexts []step) (steps [
 	return steps
 }
 
-// sharesHolder reports whether a holder is also that of a user which stays, or is a context's own user.
-func sharesHolder(f kubeconfig.File, holder string, leaving map[string]bool) bool {
-	for name := range f.Config.AuthInfos {
-		if !leaving[name] && f.Holder(name) == holder {
-			return true
-		}
-	}
-	for _, context := range f.Config.Contexts {
-		if context.AuthInfo == holder {
-			return true
-		}
-	}
-	return false
+// without returns what a file would mean without these users.
+func without(f kubeconfig.File, users map[string]bool) kubeconfig.File {
+	f.Config = new(*f.Config)
+	f.Config.AuthInfos = maps.Clone(f.Config.AuthInfos)
+	maps.DeleteFunc(f.Config.AuthInfos, func(name string, _ *clientcmdapi.AuthInfo) bool { return users[name] })
+	return f
 }
 
-// borrows reports whether one of the files has a context that refers to an entry which that file does not define.
+// borrows reports whether one of the files refers to a cluster or a user which it does not define.
 func borrows(list kubeconfig.Files, kind kubeconfig.Kind, name string) bool {
 	for _, f := range list {
+		refers := kind == kubeconfig.KindUser && f.NeededUsers()[name]
 		for _, context := range f.Config.Contexts {
-			refers := kind == kubeconfig.KindCluster && context.Cluster == name || kind == kubeconfig.KindUser && context.AuthInfo == name
-			if refers && !f.Defines(kind, name) {
-				return true
-			}
+			refers = refers || kind == kubeconfig.KindCluster && context.Cluster == name
+		}
+		if refers && !f.Defines(kind, name) {
+			return true
 		}
 	}
 	return false

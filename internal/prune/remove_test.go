@@ -168,7 +168,7 @@ func TestRemoveAndRestoreKeepTheLayout(t *testing.T) {
 				t.Errorf("no placeholder in\n%s", got)
 			}
 			sample.Must(kubeconfig.Edit(target, func(d *kubeconfig.Document) error {
-				guard.Uninstall(d)
+				guard.Custody{}.Uninstall(d)
 				return nil
 			}))
 			sample.WantText(t, target, save(liveAlone))

@@ -7,7 +7,7 @@ users:
       apiVersion: client.authentication.k8s.io/v1beta1
       args:
       - token
-      - --secret-user=kind-dev.kguard-secret-d3bcfa0a
+      - --secret-user=kind-dev.kguard-secret-1867c545
       - --kubeconfig=/home/user/.kube/config
       command: /usr/bin/kguard
       provideClusterInfo: true
@@ -15,7 +15,7 @@ users:
     - name: kguard
       extension:
         guard: /usr/bin/kguard
-        holder: kind-dev.kguard-secret-d3bcfa0a
+        holder: kind-dev.kguard-secret-1867c545
         version: 1
 - name: robot
   user:
@@ -24,7 +24,7 @@ users:
       apiVersion: client.authentication.k8s.io/v1beta1
       args:
       - token
-      - --secret-user=robot.kguard-secret-87e8d161
+      - --secret-user=robot.kguard-secret-d994d628
       - --kubeconfig=/home/user/.kube/config
       command: /usr/bin/kguard
       provideClusterInfo: true
@@ -32,12 +32,12 @@ users:
     - name: kguard
       extension:
         guard: /usr/bin/kguard
-        holder: robot.kguard-secret-87e8d161
+        holder: robot.kguard-secret-d994d628
         version: 1
-- name: kind-dev.kguard-secret-d3bcfa0a
+- name: kind-dev.kguard-secret-1867c545
   user:
     client-certificate-data: Y2VydGlmaWNhdGU=
     client-key-data: a2V5
-- name: robot.kguard-secret-87e8d161
+- name: robot.kguard-secret-d994d628
   user:
     tokenFile: robot.token
