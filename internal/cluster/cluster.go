@@ -34,6 +34,9 @@ type Cluster struct {
 	// Cloud is set where nothing else shows whose cluster it is.
 	Cloud Cloud `json:"cloud,omitempty"`
 
+	// ID is its cloud's, where the command that gives a kubeconfig entry needs that.
+	ID string `json:"id,omitempty"`
+
 	// Private is set when the endpoint can be reached only from its own network.
 	Private bool `json:"private,omitempty"`
 
@@ -61,9 +64,9 @@ func (c Cluster) Called(name string) bool { return name == c.Name || name == c.A
 // Host is the server's name or address, in lower case and without a port.
 func (c Cluster) Host() string { return hostname(parseServer(c.Server).Hostname()) }
 
-// Identity returns c without its CA and its other addresses, for output.
+// Identity returns c without its CA, its ID and its other addresses, for output.
 func (c Cluster) Identity() Cluster {
-	c.CA, c.Also = nil, nil
+	c.CA, c.Also, c.ID = nil, nil, ""
 	return c
 }
 
@@ -127,7 +130,10 @@ func sameServer(a, b Cluster) bool {
 
 // tunnels reports whether a can be another way to b's address.
 func tunnels(a, b Cluster) bool {
-	return a.IsLocal() && (!b.IsLoopback() && !b.IsLocal() || b.IsLocal() && a.URL().Port() == b.URL().Port()) || hostname(a.TLSName) == b.Host()
+	if a.IsLocal() && b.IsLocal() && a.URL().Port() == b.URL().Port() {
+		return true
+	}
+	return (a.IsLocal() && !b.IsLoopback() && !b.IsLocal() || hostname(a.TLSName) == b.Host()) && !a.isMinikube() && !b.isMinikube()
 }
 
 // agree reports whether two values are equal, as far as they are known.
@@ -140,7 +146,8 @@ func (c Cluster) IsLocal() bool {
 
 // MayShareAServer reports whether two addresses could be one cluster's, which only its certificate can show.
 func MayShareAServer(a, b Cluster) bool {
-	return a.Host() != b.Host() && (a.EKSHost() == "" || b.EKSHost() == "") && path(a.URL()) == path(b.URL()) && !apartBehind(a, b) && ShareCA(a, b)
+	return a.Host() != b.Host() && (a.EKSHost() == "" || b.EKSHost() == "") && path(a.URL()) == path(b.URL()) && !apartBehind(a, b) && ShareCA(a, b) &&
+		!a.isMinikube() && !b.isMinikube() // every profile's certificate is valid for this machine
 }
 
 // ShareCA reports whether some CA signs for both.

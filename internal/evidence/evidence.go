@@ -83,6 +83,7 @@ func newEvidence(ctx context.Context, setup Setup, who caller.Caller, dir string
 // Case puts the evidence together. Its error is bad input, which earns no token either.
 func (e *Evidence) Case() (verdict.Case, error) {
 	c := verdict.Case{NamedBy: e.Settings.ClustersFrom, Contexts: e.Kubeconfigs.Contexts, Network: e.Network, Clusters: e.Clusters, Log: e.log}
+	c.EntryTool = terraform.EntryTool
 	for _, name := range e.Settings.Clusters {
 		named, err := e.Kubeconfigs.Lookup(name)
 		if err != nil {

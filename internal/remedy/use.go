@@ -87,8 +87,7 @@ func entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self s
 	case !found && c.ARN != "" && !c.Addable():
 		err = fmt.Errorf("EKS gives no endpoint for %s; if it is being created, wait and run this again", c.Label())
 	case !found && !c.Addable():
-		tool := cmp.Or(terraform.EntryCommand(c), "its provider's own tool")
-		err = fmt.Errorf("no context points at %s; get one with %s, then run this again", c.Label(), tool)
+		err = fmt.Errorf("no context points at %s; get one with %s, then run this again", c.Label(), terraform.EntryTool(c))
 	case !found:
 		profile, role := awsIdentity(ev, c)
 		context.Name, err = guard.AddEKS(paths, c, profile, role, self)
@@ -133,7 +132,7 @@ func findContext(config *kubeconfig.Config, c cluster.Cluster) (context kubeconf
 		switch {
 		case context.Issuer.Cluster != "" && c.Name != "" && context.Issuer.Cluster != c.Name && c.EKSHost() != "":
 			// Its user signs for another cluster.
-		case cluster.Same(context.Cluster, c):
+		case cluster.Same(context.Cluster, c), c.HasContext(context.Name, context.Cluster):
 			same, clusters = append(same, context), append(clusters, context.Cluster)
 		case c.Addable() && context.Cluster.ARN == c.ARN && context.Cluster.Host() == context.Cluster.EKSHost():
 			earlier = append(earlier, context)

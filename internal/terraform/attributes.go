@@ -14,7 +14,7 @@ type attributes map[string]string
 
 // attributePaths holds each attribute that is read, and each path that leads to one.
 var attributePaths = sync.OnceValue(func() map[string]bool {
-	keys := slices.Concat([]string{"arn", memberLink}, objectAttributes, kubeconfigAttributes())
+	keys := slices.Concat([]string{"arn", "id", "cluster_id", memberLink}, objectAttributes, kubeconfigAttributes())
 	for _, t := range clusterTypes {
 		keys = append(append(keys, t.endpoints...), t.nameAttribute(), t.ca, t.private[0])
 	}

@@ -19,8 +19,11 @@ func (t clusterType) read(a attributes, address string) cluster.Cluster {
 	case cluster.EKS:
 		c, _ = cluster.FromARN(a["arn"])
 		c.Name = cmp.Or(c.Name, a["name"])
-	case cluster.Minikube, cluster.K3d:
+	case cluster.Minikube, cluster.K3d, cluster.Rancher:
 		c.Cloud = t.cloud
+	}
+	if t.needsID() {
+		c.ID = cmp.Or(a["cluster_id"], a["id"])
 	}
 	c.Source, c.Private = address, t.private[0] != "" && a[t.private[0]] == t.private[1]
 	for _, key := range t.kubeconfigs {
@@ -49,7 +52,7 @@ func readUnlisted(a attributes, address string) (c cluster.Cluster, ok bool) {
 			servers = append(servers, serverAt(cmp.Or(a[in+"host"], a[in+"endpoint"]), ca))
 		}
 	}
-	c = cluster.Cluster{Alias: a["name"], Source: address}.With(servers...)
+	c = cluster.Cluster{Alias: a["name"], Cloud: cluster.Unlisted, Source: address}.With(servers...)
 	return c, c.Server != ""
 }
 

@@ -103,11 +103,11 @@ var clusterTypes = map[string]clusterType{
 	},
 	// Rancher's types also register a cluster that exists, which the same root may well manage.
 	"rancher2_cluster": {
-		kubeconfigs: []string{"kube_config"}, reads: true,
+		kubeconfigs: []string{"kube_config"}, cloud: cluster.Rancher, reads: true,
 		entry: "rancher clusters kubeconfig NAME",
 	},
 	"rancher2_cluster_v2": {
-		kubeconfigs: []string{"kube_config"}, reads: true,
+		kubeconfigs: []string{"kube_config"}, cloud: cluster.Rancher, reads: true,
 		entry: "rancher clusters kubeconfig NAME",
 	},
 	"rke_cluster": {
@@ -164,12 +164,25 @@ func IsCluster(kind string) bool { return hasRow(kind) && !clusterTypes[kind].re
 // IsEKS reports whether a resource type is an EKS cluster.
 func IsEKS(kind string) bool { return clusterTypes[kind].cloud == cluster.EKS }
 
-// EntryCommand returns the command that gives a kubeconfig entry for a cluster of a state, or "".
-func EntryCommand(c cluster.Cluster) string {
+func (t clusterType) needsID() bool {
+	return strings.HasSuffix(t.entry, " ID") || t.cloud == cluster.GKE || t.cloud == cluster.AKS
+}
+
+// EntryTool says what gives a kubeconfig entry for a cluster: the command, if its type has one.
+func EntryTool(c cluster.Cluster) string {
 	steps := strings.Split("."+eval.BlockOf(c.Source), ".")
-	command := clusterTypes[steps[len(steps)-2]].entry
-	if name := cmp.Or(c.Name, c.Alias); name != "" {
-		return strings.Replace(command, "NAME", escape.Command(name), 1)
+	inID := func(key string) string {
+		_, rest, _ := strings.Cut(strings.ToLower(c.ID), "/"+key+"/")
+		value, _, _ := strings.Cut(rest, "/")
+		return value
 	}
-	return command
+	values := map[string]string{
+		"NAME": cmp.Or(c.Name, c.Alias), "LOCATION": inID("locations"), "GROUP": inID("resourcegroups"),
+		"ID": c.ID[strings.LastIndex(c.ID, "/")+1:], // Scaleway's provider puts the region first
+	}
+	words := strings.Fields(clusterTypes[steps[len(steps)-2]].entry)
+	for i, word := range words {
+		words[i] = cmp.Or(values[word], word)
+	}
+	return cmp.Or(escape.Command(words...), "its provider's own tool")
 }

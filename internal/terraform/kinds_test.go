@@ -2,6 +2,7 @@ package terraform_test
 
 import (
 	"encoding/base64"
+	"encoding/pem"
 	"fmt"
 	"io/fs"
 	"os"
@@ -108,6 +109,14 @@ func TestEachKindPassesItsOwnClusterAlone(t *testing.T) {
 			}
 			c := caseOf(t, fmt.Sprintf(`%s %q "own" {}`, block, kind), state, "")
 			own, ok := servers[kind]
+			if strings.HasPrefix(kind, "rancher2_") {
+				for _, server := range own {
+					passes(t, c, server, ownCA)
+				}
+				refused(t, c, rancher+"c-other", ownCA)
+				keepsNoCredential(t)
+				return
+			}
 			if !ok {
 				own = []string{ownURL}
 			}
@@ -211,6 +220,82 @@ func TestK3dWithNoAddressInState(t *testing.T) {
 		t.Errorf("a local cluster is refused: %s", v.Because)
 	}
 	refused(t, c, ownURL, ownCA)
+}
+
+func TestK3dIsWhereItsContextIs(t *testing.T) {
+	const own, other = "https://0.0.0.0:6445", "https://0.0.0.0:6446"
+	state := with(`{"version": 4, "resources": [{}]}`, "k3d_cluster", `{"name": "own"}`)
+	for mode, block := range map[string]string{"managed": "resource", "data": "data"} {
+		t.Run(mode, func(t *testing.T) {
+			c := caseOf(t, block+` "k3d_cluster" "more" { name = "own" }`, strings.Replace(state, "managed", mode, 1), contexts(map[string]string{"k3d-own": own, "k3d-other": other}))
+			passes(t, c, own, ownCA)
+			refused(t, c, other, ownCA)
+		})
+	}
+}
+
+func TestMinikubeHasNoTunnel(t *testing.T) {
+	const own, other = "https://192.168.49.2:8443", "https://127.0.0.1:40002"
+	state := strings.Replace(sample(t, "minikube_cluster"), "https://127.0.0.1:32771", own, 1)
+	c := caseOf(t, "", state, contexts(map[string]string{"own": own, "other": other}))
+	passes(t, c, own, ownCA)
+	refused(t, c, other, ownCA)
+
+	// A pin or a memory has only the CA to show that it is minikube's.
+	for name, same := range map[string]bool{"minikubeCA": false, "kubernetes": true} {
+		ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: []byte(name)})
+		a, b := cluster.Cluster{Server: own, CA: ca}, cluster.Cluster{Server: other, CA: ca}
+		if cluster.Same(a, b) != same || cluster.MayShareAServer(a, b) != same {
+			t.Errorf("under the CA %s, being one cluster is not %t", name, same)
+		}
+	}
+}
+
+func TestAClusterThatIsOnlyAllowed(t *testing.T) {
+	const traced = `provider "kubernetes" { host = yamldecode(rancher2_cluster_v2.own.kube_config).clusters[0].cluster.server }`
+	rancher, code := sample(t, "rancher2_cluster_v2"), `resource "rancher2_cluster_v2" "own" {}`+"\n"
+	for name, root := range map[string]struct{ code, state string }{
+		"Rancher":                 {code, rancher},
+		"beside a route to it":    {code + strings.Replace(traced, `"kubernetes" { host`, `"kubectl" { host`, 1) + "\n" + `resource "kubectl_manifest" "app" {}`, rancher},
+		"a type that is unlisted": {"", with(`{"version": 4, "resources": [{}]}`, "acme_access", `{"kubeconfig": "clusters: [{cluster: {server: '`+ownURL+`'}}]"}`)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := caseOf(t, root.code, root.state, "")
+			passes(t, c, ownURL, ownCA)
+			for _, server := range []string{"https://management.example.test", "https://rancher.example.test/k8s/clusters/local"} {
+				if v := ask(c, server, otherCA); v.Refusal != nil || v.Line != verdict.FirstUse {
+					t.Errorf("%s is no first use: %s", server, v.Because)
+				}
+			}
+			if meant := c.Intent().Clusters; len(meant) > 0 {
+				t.Errorf("use would go to %s", meant[0].Label())
+			}
+		})
+	}
+	t.Run("with every route traced to it", func(t *testing.T) {
+		if meant := caseOf(t, code+traced, rancher, "").Intent().Clusters; len(meant) != 1 || meant[0].Label() != "own" {
+			t.Errorf("use would go to %v", meant)
+		}
+	})
+}
+
+func TestARefusalNamesTheCommandForAnEntry(t *testing.T) {
+	const other = "https://other.example.test"
+	for kind, want := range map[string]struct{ id, command string }{
+		"google_container_cluster":   {"projects/acme/locations/europe-west1/clusters/own", "get-credentials own --location europe-west1,"},
+		"azurerm_kubernetes_cluster": {"/subscriptions/1/resourceGroups/web/providers/x", "--name own --resource-group web,"},
+		"linode_lke_cluster":         {"123", "kubeconfig-view 123,"},
+		"scaleway_k8s_cluster":       {"fr-par/1a2b", "kubeconfig install 1a2b,"},
+		"vultr_kubernetes":           {"", "config ID,"},
+	} {
+		t.Run(kind, func(t *testing.T) {
+			state := strings.Replace(sample(t, kind), `"attributes": {`, `"attributes": {"id": "`+want.id+`",`, 1)
+			c := caseOf(t, "", state, contexts(map[string]string{"other": other})+"current-context: other\n")
+			if v := ask(c, other, ownCA); v.Refusal == nil || !strings.Contains(v.Refusal.Remedies[0].Advice, want.command) {
+				t.Errorf("the refusal is %+v", v.Refusal)
+			}
+		})
+	}
 }
 
 func TestGKEAtGooglesOwnServers(t *testing.T) {

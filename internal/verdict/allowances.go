@@ -16,14 +16,27 @@ const clockSkew = 60 * time.Second
 // is reports whether the target is one of these clusters, also at another address or in a later life.
 func (t *trial) is(clusters []cluster.Cluster) bool {
 	return cluster.Has(clusters, t.target) || slices.ContainsFunc(clusters, func(c cluster.Cluster) bool {
-		return t.underARN(c) || t.restarted(c) || cluster.MayShareAServer(c, t.target) && t.Network.Serves(t.target, c.Host())
+		return t.underARN(c) || t.inOwnContext(c) || cluster.MayShareAServer(c, t.target) && t.Network.Serves(t.target, c.Host())
 	})
 }
 
-// restarted reports whether the target is where minikube's own context now has a cluster. State keeps its first address.
-func (t *trial) restarted(c cluster.Cluster) bool {
-	return c.Cloud == cluster.Minikube && cluster.ShareCA(c, t.target) &&
-		slices.ContainsFunc(t.Contexts(), func(context Context) bool { return context.Name == c.Alias && cluster.Same(context.Cluster, t.target) })
+// inOwnContext reports whether the target is where a local cluster's own context has it. State keeps its first address, or none.
+func (t *trial) inOwnContext(c cluster.Cluster) bool {
+	at, ok := t.ownContext(c)
+	at.Cloud = c.Cloud
+	return ok && cluster.Same(at, t.target)
+}
+
+func (t *trial) ownContext(c cluster.Cluster) (at cluster.Cluster, ok bool) {
+	if c.Cloud != cluster.Minikube && c.Cloud != cluster.K3d {
+		return at, false // the kubeconfigs need not be read
+	}
+	for _, context := range t.Contexts() {
+		if c.HasContext(context.Name, context.Cluster) {
+			return context.Cluster, true
+		}
+	}
+	return at, false
 }
 
 // underARN reports whether the target is what a cluster's ARN now stands for.

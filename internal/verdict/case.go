@@ -25,6 +25,8 @@ type Case struct {
 	Contexts func() []Context
 	Network  Network
 	Clusters Clusters
+	// EntryTool says what gives a kubeconfig entry for a cluster.
+	EntryTool func(cluster.Cluster) string
 	// Log is told each step, if it is set.
 	Log func(step string)
 }

@@ -101,7 +101,7 @@ func (t *trial) switching(meant []cluster.Cluster) (remedies []refusal.Remedy) {
 		case len(followed) == 0 && t.Root == nil && len(t.Bound) > 0:
 			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "name its context in the command, or run that in another directory"})
 		case len(followed) > 0:
-			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "add a context for it with its provider's own tool, and switch to that"})
+			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "add a context for it with " + t.EntryTool(c) + ", and switch to that"})
 		default:
 			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "name it in the provider block or the command that made this request"})
 		}
@@ -130,7 +130,7 @@ func (t *trial) switches(c cluster.Cluster, among []cluster.Cluster, kubeconfigs
 	contexts := t.Contexts()
 	for _, kubeconfig := range kubeconfigs {
 		existing := slices.IndexFunc(contexts, func(context Context) bool {
-			return context.Kubeconfig == kubeconfig && cluster.Same(context.Cluster, c)
+			return context.Kubeconfig == kubeconfig && (cluster.Same(context.Cluster, c) || c.HasContext(context.Name, context.Cluster))
 		})
 		// use goes by the root, and KGUARD_CLUSTER may have been set for the refused command alone.
 		var meant []cluster.Cluster

@@ -93,7 +93,7 @@ func (t *trial) objects() ruling {
 	case held != nil:
 		return t.objectsOn(found, held)
 	case proof.Outcome == Lacks && !t.pointedTo():
-		return refuse(Objects, refusal.WrongCluster, t.target.Label()+" does not have its "+proof.Detail, t.likely()...)
+		return refuse(Objects, refusal.WrongCluster, t.target.Label()+" does not have its "+proof.Detail, t.binding(t.likely())...)
 	case proof.Outcome == NoAnswer:
 		t.unproved = proof.Detail
 	}
@@ -128,7 +128,7 @@ func (t *trial) siblings() ruling {
 			}
 		}
 	}
-	if against.line == Unchecked && len(elsewhere) > 0 && len(t.Root.Managed)+len(t.Root.Creates) == 0 {
+	if elsewhere = t.binding(elsewhere); against.line == Unchecked && len(elsewhere) > 0 && len(t.Root.Managed)+len(t.Root.Creates) == 0 {
 		return t.only(Reads, "this root's code names", elsewhere)
 	}
 	return against
@@ -148,7 +148,7 @@ func (t *trial) managed() ruling {
 		return pass(Managed, "this root manages "+t.target.Label())
 	case r.Choice == route.ByCode && (t.is(root.Reads) || t.hasRouteHome() || root.OwnPins && t.pinned()):
 		return pass(Managed, "its code names "+t.target.Label()+", beside this root's own cluster")
-	case t.target.IsLocal() && slices.ContainsFunc(root.Managed, hasNoAddress):
+	case t.target.IsLocal() && slices.ContainsFunc(root.Managed, t.hasNoAddress):
 		return silent
 	case len(root.Managed) == 0:
 		return refuse(Managed, refusal.NotCreatedYet, "this root has yet to create its own cluster", root.Creates...)
@@ -157,7 +157,10 @@ func (t *trial) managed() ruling {
 }
 
 // hasNoAddress is true of a cluster that may be any on this machine.
-func hasNoAddress(c cluster.Cluster) bool { return c.Cloud == cluster.K3d && !c.Known() }
+func (t *trial) hasNoAddress(c cluster.Cluster) bool {
+	_, placed := t.ownContext(c)
+	return c.Cloud == cluster.K3d && !c.Known() && !placed
+}
 
 // reads passes the clusters that the root reads or the route names.
 func (t *trial) reads() ruling {
@@ -167,12 +170,35 @@ func (t *trial) reads() ruling {
 		return t.learn(pass(Reads, "this root reads "+t.target.Label()), cluster.Declares)
 	case t.route.Choice == route.ByCode:
 		return t.learn(pass(Reads, "its code names "+t.target.Label()), cluster.Declares)
-	case len(reads) == 0, slices.ContainsFunc(reads, func(c cluster.Cluster) bool { return c.MayBe(t.target) }):
+	case slices.ContainsFunc(reads, t.mayBe):
 		return silent
 	case t.route.Choice == route.Uncertain && t.route.Through == route.NamedContext:
 		return silent // it names a context that cannot be worked out, and what it reads may be a hub
 	}
-	return t.only(Reads, "this root reads", reads)
+	if binding := t.binding(reads); len(binding) > 0 {
+		return t.only(Reads, "this root reads", binding)
+	}
+	for _, c := range reads {
+		if local, ok := cluster.RancherOf(c, t.target); ok {
+			return refuse(Reads, refusal.WrongCluster, "this root is for Rancher's own cluster or "+t.list(reads), reads...).meaning(local)
+		}
+	}
+	return silent
+}
+
+// mayBe reports whether the target could be a cluster that neither state nor a context has an address for.
+func (t *trial) mayBe(c cluster.Cluster) bool {
+	_, placed := t.ownContext(c)
+	return !placed && c.MayBe(t.target)
+}
+
+// binding leaves out the clusters that are only allowed. Those are meant too where
+// a route is traced to them, and no provider is left that could be for another.
+func (t *trial) binding(clusters []cluster.Cluster) []cluster.Cluster {
+	open := func(r route.Route) bool { return r.Kind != route.Scripts && r.Choice != route.ByCode }
+	return slices.DeleteFunc(slices.Clone(clusters), func(c cluster.Cluster) bool {
+		return (c.Cloud == cluster.Rancher || c.Cloud == cluster.Unlisted) && (!t.namedByARoute(c) || slices.ContainsFunc(t.Root.Routes(), open))
+	})
 }
 
 // memory passes what passed before for this state, and refuses all else while that lives.

@@ -150,7 +150,7 @@ func (t *trial) unnamed(clusters []cluster.Cluster) []cluster.Cluster {
 // ambiguous reports whether a provider that names no cluster could mean several. The old
 // and the new life of one that is being replaced count as one, as do one cluster's endpoints.
 func (t *trial) ambiguous(clusters []cluster.Cluster) bool {
-	return t.route.Choice == route.Ambient && t.route.User != "" && slices.ContainsFunc(clusters, func(c cluster.Cluster) bool {
+	return t.route.Choice == route.Ambient && t.route.User != "" && len(clusters) > 1 && slices.ContainsFunc(clusters, func(c cluster.Cluster) bool {
 		first := clusters[0]
 		replaced := c.Source == first.Source && cluster.Has(t.Root.Managed, c)
 		return !cluster.Same(c, first) && !replaced && (c.ARN == "" || c.ARN != first.ARN)
