@@ -85,7 +85,7 @@ func FuzzSettings(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got, err := parseSettings("config.yaml", data)
+		got, err := settingsIn("config.yaml", data)
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), "config.yaml:") {
 				t.Fatalf("the error names no file: %v", err)
@@ -101,7 +101,7 @@ func FuzzSettings(f *testing.F) {
 			}
 		}
 		if utf8.Valid(data) && !bytes.ContainsAny(data, "\r"+bom) {
-			windows, err := parseSettings("config.yaml", []byte(bom+strings.ReplaceAll(string(data), "\n", "\r\n")))
+			windows, err := settingsIn("config.yaml", []byte(bom+strings.ReplaceAll(string(data), "\n", "\r\n")))
 			if err != nil || !maps.Equal(windows, got) {
 				t.Fatalf("read %q, and from Windows %q, %v", got, windows, err)
 			}
@@ -109,11 +109,7 @@ func FuzzSettings(f *testing.F) {
 	})
 }
 
-func parseSettings(path string, data []byte) (map[string]string, error) {
-	values, texts := map[string]any{}, map[string]string{}
-	err := settingsFormat{path}.Decode(data, values)
-	for key, value := range values {
-		texts[key] = value.(string)
-	}
-	return texts, err
+func settingsIn(path string, data []byte) (map[string]string, error) {
+	texts := map[string]string{}
+	return texts, parseSettings(path, data, texts)
 }

@@ -153,7 +153,7 @@ func (f *pinsFile) readPin(n *yaml.Node) (p Pin, err error) {
 	}
 	if bind := values["bind"]; bind != nil {
 		var word string
-		if err := oneOf(&word, []byte(yamledit.Resolve(bind).Value), "terraform", "all"); err != nil {
+		if err := oneOf(&word, strings.TrimSpace(yamledit.Resolve(bind).Value), "terraform", "all"); err != nil {
 			return p, f.errorAt(bind.Line, "bind: %v", err)
 		}
 		p.BindsAll = word == "all"

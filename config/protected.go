@@ -40,18 +40,17 @@ func ChangeProtected(change func(protected []string) ([]string, error)) (file st
 		return file, err
 	}
 	_, err = editFile(file, func(data []byte) ([]byte, error) {
-		saved := map[string]any{}
-		if err := (settingsFormat{file}).Decode(data, saved); err != nil {
+		saved := map[string]string{}
+		if err := parseSettings(file, data, saved); err != nil {
 			return nil, fmt.Errorf("settings %w", err)
 		}
-		var old names
-		text, _ := saved[protectedKey].(string)
-		_ = old.UnmarshalText([]byte(text)) // a list of nothing but commas is an empty one
+		var old []string
+		_ = names(&old, saved[protectedKey]) // a list of nothing but commas is an empty one
 		protected, err := change(slices.Clone(old))
 		if err != nil || slices.Equal(protected, old) {
 			return nil, err
 		}
-		f, _ := parseYAML(file, data) // Decode has parsed it
+		f, _ := parseYAML(file, data) // parseSettings has parsed it
 		key := protectedKey
 		fields, _ := f.entries(f.Root(), "settings")
 		for _, e := range fields {

@@ -3,7 +3,7 @@
 package config
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,9 +12,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-viper/mapstructure/v2"
-	"github.com/spf13/viper"
 
 	"kguard/internal/safefile"
 )
@@ -61,8 +58,10 @@ type Settings struct {
 // Source names the variable, or the file and the key, that a setting comes from.
 func Source(key string) string { return source(settingsFile(), key) }
 
+func variableOf(key string) string { return "KGUARD_" + strings.ToUpper(key) }
+
 func source(file, key string) string {
-	if variable := "KGUARD_" + strings.ToUpper(key); os.Getenv(variable) != "" {
+	if variable := variableOf(key); os.Getenv(variable) != "" {
 		return variable
 	}
 	return fmt.Sprintf("settings %s: %s", file, key)
@@ -87,46 +86,32 @@ func settingsFile() string {
 }
 
 func load(path string) (Settings, error) {
-	v := viper.NewWithOptions(viper.WithDecoderRegistry(settingsFormat{path}))
-	for _, d := range defaults {
-		v.SetDefault(d.key, d.value)
-	}
-	v.SetEnvPrefix("KGUARD")
-	v.AutomaticEnv()
-	v.SetConfigType("yaml")
+	written := map[string]string{}
 	data, err := safefile.ReadFile(path, maxFile)
 	if err == nil {
-		err = errors.Unwrap(v.ReadConfig(bytes.NewReader(data)))
+		err = parseSettings(path, data, written)
 	} else if errors.Is(err, fs.ErrNotExist) || safefile.Includes([]string{os.DevNull}, path) {
 		err = nil
 	}
 	if err != nil {
 		return Settings{}, fmt.Errorf("settings %w", err)
 	}
-	var got values
-	err = v.Unmarshal(&got, viper.DecodeHook(mapstructure.TextUnmarshallerHookFunc()))
-	if bad, ok := errors.AsType[*mapstructure.DecodeError](err); ok {
-		return Settings{}, fmt.Errorf("%s is %q: %w", source(path, bad.Name()), v.GetString(bad.Name()), bad.Unwrap())
-	}
-	s := Settings{
-		Mode: Mode(got.Mode), Clusters: got.Cluster, ClustersFrom: path, TFDir: string(got.TFDir), DNSServer: string(got.DNSServer),
-		RefuseFirstUse: got.FirstUse == "refuse", TerraformBinary: string(got.TerraformBinary), PullTimeout: time.Duration(got.PullTimeout),
-		TokenCache: bool(got.TokenCache), SweepInterval: time.Duration(got.SweepInterval),
-		DaemonCredentialProcess: bool(got.DaemonCredentialProcess), Log: string(got.Log), Protected: got.Protected,
+	s := Settings{ClustersFrom: path}
+	for _, d := range defaults {
+		text := cmp.Or(os.Getenv(variableOf(d.key)), written[d.key], d.value)
+		if err := d.read(&s, strings.TrimSpace(text)); err != nil {
+			return Settings{}, fmt.Errorf("%s is %q: %w", source(path, d.key), text, err)
+		}
 	}
 	if os.Getenv("KGUARD_CLUSTER") != "" {
 		s.ClustersFrom = "KGUARD_CLUSTER"
 	}
-	return s, err
+	return s, nil
 }
 
-// settingsFormat is YAML in which each value counts as it is spelled, so that a cluster called 1.10 does not become 1.1.
-type settingsFormat struct{ path string }
-
-func (s settingsFormat) Decoder(string) (viper.Decoder, error) { return s, nil }
-
-func (s settingsFormat) Decode(data []byte, into map[string]any) error {
-	f, err := parseYAML(s.path, data)
+// parseSettings takes each value as it is spelled, so that a cluster called 1.10 does not become 1.1.
+func parseSettings(path string, data []byte, into map[string]string) error {
+	f, err := parseYAML(path, data)
 	if err != nil || f.top == nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -9,12 +8,11 @@ import (
 	"syscall"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"kguard/internal/escape"
 	"kguard/internal/process"
 	"kguard/internal/refusal"
 	"kguard/internal/store"
+	"kguard/internal/token"
 )
 
 const (
@@ -149,7 +147,8 @@ func (c *call) deliver(text string, code int, stop bool) int {
 	if strings.Count(text, "/") < 2 {
 		version = strings.Join(strings.Fields(strings.ReplaceAll(strings.TrimSpace(text), "\n", "; ")), " ")
 	}
-	if json.NewEncoder(os.Stdout).Encode(metav1.TypeMeta{Kind: "ExecCredential", APIVersion: version}) != nil {
+	reply, _ := token.NewReply(nil, version) // any text encodes
+	if _, err := os.Stdout.Write(reply); err != nil {
 		return code
 	}
 	return 0

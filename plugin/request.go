@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 
-	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
-
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/probe"
@@ -16,11 +14,22 @@ import (
 	"kguard/internal/verdict"
 )
 
-const (
-	execInfo = "KUBERNETES_EXEC_INFO"
-	v1       = "client.authentication.k8s.io/v1"
-	v1beta1  = "client.authentication.k8s.io/v1beta1"
-)
+const execInfo = "KUBERNETES_EXEC_INFO"
+
+// question is that variable's value.
+type question struct {
+	APIVersion string `json:"apiVersion"`
+	Spec       struct {
+		Interactive bool `json:"interactive"`
+		Cluster     struct {
+			Server   string `json:"server"`
+			TLSName  string `json:"tls-server-name"`
+			Insecure bool   `json:"insecure-skip-tls-verify"`
+			CA       []byte `json:"certificate-authority-data"`
+			ProxyURL string `json:"proxy-url"`
+		} `json:"cluster"`
+	} `json:"spec"`
+}
 
 // request is what the client asked for.
 type request struct {
@@ -39,22 +48,21 @@ func (r *request) aim(target cluster.Cluster, proxyURL string) {
 
 // readRequest reads the client's request. server is the target if it names none.
 func readRequest(server string, command token.Command) (request, error) {
-	// v1 and v1beta1 have the same shape.
-	var asked clientauthentication.ExecCredential
+	var asked question
 	if info := os.Getenv(execInfo); info != "" {
 		if err := json.Unmarshal([]byte(info), &asked); err != nil {
 			return request{}, fmt.Errorf("%s does not parse: %w", execInfo, err)
 		}
-		if asked.APIVersion != v1 && asked.APIVersion != v1beta1 {
-			return request{}, fmt.Errorf("%s asks for version %q; kguard speaks %s and v1beta1", execInfo, asked.APIVersion, v1)
+		if asked.APIVersion != token.V1 && asked.APIVersion != token.V1beta1 {
+			return request{}, fmt.Errorf("%s asks for version %q; kguard speaks %s and v1beta1", execInfo, asked.APIVersion, token.V1)
 		}
 	}
 	target := cluster.Cluster{Server: server}
 	// A provider takes its proxy from this variable, and does not pass it on.
 	access := evidence.Access{ProxyURL: os.Getenv("KUBE_PROXY_URL")}
-	if c := asked.Spec.Cluster; c != nil && c.Server != "" {
-		target = cluster.Cluster{Server: c.Server, TLSName: c.TLSServerName, CA: c.CertificateAuthorityData}
-		access.ProxyURL, access.Insecure = cmp.Or(c.ProxyURL, access.ProxyURL), c.InsecureSkipTLSVerify
+	if c := asked.Spec.Cluster; c.Server != "" {
+		target = cluster.Cluster{Server: c.Server, TLSName: c.TLSName, CA: c.CA}
+		access.ProxyURL, access.Insecure = cmp.Or(c.ProxyURL, access.ProxyURL), c.Insecure
 	}
 	switch {
 	case target.Server == "":

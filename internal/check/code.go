@@ -8,7 +8,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"kguard/internal/route"
 	"kguard/internal/terraform"
@@ -16,8 +15,6 @@ import (
 )
 
 // The code that a finding offers for pasting. Where a part of it cannot be named for certain, there is none.
-
-func formatted(code string) string { return strings.TrimSpace(string(hclwrite.Format([]byte(code)))) }
 
 // takesObjects reports whether a provider's nested settings are objects, as in helm 3, and not blocks.
 func (r *subject) takesObjects(c terraform.Connection) bool {

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/api/equality"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/internal/safefile"
@@ -50,7 +49,7 @@ func (d *Document) Fail(err error) { d.tree.Fail(err) }
 
 // Render returns the new contents of the file, or nil if its meaning has not changed.
 func (d *Document) Render() ([]byte, error) {
-	if d.tree.Err() == nil && equality.Semantic.DeepEqual(d.loaded, d.Config) {
+	if d.tree.Err() == nil && same(d.loaded, d.Config) {
 		return nil, nil
 	}
 	data, err := d.tree.Encode()
@@ -60,7 +59,7 @@ func (d *Document) Render() ([]byte, error) {
 	switch got, err := parse(d.Path, data); {
 	case safefile.IsPast(err):
 		return nil, fmt.Errorf("with this change %w, so it is left as it was", err)
-	case err != nil || !equality.Semantic.DeepEqual(got, d.Config):
+	case err != nil || !same(got, d.Config):
 		return nil, fmt.Errorf("%s: cannot edit this file without changing what else it means, so it is left as it was", d.Path)
 	}
 	return data, nil

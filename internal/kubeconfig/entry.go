@@ -3,8 +3,6 @@ package kubeconfig
 import (
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-
 	"kguard/internal/yamledit"
 )
 
@@ -86,9 +84,9 @@ func (e Parsed) SameIn(f File) bool {
 	case !f.Defines(e.Kind, e.Name):
 		return false
 	case e.Kind == KindContext:
-		return equality.Semantic.DeepEqual(e.Alone.Config.Contexts[e.Name], f.Config.Contexts[e.Name])
+		return same(e.Alone.Config.Contexts[e.Name], f.Config.Contexts[e.Name])
 	case e.Kind == KindCluster:
-		return equality.Semantic.DeepEqual(e.Alone.resolvedCluster(e.Name), f.resolvedCluster(e.Name))
+		return same(e.Alone.resolvedCluster(e.Name), f.resolvedCluster(e.Name))
 	}
-	return equality.Semantic.DeepEqual(e.Alone.unguardedUser(e.Name), f.unguardedUser(e.Name))
+	return same(e.Alone.unguardedUser(e.Name), f.unguardedUser(e.Name))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kguard/internal/route"
+	"kguard/internal/token"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -86,7 +87,7 @@ func Bypass(u *clientcmdapi.AuthInfo) string {
 		return "its exec entry has no command"
 	}
 	switch u.Exec.APIVersion {
-	case "client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1":
+	case token.V1, token.V1beta1:
 		return ""
 	case "":
 		return "its exec entry has no apiVersion"

@@ -6,12 +6,12 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kguard/internal/cluster"
 	"kguard/internal/safefile"
 	"kguard/internal/token"
 
-	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
@@ -89,16 +89,25 @@ func (list Files) Definer(kind Kind, name string) int {
 }
 
 // resolve makes the paths in one of the file's entries absolute, as clients do.
-func (f File) resolve(refs []*string) {
+func (f File) resolve(refs ...*string) {
 	for _, ref := range refs {
 		if *ref != "" && !filepath.IsAbs(*ref) {
 			*ref = filepath.Join(filepath.Dir(f.Path), *ref)
 		}
 	}
 }
+func (f File) resolveCluster(c *clientcmdapi.Cluster) { f.resolve(&c.CertificateAuthority) }
+
+func (f File) resolveUser(u *clientcmdapi.AuthInfo) {
+	f.resolve(&u.ClientCertificate, &u.ClientKey, &u.TokenFile)
+	if u.Exec != nil && strings.ContainsRune(u.Exec.Command, filepath.Separator) {
+		f.resolve(&u.Exec.Command)
+	}
+}
+
 func (f File) resolvedCluster(name string) *clientcmdapi.Cluster {
 	c := f.Config.Clusters[name].DeepCopy()
-	f.resolve(clientcmd.GetClusterFileReferences(c))
+	f.resolveCluster(c)
 	return c
 }
 
@@ -110,7 +119,7 @@ func (f File) unguardedUser(name string) *clientcmdapi.AuthInfo {
 		e.Command, e.Args, e.ProvideClusterInfo = command[0], command[1:], false
 	}
 	delete(u.Extensions, GuardExtension)
-	f.resolve(clientcmd.GetAuthInfoFileReferences(u))
+	f.resolveUser(u)
 	return u
 }
 

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"k8s.io/client-go/tools/clientcmd"
-
 	"kguard/internal/process"
 	"kguard/internal/safefile"
 )
@@ -14,7 +12,7 @@ import (
 // process, which has the environment env and works in dir.
 func ListsOf(env process.Env, dir string) [][]string {
 	lists := [][]string{
-		splitList(cmp.Or(env.Get(clientcmd.RecommendedConfigPathEnvVar), "~/.kube/config")),
+		splitList(cmp.Or(env.Get("KUBECONFIG"), "~/.kube/config")),
 		splitList(cmp.Or(env.Get("KUBE_CONFIG_PATH"), env.Get("KUBE_CONFIG_PATHS"))),
 	}
 	for _, paths := range lists {

@@ -13,7 +13,6 @@ import (
 
 	"kguard/internal/safefile"
 
-	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
@@ -23,11 +22,11 @@ func Paths(explicit string) []string {
 	if explicit != "" {
 		return []string{explicit}
 	}
-	if list := os.Getenv(clientcmd.RecommendedConfigPathEnvVar); list != "" {
+	if list := os.Getenv("KUBECONFIG"); list != "" {
 		return splitList(list)
 	}
 	home, _ := os.UserHomeDir()
-	return []string{filepath.Join(home, clientcmd.RecommendedHomeDir, clientcmd.RecommendedFileName)}
+	return []string{filepath.Join(home, ".kube", "config")}
 }
 
 // ProviderPaths returns the files that the environment names for Terraform's
@@ -80,16 +79,18 @@ func load(paths []string, read func(path string) ([]byte, error)) (*Config, erro
 		if err != nil {
 			return nil, err
 		}
-		addNew(merged.Clusters, file.Clusters, func(c *clientcmdapi.Cluster) { c.LocationOfOrigin = path })
-		addNew(merged.AuthInfos, file.AuthInfos, func(u *clientcmdapi.AuthInfo) { u.LocationOfOrigin = path })
-		addNew(merged.Contexts, file.Contexts, func(c *clientcmdapi.Context) { c.LocationOfOrigin = path })
+		in := File{Path: path}
+		if in.Path, err = filepath.Abs(path); err != nil {
+			return nil, fmt.Errorf("kubeconfig: %w", err)
+		}
+		addNew(merged.Clusters, file.Clusters, in.resolveCluster)
+		addNew(merged.AuthInfos, file.AuthInfos, in.resolveUser)
+		addNew(merged.Contexts, file.Contexts, func(*clientcmdapi.Context) {})
 		if merged.CurrentContext == "" {
 			merged.CurrentContext = file.CurrentContext
 		}
 	}
-	if err := clientcmd.ResolveLocalPaths(merged); err != nil {
-		return nil, fmt.Errorf("kubeconfig: %w", err)
-	}
+
 	return &Config{merged: merged}, nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/internal/safefile"
@@ -40,7 +39,7 @@ func decode(path string, data []byte, tree *yamledit.File, treeErr error) (*clie
 			}
 		}
 	}
-	config, err := clientcmd.Load(data)
+	config, err := meaningOf(data)
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig %s does not parse: %s", path, cause(err))
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/internal/safefile"
@@ -153,7 +152,7 @@ func (c *Config) Secret(user string) (token.Credential, error) {
 	// As in client-go, a token's file beats the token, which stands in for it, and is read again each minute.
 	if u.TokenFile != "" {
 		credential.Token = cmp.Or(strings.TrimSpace(read(nil, u.TokenFile)), u.Token)
-		credential.ExpirationTimestamp = new(metav1.NewTime(time.Now().Add(time.Minute)))
+		credential.End = time.Now().Add(time.Minute)
 		if credential.Token != "" {
 			failure = nil
 		} else if failure == nil {
@@ -161,7 +160,7 @@ func (c *Config) Secret(user string) (token.Credential, error) {
 		}
 	}
 	if hasCertificate(u) {
-		credential.ClientCertificateData, credential.ClientKeyData = read(u.ClientCertificateData, u.ClientCertificate), read(u.ClientKeyData, u.ClientKey)
+		credential.Certificate, credential.Key = read(u.ClientCertificateData, u.ClientCertificate), read(u.ClientKeyData, u.ClientKey)
 	}
 	return credential, failure
 }

@@ -3,6 +3,7 @@ package probe
 import (
 	"compress/gzip"
 	"context"
+	"crypto/tls"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -12,9 +13,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 
 	"kguard/internal/cluster"
 	"kguard/internal/route"
@@ -30,33 +28,34 @@ const (
 
 // API reads from a cluster's API server, and never writes.
 type API struct {
-	server string
-	client *http.Client
+	server, token string
+	client        *http.Client
 }
 
 // API returns a reader of c that presents credential.
 func (n Network) API(c cluster.Cluster, proxyURL string, insecure bool, credential token.Credential) (*API, error) {
-	config := &rest.Config{
-		Host: c.URL().String(), BearerToken: credential.Token, Dial: n.dial, Timeout: apiDeadline, UserAgent: "kguard",
-		TLSClientConfig: rest.TLSClientConfig{
-			Insecure: insecure, ServerName: c.TLSName, CAData: c.CA,
-			CertData: []byte(credential.ClientCertificateData), KeyData: []byte(credential.ClientKeyData),
-		},
+	config := tlsConfig(c)
+	config.InsecureSkipVerify = insecure
+	if credential.Key != "" {
+		pair, err := tls.X509KeyPair([]byte(credential.Certificate), []byte(credential.Key))
+		if err != nil {
+			return nil, errors.New("its client certificate or key does not parse")
+		}
+		// As client-go does, it is shown whichever CAs the server names.
+		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
 	}
+	transport := &http.Transport{DialContext: n.dial, TLSClientConfig: config, Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
 	if proxyURL != "" {
 		proxy, err := url.Parse(proxyURL)
 		if err != nil {
 			return nil, errors.New("its proxy-url does not parse")
 		}
-		config.Proxy = http.ProxyURL(proxy)
+		transport.Proxy = http.ProxyURL(proxy)
 	}
-	client, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return nil, err
-	}
-	// The transport would take the token along to wherever a redirect points.
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &API{server: strings.TrimRight(config.Host, "/"), client: client}, nil
+	// A redirect could take the token along to another port or subdomain.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := &http.Client{Transport: transport, Timeout: apiDeadline, CheckRedirect: stay}
+	return &API{server: strings.TrimRight(c.URL().String(), "/"), token: credential.Token, client: client}, nil
 }
 
 // get returns the object at path, or the zero object if there is none.
@@ -67,6 +66,10 @@ func get[T any](ctx context.Context, api *API, path string) (T, error) {
 		return object, err
 	}
 	request.Header.Set("Accept", "application/json")
+	request.Header.Set("User-Agent", "kguard")
+	if api.token != "" {
+		request.Header.Set("Authorization", "Bearer "+api.token)
+	}
 	response, err := api.client.Do(request)
 	if err != nil {
 		return object, errors.Unwrap(err) // without the URL, which says nothing new
@@ -83,10 +86,18 @@ func get[T any](ctx context.Context, api *API, path string) (T, error) {
 	return object, nil
 }
 
+// described is the part that every object has.
+type described struct {
+	Metadata struct {
+		UID     string    `json:"uid"`
+		Created time.Time `json:"creationTimestamp"`
+	} `json:"metadata"`
+}
+
 // UID returns the UID of the object at path, or "" if there is none.
 func (a *API) UID(ctx context.Context, path string) (string, error) {
-	object, err := get[metav1.PartialObjectMetadata](ctx, a, path)
-	return string(object.UID), err
+	object, err := get[described](ctx, a, path)
+	return object.Metadata.UID, err
 }
 
 // Holds reports whether the cluster has that very object, and not just one of its name.
@@ -101,8 +112,8 @@ func (a *API) Holds(ctx context.Context, o route.Object) (bool, error) {
 
 // Born returns when the cluster made its kube-system namespace.
 func (a *API) Born(ctx context.Context) (time.Time, error) {
-	object, err := get[metav1.PartialObjectMetadata](ctx, a, "/api/v1/namespaces/kube-system")
-	return object.CreationTimestamp.Time, err
+	object, err := get[described](ctx, a, "/api/v1/namespaces/kube-system")
+	return object.Metadata.Created, err
 }
 
 // FirstDeployed returns when a Helm release was first deployed, in Unix time,

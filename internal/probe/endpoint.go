@@ -46,11 +46,8 @@ func (n Network) Reach(ctx context.Context, c cluster.Cluster, proxyURL string) 
 	if c.URL().Scheme == "http" {
 		return Alive
 	}
-	config := &tls.Config{ServerName: cmp.Or(c.TLSName, c.Host()), MinVersion: tls.VersionTLS12}
-	if len(c.CA) > 0 {
-		config.RootCAs = x509.NewCertPool()
-		config.RootCAs.AppendCertsFromPEM(c.CA)
-	}
+	config := tlsConfig(c)
+	config.ServerName = cmp.Or(c.TLSName, c.Host())
 	err = tls.Client(conn, config).HandshakeContext(ctx)
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return Untrusted
@@ -59,6 +56,15 @@ func (n Network) Reach(ctx context.Context, c cluster.Cluster, proxyURL string) 
 		return Silent
 	}
 	return Alive
+}
+
+func tlsConfig(c cluster.Cluster) *tls.Config {
+	config := &tls.Config{ServerName: c.TLSName, MinVersion: tls.VersionTLS12}
+	if len(c.CA) > 0 {
+		config.RootCAs = x509.NewCertPool()
+		config.RootCAs.AppendCertsFromPEM(c.CA)
+	}
+	return config
 }
 
 // Serves reports whether c's endpoint has a certificate under its CA that is valid for another host.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"kguard/internal/process"
 )
 
@@ -36,7 +34,7 @@ func (a *Attempt) Reply(ctx context.Context) ([]byte, error) {
 	case a.Command.Holder != "":
 		var secret Credential
 		if secret, a.err = a.Secret(); a.err == nil {
-			a.reply, a.err = replyWith(secret, a.APIVersion)
+			a.reply, a.err = NewReply(&secret, a.APIVersion)
 		}
 	case a.Cache:
 		a.reply, a.err = a.Command.issueCached(ctx, a.APIVersion, a.Client)
@@ -72,5 +70,5 @@ func (c Command) issue(ctx context.Context, apiVersion string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return replyWith(Credential{Token: signed.Text, ExpirationTimestamp: new(metav1.NewTime(signed.End))}, apiVersion)
+	return NewReply(&Credential{Token: signed.Text, End: signed.End}, apiVersion)
 }

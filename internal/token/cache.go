@@ -121,12 +121,12 @@ func serve(data []byte) []byte {
 // lastUse returns until when a reply may be served, or the zero time if not at all.
 func (c Command) lastUse(reply []byte, apiVersion string) time.Time {
 	credential, err := ParseReply(reply, apiVersion)
-	if err != nil || credential.Token == "" || credential.ExpirationTimestamp == nil {
+	if err != nil || credential.Token == "" || credential.End.IsZero() {
 		return time.Time{}
 	}
 	end := time.Now().Add(tokenLife)
 	// The AWS CLI reports 14 minutes even for credentials that end sooner.
-	for _, other := range []time.Time{credential.ExpirationTimestamp.Time, c.Signer().KeysEnd()} {
+	for _, other := range []time.Time{credential.End, c.Signer().KeysEnd()} {
 		if !other.IsZero() && other.Before(end) {
 			end = other
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -50,7 +51,7 @@ func FuzzParseReply(f *testing.F) {
 	decoder := serializer.NewCodecFactory(scheme).UniversalDeserializer()
 	f.Fuzz(func(t *testing.T, reply []byte) {
 		got, err := ParseReply(reply, version)
-		if err == nil && got.Token == "" && got.ClientKeyData == "" {
+		if err == nil && got.Token == "" && got.Key == "" {
 			t.Fatal("an empty credential")
 		}
 		var theirs clientauthentication.ExecCredential
@@ -62,6 +63,7 @@ func FuzzParseReply(f *testing.F) {
 			want.Token != "" && want.ClientKeyData+want.ClientCertificateData == ""; !usable {
 			return
 		}
+		got.End = got.End.UTC().Truncate(time.Second)
 		a, _ := json.Marshal(got)
 		b, _ := json.Marshal(want)
 		if err != nil || string(a) != string(b) {
