@@ -154,6 +154,15 @@ func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Ver
 		req.Provider = c.caller.Provider.Type
 	}
 	ev.States = ev.Pulled()
+	ev.BesidePull = func(passedBefore bool) {
+		if !req.Proxied {
+			go ev.Network.NotFound(req.Target.Host())
+		}
+		// Nothing is signed for a request that is likely to be refused.
+		if passedBefore && c.attempt.Command.NeverPrompts() {
+			go func() { _, _ = c.attempt.Reply(ctx) }() // answer gets the outcome
+		}
+	}
 	v, err := ev.Request(req)
 	if err != nil {
 		return v, err

@@ -137,6 +137,7 @@ func (w *world) destroy(args []string) {
 		w.aws.RemoveCluster(c.described().ARN())
 		c.Close()
 	}
+	w.age([]string{"names", "1m"})
 }
 
 // `fault eks|sts throttle|deny|hang|none` sets how a service fails.
@@ -152,7 +153,7 @@ func (w *world) fault(args []string) {
 }
 
 // `dns resolve|nxdomain|servfail|silence ID|control` changes the answer for a
-// cluster's name, or for the control name.
+// cluster's name, or for the control name. Unless it is followed by `now`, a minute then passes, as it does for `destroy`.
 func (w *world) breakDNS(args []string) {
 	host := ControlName
 	if args[1] != "control" {
@@ -169,5 +170,8 @@ func (w *world) breakDNS(args []string) {
 		w.dns.Ignore(host)
 	default:
 		w.ts.Fatalf("unknown answer %s", args[0])
+	}
+	if !slices.Contains(args, "now") {
+		w.age([]string{"names", "1m"})
 	}
 }

@@ -2,6 +2,7 @@ package world
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -108,6 +109,17 @@ func (w *world) fromNow(args []string) {
 	d, err := time.ParseDuration(args[1])
 	w.ts.Check(err)
 	w.ts.Setenv(args[0], time.Now().Add(d).UTC().Format(time.RFC3339))
+}
+
+// `age KIND DURATION` makes the entries of that cache so much older.
+func (w *world) age(args []string) {
+	d, err := time.ParseDuration(args[1])
+	w.ts.Check(err)
+	entries, err := filepath.Glob(filepath.Join(cmp.Or(w.ts.Getenv("XDG_RUNTIME_DIR"), w.ts.Getenv("HOME")+"/.cache"), "kguard", args[0], "*"))
+	w.ts.Check(err)
+	for _, path := range entries {
+		w.ts.Check(os.Chtimes(path, time.Time{}, time.Now().Add(-d)))
+	}
 }
 
 // `spoil cut|flip|link|MODE DIR` does that to every entry in a cache directory.

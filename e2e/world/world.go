@@ -98,6 +98,7 @@ func Params(dir string) testscript.Params {
 			"signer":            command(2, (*world).signer),
 			"user":              command(1, (*world).user),
 			"from-now":          command(2, (*world).fromNow),
+			"age":               command(2, (*world).age),
 			"spoil":             command(2, (*world).spoil),
 			"nowhere":           command(2, (*world).nowhere),
 			"printable":         command(1, (*world).printable),

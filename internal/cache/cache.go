@@ -89,6 +89,19 @@ func (d Dir) Read(key string) []byte {
 	return nil
 }
 
+// Younger reports whether there is an entry that was written less than that long ago.
+func (d Dir) Younger(key string, than time.Duration) bool {
+	info, err := os.Lstat(filepath.Join(d.path, key))
+	if err != nil {
+		return false
+	}
+	age := time.Since(info.ModTime())
+	return age >= 0 && age < than && isOwn(info, 0o077) && d.trusted()
+}
+
+// Remove removes an entry, if there is one.
+func (d Dir) Remove(key string) { _ = os.Remove(filepath.Join(d.path, key)) }
+
 // Write replaces an entry and drops its marks, if it can. It does not sync, since
 // the checksum shows what a crash has lost.
 func (d Dir) Write(key string, data []byte) {

@@ -140,7 +140,7 @@ func TestLockGivesUpOnAStoppedHolder(t *testing.T) {
 	holder, err := os.Create(filepath.Join(d.path, "k.lock"))
 	check(t, err)
 	defer holder.Close()
-	if !acquire(t.Context(), holder) {
+	if safefile.LockFile(t.Context(), holder) != nil {
 		t.Fatal("a free lock was not taken")
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 10*silence)

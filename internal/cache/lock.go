@@ -2,11 +2,12 @@ package cache
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"kguard/internal/safefile"
 )
 
 // The holder of a lock touches it at every beat. One that has not for a
@@ -26,8 +27,10 @@ func (d Dir) Lock(ctx context.Context, key string) (unlock func()) {
 	if err != nil {
 		return func() {}
 	}
-	if !acquire(ctx, f) {
-		return func() { _ = f.Close() }
+	ctx, cancel := whileHeld(ctx, f.Name())
+	defer cancel()
+	if safefile.LockFile(ctx, f) != nil {
+		return func() {}
 	}
 	// At once too, or an old lock would expire while it is held.
 	touch := func() { _ = os.Chtimes(f.Name(), time.Time{}, time.Now()) }
@@ -48,15 +51,22 @@ func (d Dir) Lock(ctx context.Context, key string) (unlock func()) {
 	}
 }
 
-func acquire(ctx context.Context, f *os.File) bool {
-	var touched time.Time
-	for heard := time.Now(); ctx.Err() == nil && time.Since(heard) < silence; time.Sleep(5 * time.Millisecond) {
-		if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
-			return err == nil
+// whileHeld returns a context that ends once the lock's holder has been silent.
+func whileHeld(ctx context.Context, path string) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		touched := safefile.Stamp(path)
+		for heard := time.Now(); time.Since(heard) < silence; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(2 * beat):
+			}
+			if now := safefile.Stamp(path); now != touched {
+				touched, heard = now, time.Now()
+			}
 		}
-		if info, err := f.Stat(); err == nil && !info.ModTime().Equal(touched) {
-			touched, heard = info.ModTime(), time.Now()
-		}
-	}
-	return false
+	}()
+	return ctx, cancel
 }

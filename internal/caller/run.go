@@ -95,6 +95,11 @@ func (r *Run) readArgs(args []string) {
 // Applies reports whether the run can create resources.
 func (r *Run) Applies() bool { return r.Command == "apply" || r.Command == "test" }
 
+// OnlyPlans reports whether the run is a plan that saves nothing, and so can change nothing.
+func (r *Run) OnlyPlans() bool {
+	return r.Command == "plan" && !slices.ContainsFunc(r.Options, func(o Option) bool { return strings.HasSuffix(o.Name, "out") && o.Name != "lock-timeout" })
+}
+
 // NextPlan returns the plan that a shell with this environment would start.
 func NextPlan(env process.Env) *Run {
 	r := &Run{Env: env}

@@ -52,7 +52,7 @@ func (e *Evidence) accountNow(r *reading, d route.Declared, region string) (stri
 	if !asked {
 		a.account, a.err = e.signIn(r, *d.SignIn, region)
 		e.accounts.answers[d.SignIn.Provider] = a
-		e.log(fmt.Sprintf("%s signs in to account %q: %v", d.SignIn.Provider, a.account, cmp.Or(a.err, errors.New("known"))))
+		e.logf("%s signs in to account %q: %v", d.SignIn.Provider, a.account, cmp.Or(a.err, errors.New("known")))
 	}
 	return a.account, a.err
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -44,11 +45,15 @@ type Evidence struct {
 	Config func() (route.Config, error)
 	// Fresh is what is known of this run, and not of the last apply.
 	Fresh route.Stored
+	// BesidePull, if set, may start other work as a pull begins. It is told whether the verdict is likely to be a pass.
+	BesidePull func(passedBefore bool)
 
 	ctx    context.Context
 	caller caller.Caller
 	dir    string
 	read   func() *reading
+	// shortcut may spare a pull.
+	shortcut shortcut
 	// accounts is nil until AskAccounts.
 	accounts *accounts
 	// planned are the accounts of a plan that is followed.
@@ -82,8 +87,11 @@ func newEvidence(ctx context.Context, setup Setup, who caller.Caller, dir string
 
 // Case puts the evidence together. Its error is bad input, which earns no token either.
 func (e *Evidence) Case() (verdict.Case, error) {
-	c := verdict.Case{NamedBy: e.Settings.ClustersFrom, Contexts: e.Kubeconfigs.Contexts, Network: e.Network, Clusters: e.Clusters, Log: e.log}
+	c := verdict.Case{NamedBy: e.Settings.ClustersFrom, Contexts: e.Kubeconfigs.Contexts, Network: e.Network, Clusters: e.Clusters}
 	c.EntryTool = terraform.EntryTool
+	if e.Settings.Log != "" {
+		c.Log = func(step string) { e.logf("%s", step) }
+	}
 	for _, name := range e.Settings.Clusters {
 		named, err := e.Kubeconfigs.Lookup(name)
 		if err != nil {
@@ -112,6 +120,7 @@ func (e *Evidence) Case() (verdict.Case, error) {
 
 // Request judges a request for a token.
 func (e *Evidence) Request(req verdict.Request) (verdict.Verdict, error) {
+	e.shortcut.subject = strings.Join([]string{req.Provider, req.Target.Locator(), req.Target.Name}, " ")
 	verdicts, err := e.judge(func(c verdict.Case) []verdict.Verdict { return []verdict.Verdict{c.Request(req)} })
 	if err != nil {
 		return verdict.Verdict{}, err
@@ -145,23 +154,33 @@ func (e *Evidence) ForeseeContext(context kubeconfig.Context) (verdict.Verdict, 
 	return c.Foresee(r), nil
 }
 
-// judge judges again if a refusal may rest on outputs that have changed since they were stored.
+// judge judges again if a verdict may rest on a state, or on outputs, that have changed since they were stored.
 func (e *Evidence) judge(by func(verdict.Case) []verdict.Verdict) ([]verdict.Verdict, error) {
 	c, err := e.Case()
 	if err != nil {
 		return nil, err
 	}
 	verdicts := by(c)
-	if slices.ContainsFunc(verdicts, func(v verdict.Verdict) bool { return v.Refusal != nil && v.Line != verdict.Hint }) && c.Root != nil {
+	if c.Root == nil {
+		return verdicts, nil
+	}
+	r, refused := e.read(), slices.ContainsFunc(verdicts, func(v verdict.Verdict) bool { return v.Refusal != nil })
+	switch {
+	case r.recalled != "" && (refused || r.recalled != targetsOf(verdicts)):
+		e.read = sync.OnceValue(e.readRoot)
+		return e.judge(by)
+	case !refused:
+		e.keepPass(r, verdicts)
+	case slices.ContainsFunc(verdicts, func(v verdict.Verdict) bool { return v.Refusal != nil && v.Line != verdict.Hint }):
 		known := len(e.Fresh.Remotes)
-		if _ = e.readRemotes(e.read().config.Remotes); len(e.Fresh.Remotes) > known { // what is stored stands if they cannot be read
+		if _ = e.readRemotes(r.config.Remotes); len(e.Fresh.Remotes) > known { // what is stored stands if they cannot be read
 			return e.judge(by)
 		}
 	}
 	return verdicts, nil
 }
 
-func (e *Evidence) log(step string) {
+func (e *Evidence) logf(format string, args ...any) {
 	if e.Settings.Log == "" {
 		return
 	}
@@ -170,5 +189,5 @@ func (e *Evidence) log(step string) {
 		return // a log never blocks a token
 	}
 	defer f.Close()
-	fmt.Fprintf(f, "%s [%d] %s\n", time.Now().Format("2006-01-02T15:04:05.000Z07:00"), os.Getpid(), escape.Line(step))
+	fmt.Fprintf(f, "%s [%d] %s\n", time.Now().Format("2006-01-02T15:04:05.000Z07:00"), os.Getpid(), escape.Line(fmt.Sprintf(format, args...)))
 }

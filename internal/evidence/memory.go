@@ -18,7 +18,11 @@ import (
 // learned. A record never blocks a token, so its error is only worth a warning.
 func (e *Evidence) Record(learned []cluster.Memory, forgotten []cluster.Cluster) error {
 	r := e.read()
-	if r.root == nil {
+	if r.root == nil || r.recalled != "" {
+		return nil
+	}
+	// A local state that has the stamp of its record was not even read.
+	if r.state.Stamp != "" && r.state.Stamp == r.record.State.Stamp && slices.Equal(r.state.Wanted, r.record.State.Wanted) && len(learned)+len(forgotten) == 0 && r.isCurrent(24*time.Hour) {
 		return nil
 	}
 	change := func(record *store.RootRecord) {
@@ -38,11 +42,16 @@ func (e *Evidence) Record(learned []cluster.Memory, forgotten []cluster.Cluster)
 	if r.state.Stamp != "" {
 		fresh = 24 * time.Hour
 	}
-	if next.State.Equal(r.record.State) && next.Binary == r.record.Binary && reflect.DeepEqual(next.Remembered, r.record.Remembered) &&
-		(r.stateErr != nil || r.record.Dir == r.root.Dir && time.Since(r.record.ReadAt) < fresh) {
+	if next.State.Equal(r.record.State) && reflect.DeepEqual(next.Remembered, r.record.Remembered) && r.isCurrent(fresh) {
 		return nil
 	}
 	return e.Store.UpdateRoot(r.root, change)
+}
+
+// isCurrent reports whether the record has the root as it is, and is young enough.
+func (r *reading) isCurrent(fresh time.Duration) bool {
+	return cmp.Or(r.root.Binary(), r.record.Binary) == r.record.Binary &&
+		(r.stateErr != nil || r.record.Dir == r.root.Dir && time.Since(r.record.ReadAt) < fresh)
 }
 
 // remember adds m to a memory. A cluster keeps its best basis, and the proofs of objects that are still in state.

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"kguard/internal/cache"
 	"kguard/internal/cluster"
 	"kguard/internal/eks"
 	"kguard/internal/probe"
@@ -20,9 +21,17 @@ type online struct {
 	// eks may run a credential_process only for a request, whose command would too. quiet never does.
 	eks, quiet *eks.Client
 	// signer returns who asks EKS about a cluster.
-	signer   func(cluster.Cluster) eks.Signer
+	signer func(cluster.Cluster) eks.Signer
+	// mu lets a name be looked up beside other work.
+	mu       sync.Mutex
 	notFound map[string]bool
+	// resolver is set where names that are found are remembered, and recalls where that spares a lookup.
+	resolver *string
+	recalls  bool
 }
+
+// foundFor is how long a name that was found is not looked up again. That it was not found is never remembered.
+const foundFor = time.Minute
 
 // Online returns the Network that asks as a request's command signs or, with no request, as a cluster's own entry does.
 func (e *Evidence) Online(request *token.Command) verdict.Network {
@@ -30,6 +39,10 @@ func (e *Evidence) Online(request *token.Command) verdict.Network {
 	o := &online{
 		ctx: e.ctx, network: network, notFound: map[string]bool{},
 		eks: eks.New(network.Resolver(), request != nil), quiet: eks.New(network.Resolver(), false),
+	}
+	if request != nil {
+		// A provider asks once, and Helm's would take a name that has just gone for a release that has.
+		o.resolver, o.recalls = &e.Settings.DNSServer, e.caller.Provider == nil
 	}
 	ways := sync.OnceValue(e.Kubeconfigs.ways)
 	o.signer = func(c cluster.Cluster) eks.Signer {
@@ -50,10 +63,29 @@ func (e *Evidence) Fate(c cluster.Cluster, as token.Command) cluster.Fate {
 }
 
 func (o *online) NotFound(host string) bool {
-	if _, asked := o.notFound[host]; !asked {
-		o.notFound[host] = o.network.NotFound(o.ctx, host)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if _, asked := o.notFound[host]; !asked && probe.IsName(host) {
+		o.notFound[host] = o.lookUp(host)
 	}
 	return o.notFound[host]
+}
+
+func (o *online) lookUp(host string) (notFound bool) {
+	if o.resolver == nil {
+		return o.network.NotFound(o.ctx, host)
+	}
+	names, key := cache.Open("names", foundFor), cache.Key([]string{*o.resolver, host})
+	if o.recalls && names.Younger(key, foundFor) {
+		return false
+	}
+	found, notFound := o.network.LookUp(o.ctx, host)
+	if found {
+		names.Write(key, nil)
+	} else if notFound {
+		names.Remove(key)
+	}
+	return notFound
 }
 
 func (o *online) Serves(target cluster.Cluster, host string) bool {

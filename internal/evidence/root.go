@@ -3,7 +3,6 @@ package evidence
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -27,6 +26,9 @@ type reading struct {
 	state  terraform.State
 	// stateErr is set when state is only a record of an earlier one.
 	stateErr, configErr error
+	// pulled is set if state took a pull. recalled, if the shortcut spared that, stands for the targets that passed.
+	pulled   bool
+	recalled string
 }
 
 func (e *Evidence) readRoot() *reading {
@@ -47,7 +49,11 @@ func (e *Evidence) readRoot() *reading {
 			r.record = record
 		}
 	}
-	e.log(fmt.Sprintf("root %s, workspace %s, %s state: %v", root.Home, root.Workspace, root.Backend, cmp.Or(r.stateErr, errors.New("read"))))
+	outcome := "read"
+	if r.recalled != "" {
+		outcome = "as it was last read"
+	}
+	e.logf("root %s, workspace %s, %s state: %v", root.Home, root.Workspace, root.Backend, cmp.Or(r.stateErr, errors.New(outcome)))
 	if r.configErr == nil {
 		r.configErr = e.readRemotesOf(r, e.surveyOf(r).Unread())
 	}
@@ -69,7 +75,7 @@ func (e *Evidence) readState(r *reading) (terraform.State, error) {
 			return state, err
 		}
 	}
-	return e.States.own(e.ctx, r.root, e.Binary(r.root, encrypted))
+	return e.pull(r, func() string { return e.Binary(r.root, encrypted) })
 }
 
 func (e *Evidence) readRemotes(remotes []route.Remote) error {
@@ -89,7 +95,7 @@ func (e *Evidence) readRemotesOf(r *reading, remotes []route.Remote) (failure er
 		} else {
 			state, err = e.States.remote(e.ctx, r.root, remote, e.Binary(r.root, false))
 		}
-		e.log(fmt.Sprintf("%s: %v", remote.Address, cmp.Or(err, errors.New("read"))))
+		e.logf("%s: %v", remote.Address, cmp.Or(err, errors.New("read")))
 		if failure = cmp.Or(failure, err); err == nil && len(state.Outputs) > 0 {
 			remote.Outputs = state.Outputs
 			e.Fresh.Remotes = append(e.Fresh.Remotes, remote)
@@ -175,7 +181,7 @@ func (e *Evidence) routes(survey route.Survey) []route.Route {
 	for i, r := range routes {
 		routes[i].Guarded = r.Guarded && e.Settings.Mode == config.Enforce
 		routes[i].Proxied = r.Proxied || r.Target.Server != "" && probe.Proxied(r.Target, "")
-		e.log(fmt.Sprintf("route %s: to %s through %s, credential %s, %d objects to ask for", r.Name, r.Target.Label(), r.Through, r.Credential, len(r.Objects)))
+		e.logf("route %s: to %s through %s, credential %s, %d objects to ask for", r.Name, r.Target.Label(), r.Through, r.Credential, len(r.Objects))
 	}
 	return routes
 }

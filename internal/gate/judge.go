@@ -22,14 +22,17 @@ import (
 	"kguard/internal/verdict"
 )
 
-// admit steers a run, and then judges it.
-func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead) (*refusal.Refusal, error) {
+// admit steers a run, and then judges it. If it may hurry, a plan that has passed before takes no pull.
+func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead, hurry bool) (*refusal.Refusal, error) {
 	if err := g.unsteer(); err != nil {
 		return nil, err
 	}
 	run.Env, g.Settings.TFDir = os.Environ(), "" // the routes are those of the root that runs
 	ev := evidence.OfCaller(ctx, g.Setup, caller.Caller{Run: run})
 	ev.States, ev.Clusters, ev.Network = ev.Pulled(), ev.Searching(), evidence.WithoutDNS(ev.Network)
+	if hurry {
+		ev.Hurry()
+	}
 	if g.Settings.Mode != config.Off {
 		ev.AskAccounts()
 	}
@@ -46,6 +49,9 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead) (*re
 		return nil, nil
 	}
 	refused, err := g.judge(ev, run)
+	if refused != nil && ev.Hurried() {
+		return g.admit(ctx, run, lead, false) // it may have been steered by an old state
+	}
 	warns := g.Settings.Mode == config.Warn
 	if refused != nil && refused.Reason == refusal.WrongCluster && g.Cluster != "" && slices.ContainsFunc(steered(), func(name string) bool { return name != clusterVariable }) {
 		refused.Remedies = slices.DeleteFunc(refused.Remedies, func(r refusal.Remedy) bool { return strings.Contains(r.Advice, "KUBE_CTX") })

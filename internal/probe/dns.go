@@ -51,10 +51,23 @@ func (n Network) Resolver() *net.Resolver { return n.resolver }
 
 // NotFound reports whether DNS works, and has no such host.
 func (n Network) NotFound(ctx context.Context, host string) bool {
-	if _, err := netip.ParseAddr(host); err == nil || host == "" {
-		return false
+	_, notFound := n.LookUp(ctx, host)
+	return notFound
+}
+
+// LookUp is NotFound, and also reports whether there is such a host. With no answer, neither is so.
+func (n Network) LookUp(ctx context.Context, host string) (found, notFound bool) {
+	if !IsName(host) {
+		return false, false
 	}
-	return isNotFound(lookup(ctx, n.resolver, host)) && n.confirms(ctx, host)
+	err := lookup(ctx, n.resolver, host)
+	return err == nil, isNotFound(err) && n.confirms(ctx, host)
+}
+
+// IsName reports whether a host is one for DNS.
+func IsName(host string) bool {
+	_, err := netip.ParseAddr(host)
+	return err != nil && host != ""
 }
 
 // confirms reports whether a "not found" for host is more than a sign of being offline.

@@ -9,6 +9,8 @@ import (
 
 // Config is what a root's code says of clusters, with one run's variables. It holds no secret.
 type Config struct {
+	// Version changes with any of its files or variables. It is empty if that is not known.
+	Version string `json:",omitempty"`
 	// Clusters are its cluster resources and data sources.
 	Clusters []Declared
 	Remotes  []Remote

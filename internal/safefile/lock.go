@@ -9,8 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"kguard/internal/process"
 )
 
@@ -52,9 +50,41 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		flags |= os.O_CREATE
 	}
-	l := flock.New(path, flock.SetFlag(flags))
-	if _, err := l.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+	f, err := os.OpenFile(path, flags, 0o600)
+	if err == nil {
+		err = LockFile(ctx, f)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
-	return func() { _ = l.Close() }, nil
+	return func() { _ = f.Close() }, nil
+}
+
+// LockFile waits in the kernel for a file's lock, which lasts until the file is closed. If it fails, it closes the file.
+func LockFile(ctx context.Context, f *os.File) error {
+	fd := int(f.Fd())
+	if syscall.Flock(fd, syscall.LOCK_EX|syscall.LOCK_NB) == nil {
+		return nil
+	}
+	taken := make(chan error)
+	go func() {
+		err := error(syscall.EINTR)
+		for errors.Is(err, syscall.EINTR) {
+			err = syscall.Flock(fd, syscall.LOCK_EX)
+		}
+		select {
+		case taken <- err:
+			if err == nil {
+				return
+			}
+		case <-ctx.Done(): // nothing can interrupt the wait, so a lock that comes late is given up here
+		}
+		_ = f.Close()
+	}()
+	select {
+	case err := <-taken:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

@@ -1,6 +1,7 @@
 package safefile
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -41,6 +42,25 @@ func WritePrivate(path string, data []byte) error {
 		return err
 	}
 	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+}
+
+// WritePassing is WritePrivate with no wait for the disk, for a file that is of no use after a crash.
+func WritePassing(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = cmp.Or(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name()) // or else it expires
+	}
+	return err
 }
 
 // Expire removes the files in dir that match pattern and have not been written for maxAge.

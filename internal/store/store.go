@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -98,12 +99,18 @@ func read[T any](path string) (T, error) {
 	return e.Record, nil
 }
 
+// ofProcesses are the directories of the records that each serve one process, which no crash spares.
+var ofProcesses = []string{"passes", "pulls", "selections"}
+
 func write[T any](path string, record T) error {
 	data, err := json.Marshal(envelope[T]{Version: formatVersion, Record: record})
 	if err != nil {
 		return err
 	}
 	removeStaleTemps(filepath.Dir(path))
+	if slices.Contains(ofProcesses, filepath.Base(filepath.Dir(path))) {
+		return safefile.WritePassing(path, append(data, '\n'))
+	}
 	return safefile.WritePrivate(path, append(data, '\n'))
 }
 

@@ -13,6 +13,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -115,7 +116,7 @@ func (r *Root) stream(ctx context.Context, binary string, args []string, read fu
 	cmd.Stdout = writer
 	ran := make(chan error, 1)
 	go func() {
-		ran <- cmd.Run()
+		ran <- runGroup(cmd)
 		writer.Close()
 	}()
 	err := read(reader)
@@ -129,6 +130,15 @@ func (r *Root) stream(ctx context.Context, binary string, args []string, read fu
 	reader.Close()
 	<-ran
 	return err
+}
+
+// runGroup runs a command that leads a process group, which does not outlive this process.
+func runGroup(cmd *exec.Cmd) error {
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	defer process.IfKilled(`kill -KILL "-$1"`, strconv.Itoa(cmd.Process.Pid))()
+	return cmd.Wait()
 }
 
 // within is the context for a command, which a signal would not reach in its own session.

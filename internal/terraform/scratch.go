@@ -9,17 +9,26 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"kguard/internal/process"
 )
 
 // scratch is a private directory for the time of one pull, made only if that needs it. What is in it can be secret.
-type scratch struct{ dir string }
+type scratch struct {
+	dir string
+	// removed says that it need not be removed if this process is killed.
+	removed func()
+}
 
 // inScratch gives a pull its deadline and its scratch directory.
 func inScratch(ctx context.Context, timeout time.Duration, pull func(context.Context, *scratch) (State, error)) (State, error) {
 	ctx, end := within(ctx, timeout)
 	defer end() // last, since a signal that has come then ends the process
-	var s scratch
-	defer func() { _ = os.RemoveAll(s.dir) }()
+	s := scratch{removed: func() {}}
+	defer func() {
+		_ = os.RemoveAll(s.dir)
+		s.removed()
+	}()
 	state, err := pull(ctx, &s)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = fmt.Errorf("no answer in %s (the setting pull_timeout)", timeout)
@@ -33,6 +42,7 @@ func (s *scratch) subdir(name string) (dir string, err error) {
 		if s.dir, err = os.MkdirTemp("", "kguard-pull-"); err != nil {
 			return "", err
 		}
+		s.removed = process.IfKilled(`rm -rf -- "$1"`, s.dir)
 	}
 	dir = filepath.Join(s.dir, name)
 	return dir, os.MkdirAll(dir, 0o700)

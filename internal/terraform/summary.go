@@ -53,7 +53,14 @@ func (r *Root) CachedSummary() (route.Config, error) {
 			return route.Config{}, nil, err
 		}
 		summary, err := r.Summarise(config)
-		return summary, append(config.Files(), r.path(lockFile)), err
+		files, stamps := append(config.Files(), r.path(lockFile)), []string{cache.Key(inputs)}
+		for _, file := range slices.Sorted(slices.Values(files)) {
+			if info, err := os.Stat(file); err == nil && !info.IsDir() {
+				stamps = append(stamps, safefile.Stamp(file))
+			}
+		}
+		summary.Version = cache.Key(stamps)
+		return summary, files, err
 	})
 }
 
