@@ -7,7 +7,9 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"kguard/e2e/lab"
 )
@@ -70,7 +72,51 @@ func BenchmarkTokenCached(b *testing.B) {
 	}, func() {
 		aws.AddTime(s.Time(".", anyToken, awsToken...).Took)
 	})
-	reportSpeedup(b, s, 70, kguard, aws)
+	reportSpeedup(b, s, 80, kguard, aws)
+}
+
+// What a call costs beyond the program's start, when it is judged on a root and when nothing binds it.
+func BenchmarkTokenOverVersion(b *testing.B) {
+	s := judgedBench(b)
+	s.Root("remote").Manages(s.Dev).OnS3()
+	token := issue(s, wrappedToken)
+	call := func(root string, times *lab.Samples) func() {
+		return func() {
+			s.Setenv("KGUARD_TF_DIR", root)
+			times.AddTime(s.Time(".", token, wrappedToken...).Took)
+		}
+	}
+	var judged, remote, unbound, version lab.Samples
+	s.Interleave(300, call("small", &judged), call("remote", &remote), call("", &unbound), func() {
+		version.AddTime(s.Time(".", "kguard", "kguard", "version").Took)
+	})
+	s.Report(version, "version-ms")
+	s.ReportUnder(1.2, lab.Samples{judged.Median() / version.Median()}, "times")
+	s.Report(lab.Samples{unbound.Median() / version.Median()}, "unbound-times")
+	s.ReportUnder(1.3, lab.Samples{remote.Median() / judged.Median()}, "S3-over-local")
+}
+
+// Each caller has a shell of its own for a parent, and all wait for one run of the AWS CLI.
+func BenchmarkTokenColdCallers(b *testing.B) {
+	s := judgedBench(b)
+	issue(s, wrappedToken)
+	callers := func(count int, times *lab.Samples) func() {
+		script := fmt.Sprintf("for n in $(seq %d); do (%s; true) & done; wait", count, strings.Join(wrappedToken, " "))
+		return func() {
+			if err := os.RemoveAll(s.Path("run/kguard/tokens")); err != nil {
+				b.Fatal(err)
+			}
+			call := s.Time(".", anyToken, "sh", "-c", script)
+			if tokens := eksToken.FindAllString(call.Output, -1); len(tokens) != count || len(slices.Compact(tokens)) != 1 {
+				b.Fatalf("%d callers did not all get one token", count)
+			}
+			times.AddTime(call.Took)
+		}
+	}
+	var one, fifty lab.Samples
+	s.Interleave(9, callers(1, &one), callers(50, &fifty))
+	s.Report(one, "one-ms")
+	s.ReportUnder(2, lab.Samples{fifty.Median() / one.Median()}, "times")
 }
 
 func BenchmarkTokenNative(b *testing.B) {
@@ -90,24 +136,51 @@ func BenchmarkTokenNative(b *testing.B) {
 	}, func() {
 		authenticator.AddTime(s.Time(".", anyToken, peerToken...).Took)
 	})
-	reportSpeedup(b, s, 2, kguard, authenticator)
+	reportSpeedup(b, s, 2.3, kguard, authenticator)
 }
 
 // The static token is an EKS token too, so the server does the same work for both.
-func BenchmarkTokenKubectl(b *testing.B) {
-	s := judgedBench(b)
+func addStaticContext(s *lab.Bench) {
 	s.KubectlConfig("set-credentials", "static", "--token", issue(s, awsToken))
 	s.KubectlConfig("set-context", "static", "--cluster", s.Dev.ARN(), "--user", "static")
-	list := func(context string, times *lab.Samples) func() {
-		command := []string{"kubectl", "--context", context, "get", "ns"}
-		s.Run(command...).Succeeds() // fills kubectl's cache of discovery, and kguard's
-		return func() { times.AddTime(s.Time(".", "kube-system", command...).Took) }
+}
+
+// listing returns a side that times kubectl get ns in a directory, with these values of KGUARD_TF_DIR and KGUARD_PROTECTED.
+func listing(s *lab.Bench, times *lab.Samples, context, dir, root, protected string) func() {
+	list := func() lab.Timing {
+		s.Setenv("KGUARD_TF_DIR", root)
+		s.Setenv("KGUARD_PROTECTED", protected)
+		return s.Time(dir, "kube-system", "kubectl", "--context", context, "get", "ns")
 	}
-	var guarded, static lab.Samples
-	s.Interleave(150, list("dev", &guarded), list("static", &static))
-	s.Report(guarded, "guarded-ms")
+	list() // fills kubectl's cache of discovery, and kguard's
+	return func() { times.AddTime(list().Took) }
+}
+
+func BenchmarkTokenKubectl(b *testing.B) {
+	s := judgedBench(b)
+	addStaticContext(s)
+	s.Setenv("KGUARD_TF_DIR", "")
+	dir := s.Dir("bound")
+	dir.Run("kguard", "pin", "--bind", "all", "dev").Succeeds()
+	dir.Run("kubectl", "--context", "prod", "get", "ns").Refused("wrong-cluster")
+	s.Run("KGUARD_PROTECTED=dev", "kubectl", "--context", "dev", "create", "configmap", "barred").Refused("protected")
+	var static, judged, bound, protected lab.Samples
+	s.Interleave(100, listing(s, &static, "static", ".", "", ""), listing(s, &judged, "dev", ".", "small", ""),
+		listing(s, &bound, "dev", "bound", "", ""), listing(s, &protected, "dev", ".", "", "dev"))
 	s.Report(static, "static-ms")
-	s.ReportUnder(1.15, lab.Samples{guarded.Median() / static.Median()}, "times")
+	for unit, guarded := range map[string]lab.Samples{"times": judged, "bound-times": bound, "protected-times": protected} {
+		s.ReportUnder(1.08, lab.Samples{guarded.Median() / static.Median()}, unit)
+	}
+}
+
+func BenchmarkTokenKubectlSlowResolver(b *testing.B) {
+	s := judgedBench(b)
+	addStaticContext(s)
+	s.Delay(200 * time.Millisecond)
+	var static, guarded lab.Samples
+	s.Interleave(15, listing(s, &static, "static", ".", "", ""), listing(s, &guarded, "dev", ".", "small", ""))
+	s.Report(static, "static-ms")
+	s.ReportUnder(1.10, lab.Samples{guarded.Median() / static.Median()}, "times")
 }
 
 func BenchmarkTokenLargeStateRepeat(b *testing.B) {

@@ -159,7 +159,7 @@ func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Ver
 			go ev.Network.NotFound(req.Target.Host())
 		}
 		// Nothing is signed for a request that is likely to be refused.
-		if passedBefore && c.attempt.Command.NeverPrompts() {
+		if passedBefore && c.caller.Run != nil && c.attempt.Command.NeverPrompts() {
 			go func() { _, _ = c.attempt.Reply(ctx) }() // answer gets the outcome
 		}
 	}

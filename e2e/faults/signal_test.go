@@ -62,6 +62,7 @@ func TestSignals(t *testing.T) {
 			h.write(t, "bin/terraform", "#!/bin/sh\ncat terraform.tfstate\n")
 			start(t, h.shell(devToken...)).expect(t, 0, nativeToken)
 			h.write(t, "bin/terraform", hangs)
+			h.env = append(h.env, "XDG_RUNTIME_DIR="+t.TempDir()) // or that pass would spare the pull
 			interrupt(t, h, -1, devToken...)
 			interrupt(t, h, -1, "use")
 			if contents(h.kubeconfigs[0]) != prodFile {
@@ -77,6 +78,27 @@ func TestSignals(t *testing.T) {
 				t.Errorf("files have changed, after %+v", end)
 			}
 		}
+	}
+	tests["pull killed"] = func(t *testing.T, h home) {
+		h.write(t, "backend.tf", "terraform {\n  backend \"consul\" {}\n}\n")
+		h.write(t, ".terraform/terraform.tfstate", `{"version":3,"backend":{"type":"consul","config":{"path":"p"}}}`)
+		h.write(t, "bin/terraform", hangs)
+		scratch := t.TempDir()
+		h.env = append(h.env, "TF_WORKSPACE=other", "TMPDIR="+scratch)
+		r := start(t, h.command(devToken...))
+		pull := h.child(t)
+		until(t, "the pull and its scratch directory are watched", func() bool {
+			return len(slices.DeleteFunc(process.Matching(func(args []string) bool {
+				return len(args) > 0 && args[0] == "/bin/sh" && slices.Contains(args, "kguard")
+			}),
+				func(p process.Process) bool { return p.Parent != r.Process.Pid })) == 2
+		})
+		must(t, r.Process.Kill())
+		awaitEnd(t, pull)
+		until(t, "the scratch directory has gone", func() bool {
+			left, err := os.ReadDir(scratch)
+			return err == nil && len(left) == 0
+		})
 	}
 	tests["nohup"] = func(t *testing.T, h home) {
 		h.write(t, "bin/aws", "#!/bin/sh\nkill -HUP $PPID $$\necho still here\n")

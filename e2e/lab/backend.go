@@ -45,6 +45,12 @@ func (r *Stack) OnS3() *Stack {
 	return r
 }
 
+// SetState replaces the state in the bucket, as a colleague's run would.
+func (r *Stack) SetState(state string) {
+	r.s.t.Helper()
+	r.s.Bucket().put(r.key, state)
+}
+
 // WithS3Key initialises the root with a key in the scenario's bucket that its code does not have.
 func (r *Stack) WithS3Key(key string) *Stack {
 	r.s.t.Helper()

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 
 	"kguard/e2e/standin"
@@ -84,6 +85,7 @@ func (c *Cluster) ExecInfo() string {
 func (c *Cluster) Destroy() {
 	c.s.t.Helper()
 	c.s.must(c.destroy())
+	c.s.must(os.RemoveAll(c.s.Path("run/kguard/names"))) // a real destroy outlasts the memory of its name
 }
 
 // AddConfigMap makes an empty ConfigMap.

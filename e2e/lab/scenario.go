@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -102,7 +104,10 @@ func (s *Scenario) Script(name, body string) string {
 }
 
 // Setenv sets a variable for the commands that start from now on.
-func (s *Scenario) Setenv(name, value string) { s.env = append(s.env, name+"="+value) }
+func (s *Scenario) Setenv(name, value string) {
+	others := slices.DeleteFunc(slices.Clone(s.env), func(variable string) bool { return strings.HasPrefix(variable, name+"=") })
+	s.env = slices.Concat(others, []string{name + "=" + value})
+}
 
 // AddProfile adds an AWS profile with the keys of a user in that account.
 func (s *Scenario) AddProfile(name, account string) {

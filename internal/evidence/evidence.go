@@ -41,6 +41,8 @@ type Evidence struct {
 	Clusters    verdict.Clusters
 	// Root returns the root, unread, or nil if there is none.
 	Root func() (*terraform.Root, error)
+	// Pin returns the root's pin or, with no root, one that binds the caller's directory. It has no clusters if there is none.
+	Pin func() (config.Pin, error)
 	// Config returns what its code says.
 	Config func() (route.Config, error)
 	// Fresh is what is known of this run, and not of the last apply.
@@ -81,7 +83,7 @@ func newEvidence(ctx context.Context, setup Setup, who caller.Caller, dir string
 		}
 		return root.CachedSummary()
 	})
-	e.read = sync.OnceValue(e.readRoot)
+	e.Pin, e.read = sync.OnceValues(e.findPin), sync.OnceValue(e.readRoot)
 	return e
 }
 

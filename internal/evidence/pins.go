@@ -14,8 +14,7 @@ func PlaceOf(root *terraform.Root) config.Place {
 	return config.Place{Dir: root.Home, Workspace: root.Workspace, Backend: root.BackendSettings()}
 }
 
-// Pin returns the root's pin or, with no root, one that binds the caller's directory. It has no clusters if there is none.
-func (e *Evidence) Pin() (config.Pin, error) {
+func (e *Evidence) findPin() (config.Pin, error) {
 	if root, _ := e.Root(); root != nil {
 		return config.FindPin(PlaceOf(root))
 	}

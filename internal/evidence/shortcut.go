@@ -49,7 +49,8 @@ func (e *Evidence) patience(r *reading) time.Duration {
 func passes() cache.Dir { return cache.Open("verdicts", forPlans) }
 
 func (e *Evidence) passKey(r *reading, state terraform.State) string {
-	return cache.Key([]string{r.root.Key(), r.config.Version, e.shortcut.subject, cache.Key(state)})
+	pin, _ := e.Pin() // the verdict reports its error
+	return cache.Key([][]string{{r.root.Key(), r.config.Version, e.shortcut.subject, cache.Key(state)}, pin.Clusters, e.Settings.Clusters})
 }
 
 // pull returns a state that is in no plain file, unless the shortcut stands in for that.
@@ -62,7 +63,7 @@ func (e *Evidence) pull(r *reading, binary func() string) (terraform.State, erro
 		}
 	}
 	if e.BesidePull != nil {
-		e.BesidePull(len(passed) > 0)
+		e.BesidePull(len(passed) > 0 && !e.shortcut.tried)
 	}
 	r.pulled = true
 	return e.States.own(e.ctx, r.root, binary())

@@ -2,13 +2,13 @@ package eval
 
 import (
 	"archive/zip"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/msgpack"
-	"google.golang.org/protobuf/encoding/protowire"
 
 	"kguard/internal/safefile"
 )
@@ -73,7 +73,7 @@ func PlanVariables(path string) (map[string]cty.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	version, _ := protowire.ConsumeVarint(field(plan, planVersionField))
+	version, _ := binary.Uvarint(field(plan, planVersionField))
 	if version != planVersion {
 		return nil, errors.New("unsupported plan")
 	}
@@ -91,27 +91,41 @@ func PlanVariables(path string) (map[string]cty.Value, error) {
 }
 
 // fields returns each occurrence of a field, and none if the message is damaged.
-func fields(message []byte, want protowire.Number) [][]byte {
+// protowire would do, but its initialiser reads the program's own file.
+func fields(message []byte, want uint64) [][]byte {
+	const varint, fixed64, sized, fixed32 = 0, 1, 2, 5
 	var found [][]byte
 	for len(message) > 0 {
-		number, kind, size := protowire.ConsumeField(message)
-		if size < 0 {
+		tag, tagSize := binary.Uvarint(message)
+		if tagSize <= 0 {
 			return nil
 		}
-		if number == want {
-			_, _, tag := protowire.ConsumeTag(message)
-			content := message[tag:size]
-			if kind == protowire.BytesType {
-				content, _ = protowire.ConsumeBytes(content)
-			}
-			found = append(found, content)
+		message = message[tagSize:]
+		size, numberSize := binary.Uvarint(message)
+		switch kind := tag & 7; {
+		case kind == fixed64:
+			size = 8
+		case kind == fixed32:
+			size = 4
+		case kind == varint && numberSize > 0:
+			size = uint64(numberSize)
+		case kind == sized && numberSize > 0:
+			message = message[numberSize:]
+		default:
+			return nil
+		}
+		if size > uint64(len(message)) {
+			return nil
+		}
+		if tag>>3 == want {
+			found = append(found, message[:size])
 		}
 		message = message[size:]
 	}
 	return found
 }
 
-func field(message []byte, want protowire.Number) []byte {
+func field(message []byte, want uint64) []byte {
 	if found := fields(message, want); len(found) > 0 {
 		return found[len(found)-1]
 	}
