@@ -46,7 +46,7 @@ func (e *Client) ProviderAccount(ctx context.Context, profile, region string, ke
 		}
 		return source.account, nil
 	case fixedKeys:
-		return e.accountOfKeys(ctx, source, asker{region: region, profile: profile}, s.endpoint("sts"), keep)
+		return e.accountOfKeys(ctx, source, asker{region: region, profile: profile}, s.configuredURL(stsService.name), keep)
 	case credentialProcess:
 		return "", errMayPrompt
 	}

@@ -6,14 +6,14 @@ import (
 	"encoding/base64"
 	"errors"
 	"net"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/eks"
-	"github.com/aws/aws-sdk-go-v2/service/eks/types"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/encoding/httpbinding"
+	smithytime "github.com/aws/smithy-go/time"
 
 	"kguard/internal/cluster"
 )
@@ -69,7 +69,7 @@ func New(resolver *net.Resolver, mayRun bool) *Client {
 type Described struct {
 	cluster.Cluster
 	Created time.Time
-	status  types.ClusterStatus
+	status  string
 }
 
 var errNoSuchCluster = errors.New("EKS has no such cluster")
@@ -80,49 +80,70 @@ func (e *Client) Describe(ctx context.Context, c cluster.Cluster, as Signer) (De
 	return e.described.get(q, func() (Described, error) {
 		ctx, cancel := context.WithTimeout(ctx, questionDeadline)
 		defer cancel()
-		cfg, err := e.config("eks", q.asker)
+		if q.name == "" {
+			return Described{}, errors.New("the cluster has no name")
+		}
+		s, keys, err := e.signedIn(ctx, q.asker)
 		if err != nil {
 			return Described{}, err
 		}
-		out, err := eks.NewFromConfig(cfg).DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &q.name})
-		if _, ok := errors.AsType[*types.ResourceNotFoundException](err); ok {
+		var reply struct{ Cluster *description }
+		err = call(ctx, s, request{service: eksService, region: s.region, path: "clusters/" + httpbinding.EscapePath(q.name, true), keys: &keys}, &reply)
+		if answer, ok := errors.AsType[refused](err); ok && answer.Code == "ResourceNotFoundException" {
 			return Described{}, errNoSuchCluster
 		}
 		if err != nil {
 			return Described{}, err
 		}
-		return fromEKS(out.Cluster)
+		return fromEKS(reply.Cluster)
 	})
 }
 
-func fromEKS(got *types.Cluster) (Described, error) {
+// description is a cluster in EKS's answer.
+type description struct {
+	ARN, Endpoint, Status string
+	// CreatedAt is in seconds since 1970.
+	CreatedAt            *float64
+	CertificateAuthority struct{ Data string }
+	ResourcesVPCConfig   *struct{ EndpointPublicAccess bool }
+}
+
+func fromEKS(got *description) (Described, error) {
 	if got == nil {
 		return Described{}, errors.New("EKS gave an empty answer")
 	}
-	d := Described{Created: aws.ToTime(got.CreatedAt), status: got.Status}
-	d.Cluster, _ = cluster.FromARN(aws.ToString(got.Arn))
-	d.Server = aws.ToString(got.Endpoint)
-	if got.CertificateAuthority != nil {
-		d.CA, _ = base64.StdEncoding.DecodeString(aws.ToString(got.CertificateAuthority.Data))
+	d := Described{status: got.Status}
+	if got.CreatedAt != nil {
+		d.Created = smithytime.ParseEpochSeconds(*got.CreatedAt)
 	}
-	d.Private = got.ResourcesVpcConfig != nil && !got.ResourcesVpcConfig.EndpointPublicAccess
+	d.Cluster, _ = cluster.FromARN(got.ARN)
+	d.Server = got.Endpoint
+	if data := got.CertificateAuthority.Data; data != "" {
+		d.CA, _ = base64.StdEncoding.DecodeString(data)
+	}
+	d.Private = got.ResourcesVPCConfig != nil && !got.ResourcesVPCConfig.EndpointPublicAccess
 	return d, nil
 }
 
 // account returns the account that STS says the signer is in.
-func (e *Client) account(ctx context.Context, s asker) (string, error) {
-	return e.accounts.get(s, func() (string, error) {
+func (e *Client) account(ctx context.Context, a asker) (string, error) {
+	return e.accounts.get(a, func() (string, error) {
 		ctx, cancel := context.WithTimeout(ctx, questionDeadline)
 		defer cancel()
-		cfg, err := e.config("sts", s)
+		s, keys, err := e.signedIn(ctx, a)
 		if err != nil {
 			return "", err
 		}
-		out, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
-		if err != nil {
+		var reply struct {
+			Account string `xml:"GetCallerIdentityResult>Account"`
+		}
+		if err := call(ctx, s, stsRequest(s.region, "GetCallerIdentity", url.Values{}, &keys), &reply); err != nil {
 			return "", err
 		}
-		return aws.ToString(out.Account), nil
+		if reply.Account == "" {
+			return "", errors.New("STS gave an empty answer")
+		}
+		return reply.Account, nil
 	})
 }
 
@@ -132,17 +153,16 @@ type session struct {
 	keys *aws.CredentialsCache
 }
 
-func (e *Client) config(service string, a asker) (aws.Config, error) {
+func (e *Client) signedIn(ctx context.Context, a asker) (awsSetup, aws.Credentials, error) {
 	s, err := e.sessions.get(a, func() (session, error) {
 		setup, err := Signer{a.region, a.profile, a.role, strings.Split(a.env, "\x00")}.setup(e)
 		return session{setup, aws.NewCredentialsCache(setup)}, err
 	})
 	if err != nil {
-		return aws.Config{}, err
+		return awsSetup{}, aws.Credentials{}, err
 	}
-	cfg, err := s.client(service, s.region)
-	cfg.Credentials = s.keys
-	return cfg, err
+	keys, err := s.keys.Retrieve(ctx)
+	return s.awsSetup, keys, err
 }
 
 // memo computes each value once, however many ask for it at the same time.

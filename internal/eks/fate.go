@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/smithy-go"
 
 	"kguard/internal/cluster"
@@ -30,9 +29,9 @@ func (e *Client) Fate(ctx context.Context, c cluster.Cluster, as Signer) Fate {
 	// A successor that is ending is nothing to move to, so its fate is the entry's too.
 	ours := same || err == nil && now.ARN == c.ARN && c.EKSRegion() == c.Region
 	switch {
-	case ours && now.status == types.ClusterStatusDeleting:
+	case ours && now.status == "DELETING":
 		return Fate{Kind: cluster.Deleting}
-	case ours && now.status == types.ClusterStatusFailed:
+	case ours && now.status == "FAILED":
 		return Fate{Kind: cluster.Failed}
 	case same:
 		return Fate{Kind: cluster.Lives, Now: now.Cluster}
@@ -44,7 +43,7 @@ func (e *Client) Fate(ctx context.Context, c cluster.Cluster, as Signer) Fate {
 		return Fate{Why: "the entry's ARN and endpoint are in different regions"}
 	case err == nil && now.ARN != c.ARN:
 		return Fate{Why: "the profile is for account " + now.Account()}
-	case err == nil && (now.Server == "" || now.status == types.ClusterStatusCreating):
+	case err == nil && (now.Server == "" || now.status == "CREATING"):
 		return Fate{Why: "it is being created"}
 	case err == nil && c.EKSHost() == "":
 		return Fate{Why: "the entry reaches it through another address"}
@@ -61,7 +60,7 @@ func (e *Client) Fate(ctx context.Context, c cluster.Cluster, as Signer) Fate {
 	return Fate{Kind: cluster.Destroyed}
 }
 
-// whyUnknown words an error of the SDK in a few words that quote no credential.
+// whyUnknown words the error of a question in a few words that quote no credential.
 func whyUnknown(err error) string {
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
 		return api.ErrorCode()

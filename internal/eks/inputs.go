@@ -2,11 +2,13 @@ package eks
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
+
+	"golang.org/x/sys/unix"
 
 	"kguard/internal/safefile"
 )
@@ -60,7 +62,7 @@ func (as Signer) Inputs() Inputs {
 		}
 	}
 	slices.Sort(paths)
-	for _, path := range paths {
+	for _, path := range slices.Compact(paths) {
 		_, _ = in.add(path) // one that cannot be read gives the signer nothing either
 	}
 	for _, dir := range []string{underHome(as.Env, "~/.aws/sso/cache"), loginCache(as.Env)} {
@@ -89,26 +91,18 @@ func (in *Inputs) add(path string) ([]byte, error) {
 	if data, added := in.Files[path]; added {
 		return data, nil
 	}
-	stamp := safefile.Stamp(path)
-	in.Stamps = append(in.Stamps, stamp)
-	info, err := os.Stat(path)
+	var s unix.Stat_t
+	err := unix.Stat(path, &s)
 	if err != nil || path == os.DevNull {
+		in.Stamps = append(in.Stamps, "")
 		return nil, err
 	}
-	if !info.Mode().IsRegular() {
+	stamp := fmt.Sprint(s.Dev, s.Ino, s.Size, s.Mtim.Nano(), s.Ctim.Nano())
+	in.Stamps = append(in.Stamps, stamp)
+	if s.Mode&unix.S_IFMT != unix.S_IFREG {
 		in.Files[path+" "+stamp] = nil
 		return nil, nil
 	}
 	in.Files[path], err = os.ReadFile(path)
 	return in.Files[path], err
-}
-
-// KeysEnd returns when the keys in the environment end, or the zero time if it does not say.
-func (as Signer) KeysEnd() (end time.Time) {
-	for _, name := range []string{"AWS_CREDENTIAL_EXPIRATION", "AWS_SESSION_EXPIRATION"} {
-		if t, ok := parseExpiry(as.Env.Get(name)); ok && (end.IsZero() || t.Before(end)) {
-			end = t
-		}
-	}
-	return end
 }

@@ -6,15 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/credentials"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
-	"github.com/aws/aws-sdk-go-v2/service/sts/types"
 	"github.com/aws/smithy-go"
+	smithytime "github.com/aws/smithy-go/time"
 	"golang.org/x/term"
 
 	"kguard/internal/escape"
@@ -34,43 +34,40 @@ func (r role) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) {
 	if r.mfaSerial != "" && s.asking != nil {
 		return aws.Credentials{}, errMayPrompt
 	}
-	cfg, err := s.client("sts", s.region)
-	if err != nil {
-		return aws.Credentials{}, err
-	}
 	from, err := r.from.keys(ctx, s)
 	if err != nil {
 		return aws.Credentials{}, err
 	}
-	cfg.Credentials = credentials.StaticCredentialsProvider{Value: from}
-	request := &sts.AssumeRoleInput{RoleArn: &r.arn, RoleSessionName: sessionName(r.session), DurationSeconds: r.seconds}
+	form := sessionOf(r.arn, r.session)
+	if r.seconds != nil {
+		form.Set("DurationSeconds", strconv.Itoa(int(*r.seconds)))
+	}
 	if r.externalID != "" {
-		request.ExternalId = &r.externalID
+		form.Set("ExternalId", r.externalID)
 	}
 	var code string
 	if r.mfaSerial != "" {
 		if code, err = askMFA(r.mfaSerial); err != nil {
 			return aws.Credentials{}, err
 		}
-		request.SerialNumber, request.TokenCode = &r.mfaSerial, &code
+		form.Set("SerialNumber", r.mfaSerial)
+		form.Set("TokenCode", code)
 	}
 	ctx, cancel := context.WithTimeout(ctx, awsPatience)
 	defer cancel()
-	reply, err := sts.NewFromConfig(cfg).AssumeRole(ctx, request)
-	if err != nil {
+	var reply struct {
+		Keys sessionKeys `xml:"AssumeRoleResult>Credentials"`
+	}
+	if err := call(ctx, s, stsRequest(s.region, "AssumeRole", form, &from), &reply); err != nil {
 		return aws.Credentials{}, notAssumed(r.arn, err, from.AccessKeyID, from.SessionToken, code)
 	}
-	return sessionKeys(reply.Credentials)
+	return reply.Keys.credentials()
 }
 
 // webIdentity is a role that is assumed with the token in a file.
 type webIdentity struct{ tokenFile, arn, session string }
 
 func (w webIdentity) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) {
-	cfg, err := s.client("sts", s.region)
-	if err != nil {
-		return aws.Credentials{}, err
-	}
 	token, err := os.ReadFile(w.tokenFile)
 	if err != nil {
 		// The path is left out, since people put the token itself there.
@@ -78,28 +75,36 @@ func (w webIdentity) keys(ctx context.Context, s awsSetup) (aws.Credentials, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, awsPatience)
 	defer cancel()
-	reply, err := sts.NewFromConfig(cfg).AssumeRoleWithWebIdentity(ctx, &sts.AssumeRoleWithWebIdentityInput{
-		RoleArn: &w.arn, RoleSessionName: sessionName(w.session), WebIdentityToken: new(string(token)),
-	})
-	if err != nil {
+	form := sessionOf(w.arn, w.session)
+	form.Set("WebIdentityToken", string(token))
+	var reply struct {
+		Keys sessionKeys `xml:"AssumeRoleWithWebIdentityResult>Credentials"`
+	}
+	if err := call(ctx, s, stsRequest(s.region, "AssumeRoleWithWebIdentity", form, nil), &reply); err != nil {
 		return aws.Credentials{}, notAssumed(w.arn, err, strings.TrimSpace(string(token)))
 	}
-	return sessionKeys(reply.Credentials)
+	return reply.Keys.credentials()
 }
 
-// sessionName falls back on the CLI's name, since the session's name is part of who signs.
-func sessionName(chosen string) *string {
-	return new(cmp.Or(chosen, fmt.Sprintf("botocore-session-%d", time.Now().Unix())))
+// sessionOf falls back on the CLI's name, since the session's name is part of who signs.
+func sessionOf(arn, name string) url.Values {
+	return url.Values{"RoleArn": {arn}, "RoleSessionName": {cmp.Or(name, fmt.Sprintf("botocore-session-%d", time.Now().Unix()))}}
 }
 
-func sessionKeys(c *types.Credentials) (aws.Credentials, error) {
-	if c == nil || c.AccessKeyId == nil || c.SecretAccessKey == nil {
+// sessionKeys are those in an answer of STS.
+type sessionKeys struct {
+	AccessKeyID                               string `xml:"AccessKeyId"`
+	SecretAccessKey, SessionToken, Expiration string
+}
+
+func (k sessionKeys) credentials() (aws.Credentials, error) {
+	keys := aws.Credentials{AccessKeyID: k.AccessKeyID, SecretAccessKey: k.SecretAccessKey, SessionToken: k.SessionToken}
+	if !keys.HasKeys() {
 		return aws.Credentials{}, errors.New("STS answered without keys; check AWS_ENDPOINT_URL and any proxy")
 	}
-	return aws.Credentials{
-		AccessKeyID: *c.AccessKeyId, SecretAccessKey: *c.SecretAccessKey, SessionToken: aws.ToString(c.SessionToken),
-		CanExpire: c.Expiration != nil, Expires: aws.ToTime(c.Expiration),
-	}, nil
+	end, err := smithytime.ParseDateTime(k.Expiration)
+	keys.Expires, keys.CanExpire = end, err == nil
+	return keys, nil
 }
 
 func notAssumed(arn string, err error, secrets ...string) error {

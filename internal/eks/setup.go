@@ -5,12 +5,8 @@ package eks
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"net/url"
 	"os"
 	"slices"
@@ -18,8 +14,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/smithy-go"
 
 	"kguard/internal/escape"
@@ -104,52 +98,7 @@ func (s awsSetup) setting(key string) string {
 
 func (s awsSetup) enabled(key string) bool { return strings.EqualFold(s.setting(key), "true") }
 
-// endpoint returns the URL that the user has set for a service, or nil.
-func (s awsSetup) endpoint(service string) *string {
-	url := cmp.Or(s.env.Get("AWS_ENDPOINT_URL_"+strings.ToUpper(service)), s.env.Get("AWS_ENDPOINT_URL"),
-		s.files.services[s.settings["services"]].nested(service, "endpoint_url"), s.settings["endpoint_url"])
-	if url == "" || s.enabled("ignore_configured_endpoint_urls") {
-		return nil
-	}
-	return &url
-}
-
-// client returns the configuration of a client for the service.
-func (s awsSetup) client(service, region string) (aws.Config, error) {
-	transport := awshttp.NewBuildableClient()
-	cfg := aws.Config{Region: region, BaseEndpoint: s.endpoint(service)}
-	if s.asking != nil {
-		transport = transport.WithDialerOptions(func(d *net.Dialer) { d.Resolver = s.asking.resolver })
-		cfg.HTTPClient, cfg.RetryMaxAttempts = transport, 2
-	}
-	var variant config.EnvConfig
-	if s.fips {
-		variant.UseFIPSEndpoint = aws.FIPSEndpointStateEnabled
-	}
-	if s.dualStack {
-		variant.UseDualStackEndpoint = aws.DualStackEndpointStateEnabled
-	}
-	cfg.ConfigSources = append(cfg.ConfigSources, variant)
-
-	bundle := cmp.Or(s.setting("ca_bundle"), s.env.Get("REQUESTS_CA_BUNDLE"))
-	if bundle == "" {
-		return cfg, nil
-	}
-	pem, err := os.ReadFile(underHome(s.env, bundle))
-	if err != nil {
-		return cfg, fmt.Errorf("cannot read the CA bundle for AWS: %w", err)
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(pem) {
-		return cfg, fmt.Errorf("the CA bundle %q holds no PEM certificate", bundle)
-	}
-	cfg.HTTPClient = transport.WithTransportOptions(func(t *http.Transport) {
-		t.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
-	})
-	return cfg, nil
-}
-
-// explained is an error of the SDK, in words that quote no secret.
+// explained is an error of a call to AWS, in words that quote no secret.
 type explained struct {
 	text string
 	err  error
@@ -158,7 +107,7 @@ type explained struct {
 func (e explained) Error() string { return e.text }
 func (e explained) Unwrap() error { return e.err }
 
-// cause is the part of an SDK error that a person can use. AWS quotes what it
+// cause is the part of such an error that a person can use. AWS quotes what it
 // was sent in some messages, so the secrets of the request are taken out.
 func cause(err error, secrets ...string) string {
 	text := err.Error()

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
 )
 
 const (
+	tokenPrefix = "k8s-aws-v1."
 	// signedLife is a minute less than EKS accepts a token for.
 	signedLife = 14 * time.Minute
 	// emptyBody is the SHA-256 of nothing.
@@ -29,7 +29,7 @@ type Token struct {
 // Sign makes the token for a cluster as `aws eks get-token` would. It ends
 // no later than the keys that signed it, where their end is known.
 func (as Signer) Sign(ctx context.Context, cluster string) (Token, error) {
-	s, address, err := as.signing(ctx)
+	s, address, err := as.signing()
 	if err != nil {
 		return Token{}, err
 	}
@@ -37,13 +37,9 @@ func (as Signer) Sign(ctx context.Context, cluster string) (Token, error) {
 	if err != nil {
 		return Token{}, err
 	}
-	region := s.region
-	if region == "aws-global" {
-		region = "us-east-1"
-	}
 	now := time.Now()
 	request := &http.Request{Method: http.MethodGet, URL: address, Header: http.Header{"X-K8s-Aws-Id": {cluster}}}
-	signed, _, err := v4.NewSigner().PresignHTTP(ctx, keys, request, emptyBody, "sts", region, now)
+	signed, _, err := v4.NewSigner().PresignHTTP(ctx, keys, request, emptyBody, stsService.name, signingRegion(s.region), now)
 	if err != nil {
 		return Token{}, fmt.Errorf("cannot sign the token: %w", err)
 	}
@@ -52,7 +48,7 @@ func (as Signer) Sign(ctx context.Context, cluster string) (Token, error) {
 		end = keys.Expires
 	}
 	return Token{
-		Text: "k8s-aws-v1." + base64.RawURLEncoding.EncodeToString([]byte(signed)),
+		Text: tokenPrefix + base64.RawURLEncoding.EncodeToString([]byte(signed)),
 		End:  end.Truncate(time.Second),
 	}, nil
 }
@@ -62,7 +58,7 @@ func (as Signer) Sign(ctx context.Context, cluster string) (Token, error) {
 func (as Signer) Obstacle() string {
 	// Keys that happen to be in this shell would hide the profile, which other shells will use.
 	as.Env = append([]string{"AWS_ACCESS_KEY_ID="}, as.Env...)
-	s, _, err := as.signing(context.Background())
+	s, _, err := as.signing()
 	if err != nil {
 		return err.Error()
 	}
@@ -75,22 +71,19 @@ func (as Signer) Obstacle() string {
 }
 
 // signing returns all of a token that can be known without keys.
-func (as Signer) signing(ctx context.Context) (awsSetup, *url.URL, error) {
+func (as Signer) signing() (awsSetup, *url.URL, error) {
 	s, err := as.setup(nil)
 	if err != nil {
 		return s, nil, err
 	}
-	endpoint, err := sts.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx, sts.EndpointParameters{
-		Region: &s.region, UseFIPS: &s.fips, UseDualStack: &s.dualStack, Endpoint: s.endpoint("sts"),
-	})
+	u, err := s.endpoint(stsService, s.region)
 	if err != nil {
-		return s, nil, fmt.Errorf("no STS endpoint for the region %q (%s); check the region and the endpoint settings", s.region, cause(err))
+		return s, nil, err
 	}
-	u := endpoint.URI
 	if !strings.HasSuffix(u.Path, "/") {
 		u.Path += "/"
 	}
 	// EKS ignores the number, but refuses a token without it.
 	u.RawQuery = "Action=GetCallerIdentity&Version=2011-06-15&X-Amz-Expires=60"
-	return s, &u, nil
+	return s, u, nil
 }

@@ -5,18 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/credentials/logincreds"
-	"github.com/aws/aws-sdk-go-v2/credentials/ssocreds"
-	"github.com/aws/aws-sdk-go-v2/service/signin"
-	"github.com/aws/aws-sdk-go-v2/service/sso"
-	"github.com/aws/aws-sdk-go-v2/service/ssooidc"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"kguard/internal/escape"
-	"kguard/internal/process"
 )
 
 // ssoRole is reached with the login that `aws sso login` saved.
@@ -49,28 +46,12 @@ func (s awsSetup) ssoOf(name string, p section) (ssoRole, error) {
 }
 
 func (r ssoRole) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) {
-	portal, err := s.client("sso", r.region)
-	if err != nil {
-		return aws.Credentials{}, err
-	}
-	login, err := ssocreds.StandardCachedTokenFilepath(cmp.Or(r.session, r.startURL))
-	if err != nil {
-		return aws.Credentials{}, fmt.Errorf("cannot find the SSO login: %w", err)
-	}
-	if keys, ok := r.kept(s.env, login); ok {
+	if keys, ok := r.kept(s.env, r.loginAt(s.env)); ok {
 		return keys, nil
 	}
-	provider := ssocreds.New(sso.NewFromConfig(portal), r.account, r.role, r.startURL, func(o *ssocreds.Options) {
-		o.CachedTokenFilepath = login
-		if r.session != "" {
-			oidc := portal
-			oidc.BaseEndpoint = s.endpoint("sso_oidc")
-			o.SSOTokenProvider = ssocreds.NewSSOTokenProvider(ssooidc.NewFromConfig(oidc), login)
-		}
-	})
 	ctx, cancel := context.WithTimeout(ctx, awsPatience)
 	defer cancel()
-	keys, err := provider.Retrieve(ctx)
+	keys, err := r.ask(ctx, s)
 	answer, answered := errors.AsType[smithy.APIError](err)
 	switch {
 	case err == nil:
@@ -83,22 +64,34 @@ func (r ssoRole) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) 
 	case answered:
 		return keys, explained{fmt.Sprintf("AWS SSO refused the profile %q (%s); check its account and role, or run %s",
 			r.profile, escape.Line(answer.ErrorCode()), awsCommand(r.profile, "sso", "login")), err}
+	case errors.Is(err, errNoLogin):
+		return keys, fmt.Errorf("the SSO login of the AWS profile %q is missing or has expired; run %s", r.profile, awsCommand(r.profile, "sso", "login"))
 	}
-	return keys, fmt.Errorf("the SSO login of the AWS profile %q is missing or has expired; run %s", r.profile, awsCommand(r.profile, "sso", "login"))
+	return keys, err
 }
 
-// consoleLogin is a session that `aws login` saved.
-type consoleLogin string
-
-func (l consoleLogin) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) {
-	cfg, cfgErr := s.client("signin", s.region)
-	saved, err := logincreds.StandardCachedTokenFilepath(string(l), loginCache(s.env))
-	if err := cmp.Or(cfgErr, err); err != nil {
+func (r ssoRole) ask(ctx context.Context, s awsSetup) (aws.Credentials, error) {
+	token, err := r.accessToken(ctx, s)
+	if err != nil {
 		return aws.Credentials{}, err
 	}
-	return logincreds.New(signin.NewFromConfig(cfg), saved, func(o *logincreds.Options) { o.RestrictPermissions = true }).Retrieve(ctx)
-}
-
-func loginCache(env process.Env) string {
-	return awsPath(env, "AWS_LOGIN_CACHE_DIRECTORY", "~/.aws/login/cache")
+	var reply struct {
+		RoleCredentials struct {
+			AccessKeyID, SecretAccessKey, SessionToken string
+			Expiration                                 int64
+		}
+	}
+	err = call(ctx, s, request{
+		service: ssoService, region: r.region, header: http.Header{"X-Amz-Sso_bearer_token": {token}},
+		path: "federation/credentials?" + url.Values{"account_id": {r.account}, "role_name": {r.role}}.Encode(),
+	}, &reply)
+	c := reply.RoleCredentials
+	keys := aws.Credentials{
+		AccessKeyID: c.AccessKeyID, SecretAccessKey: c.SecretAccessKey, SessionToken: c.SessionToken,
+		CanExpire: true, Expires: time.UnixMilli(c.Expiration),
+	}
+	if err == nil && !keys.HasKeys() {
+		err = errors.New("AWS SSO answered without keys; check AWS_ENDPOINT_URL and any proxy")
+	}
+	return keys, err
 }

@@ -18,6 +18,8 @@ import (
 // The AWS CLI keeps an SSO role's keys, which outlive the login that got them. kguard shares
 // those files, so that both sign as the same person, and `aws sso logout` ends it for both.
 
+const cliCache = "~/.aws/cli/cache"
+
 // keptMargin is how long before their end the CLI stops using kept keys.
 const keptMargin = 15 * time.Minute
 
@@ -41,7 +43,7 @@ func (r ssoRole) keptAt(env process.Env) string {
 		field, login = "sessionName", r.session
 	}
 	name := fmt.Appendf(nil, `{"accountId":%s,"roleName":%s,%q:%s}`, asciiJSON(r.account), asciiJSON(r.role), field, asciiJSON(login))
-	return underHome(env, fmt.Sprintf("~/.aws/cli/cache/%x.json", sha1.Sum(name)))
+	return underHome(env, fmt.Sprintf("%s/%x.json", cliCache, sha1.Sum(name)))
 }
 
 func asciiJSON(text string) string {

@@ -126,7 +126,7 @@ func (c Command) lastUse(reply []byte, apiVersion string) time.Time {
 	}
 	end := time.Now().Add(tokenLife)
 	// The AWS CLI reports 14 minutes even for credentials that end sooner.
-	for _, other := range []time.Time{credential.End, c.Signer().KeysEnd()} {
+	for _, other := range []time.Time{credential.End, c.Signer().KeysEnd(credential.Token)} {
 		if !other.IsZero() && other.Before(end) {
 			end = other
 		}
