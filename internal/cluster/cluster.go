@@ -95,7 +95,7 @@ func (c Cluster) CAAt(target Cluster) []byte {
 	return c.CA
 }
 
-// Same reports whether a and b are one cluster.
+// Same reports whether a and b are one cluster. Each way to match needs a clue in Index.
 func Same(a, b Cluster) bool {
 	if a.Server == "" || b.Server == "" {
 		return sameName(a, b)
@@ -175,17 +175,6 @@ func Find(clusters []Cluster, c Cluster) (Cluster, bool) {
 func Has(clusters []Cluster, c Cluster) bool {
 	_, ok := Find(clusters, c)
 	return ok
-}
-
-// Distinct returns the first description of each cluster.
-func Distinct(clusters []Cluster) []Cluster {
-	var out []Cluster
-	for _, c := range clusters {
-		if !Has(out, c) {
-			out = append(out, c)
-		}
-	}
-	return out
 }
 
 // sameName decides where an endpoint is missing. An ARN never matches on less

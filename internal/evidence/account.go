@@ -124,9 +124,9 @@ func (e *Evidence) WrongAccounts() (wrong []WrongAccount, unknown error) {
 	if r.root == nil {
 		return nil, nil
 	}
-	survey := e.Survey()
+	survey, storedAt := e.Survey().Indexed(), r.state.ByAddress()
 	for _, d := range r.config.Clusters {
-		stored, _ := r.state.Cluster(d.Address)
+		stored, _ := storedAt(d.Address)
 		w := WrongAccount{Declared: d, Meant: stored}
 		var pins []cluster.Cluster
 		if d.Data || stored.ARN == "" {

@@ -49,13 +49,18 @@ func (s *Searcher) Search(objects []route.Object, likely []cluster.Cluster, lack
 
 // candidates returns one way to each of a few clusters: the likely ones, and then those of their accounts.
 func (s *Searcher) candidates(likely []cluster.Cluster, lacking cluster.Cluster) (chosen []way) {
-	rank := func(w way) int {
-		near := slices.ContainsFunc(append(likely, lacking), func(c cluster.Cluster) bool { return c.ARN != "" && c.Account() == w.Cluster.Account() })
-		return slices.Index([]bool{cluster.Has(likely, w.Cluster), near, true}, true)
+	isLikely, accounts := cluster.NewIndex(likely), map[string]bool{}
+	for _, c := range append(likely, lacking) {
+		if c.ARN != "" {
+			accounts[c.Account()] = true
+		}
 	}
-	ways := slices.Clone(s.ways())
-	slices.SortStableFunc(ways, func(a, b way) int { return rank(a) - rank(b) })
-	for _, w := range ways {
+	var ranks [3][]way
+	for _, w := range s.ways() {
+		rank := slices.Index([]bool{isLikely.Has(w.Cluster), accounts[w.Cluster.Account()], true}, true)
+		ranks[rank] = append(ranks[rank], w)
+	}
+	for _, w := range slices.Concat(ranks[:]...) {
 		if len(chosen) == searchedAtMost {
 			break
 		}

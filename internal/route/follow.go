@@ -19,6 +19,8 @@ type Survey struct {
 	Kubeconfig func(paths []string) (k Kubeconfig, ok bool)
 	// Account returns the AWS account in which this run seeks a cluster of a region, or "". It may be nil.
 	Account func(d Declared, region string) string
+
+	at *addresses
 }
 
 // Unread returns the remote states whose outputs stored state does not have for this run.
@@ -54,27 +56,13 @@ func (s Survey) moved(stored Remote) bool {
 	return now.Location != "" && now.Location != stored.Location
 }
 
-func at(clusters []cluster.Cluster, address string) (c cluster.Cluster, ok bool) {
-	// Of a cluster that is being replaced, state has the new one first.
-	i := slices.IndexFunc(clusters, func(c cluster.Cluster) bool { return c.Source == address })
-	if i < 0 {
-		return c, false
-	}
-	return clusters[i], true
-}
-
-// Cluster returns the cluster of the resource or data source at an address.
-func (s Stored) Cluster(address string) (cluster.Cluster, bool) {
-	return at(slices.Concat(s.Managed, s.Read), address)
-}
-
 // cluster returns what a cluster resource or data source stands for in this run.
 func (s Survey) cluster(d Declared) cluster.Cluster {
-	if fresh, ok := s.Fresh.Cluster(d.Address); ok {
+	if fresh, ok := s.at.fresh.cluster(d.Address); ok {
 		return fresh
 	}
 	named := s.Named(d)
-	stored, ok := s.Stored.Cluster(d.Address)
+	stored, ok := s.at.stored.cluster(d.Address)
 	differs := func(now, was string) bool { return now != "" && was != "" && now != was }
 	// A managed cluster stays the root's until an apply replaces it, but a data source is read anew.
 	if !ok || d.Data && (differs(named.Alias, cmp.Or(stored.Name, stored.Alias)) || differs(named.Region, stored.Region)) {
@@ -112,14 +100,10 @@ func (s Survey) behind(d Declared) (Declared, bool) {
 }
 
 func (s Survey) declared(from *Source) (Declared, bool) {
-	if from == nil {
+	if from == nil || s.at.declared[from.Address] == nil {
 		return Declared{}, false
 	}
-	i := slices.IndexFunc(s.Config.Clusters, func(d Declared) bool { return d.Address == from.Address })
-	if i < 0 {
-		return Declared{}, false
-	}
-	return s.Config.Clusters[i], true
+	return *s.at.declared[from.Address], true
 }
 
 // text returns a value in this run, or "" if it is not known.
@@ -131,9 +115,10 @@ func (s Survey) text(v Value) string {
 		return remote.Outputs[v.From.Output]
 	}
 	// Only what is stored is followed, so a cycle ends here.
-	c, ok := s.Fresh.Cluster(v.From.Address)
+	s = s.Indexed()
+	c, ok := s.at.fresh.cluster(v.From.Address)
 	if d, _ := s.declared(v.From); !ok {
-		if c, _ = s.Stored.Cluster(v.From.Address); d.Data && d.Name.Text() != "" && d.Name.Text() != cmp.Or(c.Name, c.Alias) {
+		if c, _ = s.at.stored.cluster(v.From.Address); d.Data && d.Name.Text() != "" && d.Name.Text() != cmp.Or(c.Name, c.Alias) {
 			c = cluster.Cluster{Alias: d.Name.Text()}
 		}
 		c = s.reread(d, c)
@@ -156,7 +141,7 @@ func (s Survey) follow(v Value) (now, led cluster.Cluster) {
 	}
 	if d, ok := s.declared(v.From); ok {
 		now = s.cluster(d)
-		if led, _ = s.Stored.Cluster(d.Address); now.ARN != "" && now.ARN == led.ARN {
+		if led, _ = s.at.stored.cluster(d.Address); now.ARN != "" && now.ARN == led.ARN {
 			led = now // a plan has found it re-created
 		}
 		return now, led
@@ -193,9 +178,10 @@ func atURL(host string) cluster.Cluster {
 
 // Creates returns the clusters that the code declares and does not import, by name where that is certain.
 func (s Survey) Creates() (clusters []cluster.Cluster) {
+	code := Survey{Config: s.Config, Stored: Stored{Remotes: s.Stored.Remotes}}.Indexed()
 	for _, d := range s.Config.Clusters {
 		if !d.Data && !d.Imported {
-			clusters = append(clusters, Survey{Config: s.Config, Stored: Stored{Remotes: s.Stored.Remotes}}.cluster(d))
+			clusters = append(clusters, code.cluster(d))
 		}
 	}
 	return clusters
@@ -204,23 +190,29 @@ func (s Survey) Creates() (clusters []cluster.Cluster) {
 // Reads returns the clusters of the root's data sources and remote states. One that is
 // not known by so much as a name has only its cloud.
 func (s Survey) Reads() []cluster.Cluster {
-	reads := slices.Clone(s.Stored.Read)
+	s = s.Indexed()
+	type place struct{ name, region string }
+	read, places := addressed(s.Stored.Read), map[place]bool{}
+	for _, c := range s.Stored.Read {
+		places[place{c.Name, c.Region}], places[place{c.Name, ""}] = true, true
+	}
+	var anew []cluster.Cluster
+	outdated := map[string]bool{}
 	for _, d := range s.Config.Clusters {
 		if _, own := s.behind(d); !d.Data || own {
 			continue
 		}
 		// Where there are objects, other variables do not make it another cluster's root.
-		stored, isStored := at(s.Stored.Read, d.Address)
+		stored, isStored := read.cluster(d.Address)
 		now := s.cluster(d)
-		if now.Server == "" && now.ARN == "" && slices.ContainsFunc(s.Stored.Read, func(c cluster.Cluster) bool {
-			return c.Name != "" && c.Name == now.Name && (now.Region == "" || now.Region == c.Region)
-		}) {
+		if now.Server == "" && now.ARN == "" && now.Name != "" && places[place{now.Name, now.Region}] {
 			continue // state knows more than its name, which other accounts may have too
 		}
 		if !isStored || now.Server != stored.Server && (!s.Stored.HasObjects || now.ARN != "" && now.ARN == stored.ARN) {
-			reads = append(slices.DeleteFunc(reads, func(c cluster.Cluster) bool { return c.Source == d.Address }), now)
+			anew, outdated[d.Address] = append(anew, now), true
 		}
 	}
+	reads := append(slices.DeleteFunc(slices.Clone(s.Stored.Read), func(c cluster.Cluster) bool { return outdated[c.Source] }), anew...)
 	for _, p := range s.Config.Providers {
 		if from := p.Host.From; from != nil && from.Output != "" {
 			now, led := s.follow(p.Host)

@@ -30,6 +30,7 @@ func (c Settings) provider() Provider {
 
 // Routes returns one route for each of those, and one for the root's scripts.
 func (s Survey) Routes() []Route {
+	s = s.Indexed()
 	addresses := map[string][]string{}
 	for _, address := range s.Stored.holders() {
 		key, _ := ProviderKey(address)
@@ -122,6 +123,7 @@ func (p Provider) join(first setting, rest Value) setting {
 
 // Route works out where one provider configuration leads, whether or not anything uses it.
 func (s Survey) Route(p Provider, c Settings) Route {
+	s = s.Indexed()
 	r := Route{Name: c.Name, Address: c.Address, Kind: c.Type, User: c.User, Through: Nothing, Choice: Ambient, Credential: NoCredential}
 	files, host := s.files(p, c), s.setting(c.Host, p.Host)
 	if c.Raw.Set {

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"kguard/internal/cluster"
@@ -77,6 +78,16 @@ type RootFacts struct {
 	Unread error
 	// Unsure says why the code, or a remote state that it reads, cannot be read.
 	Unsure error
+
+	index *cluster.Index
+}
+
+// find returns the cluster that the root manages or reads, if c is one.
+func (f *RootFacts) find(c cluster.Cluster) (cluster.Cluster, bool) {
+	if f.index == nil {
+		f.index = cluster.NewIndex(slices.Concat(f.Managed, f.Reads))
+	}
+	return f.index.Find(c)
 }
 
 // binds reports whether anything says which cluster the caller is meant to reach.

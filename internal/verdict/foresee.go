@@ -43,7 +43,7 @@ func (t *trial) doubt(v Verdict) string {
 	refused := v.Refusal != nil
 	outsidePins := refused && v.Line == Pins && v.Refusal.Reason == refusal.WrongCluster
 	switch {
-	case refused && slices.ContainsFunc(v.Refusal.Intended, t.incomparable) && v.Refusal.Reason == refusal.WrongCluster:
+	case refused && v.Refusal.Reason == refusal.WrongCluster && slices.ContainsFunc(distinctKnown(v.meant), t.incomparable):
 		return v.Because + ", and it is not known whether that is " + t.target.Label()
 	case v.Line <= Hint, t.Root == nil, outsidePins && (t.Root.Unread == nil || t.managesNone()), v.Line == Pins && t.Root.ExactPin && !refused:
 	case t.Root.Unread != nil:
@@ -149,8 +149,9 @@ func (c Case) Intent() Intent {
 		t.route = route.Route{Kind: route.Scripts}
 		by = t.siblings()
 	}
-	if allowed := slices.Concat(facts.Pins, facts.Managed); len(facts.Pins) > 0 {
-		if by.meant = slices.DeleteFunc(slices.Clone(by.meant), func(c cluster.Cluster) bool { return !cluster.Has(allowed, c) }); len(by.meant) == 0 {
+	if len(facts.Pins) > 0 {
+		allowed := cluster.NewIndex(slices.Concat(facts.Pins, facts.Managed))
+		if by.meant = slices.DeleteFunc(slices.Clone(by.meant), func(c cluster.Cluster) bool { return !allowed.Has(c) }); len(by.meant) == 0 {
 			by = t.pins()
 		}
 	}

@@ -84,13 +84,14 @@ func describe(inputs []route.Input) string {
 	return strings.Join(names, " with ")
 }
 
-// switching returns, for each cluster that is meant, the way to reach it instead.
+// switching returns, for each of a few clusters that are meant, the way to reach it instead.
 func (t *trial) switching(meant []cluster.Cluster) (remedies []refusal.Remedy) {
 	var followed []string
 	if t.route.Choice != route.ByCode {
 		followed = t.followed(func(c cluster.Cluster) bool { return cluster.Same(c, t.target) })
 	}
-	for _, c := range cluster.Distinct(meant) {
+	named, _ := t.few(cluster.Distinct(meant))
+	for _, c := range named {
 		switches, reach := t.switches(c, meant, followed), "to reach "+t.name(c, meant)
 		switch {
 		case cluster.Same(c, t.target):
@@ -135,7 +136,7 @@ func (t *trial) switches(c cluster.Cluster, among []cluster.Cluster, kubeconfigs
 		// use goes by the root, and KGUARD_CLUSTER may have been set for the refused command alone.
 		var meant []cluster.Cluster
 		if t.Root != nil && len(t.Named) == 0 {
-			meant = t.Intent().Clusters
+			meant = t.intended()
 		}
 		// The contexts of a file that only the code names are not listed, so it is left to use to look there.
 		listed := slices.ContainsFunc(contexts, func(context Context) bool { return context.Kubeconfig == kubeconfig })
@@ -158,6 +159,14 @@ func (t *trial) switches(c cluster.Cluster, among []cluster.Cluster, kubeconfigs
 		remedies = append(remedies, refusal.Remedy{Purpose: "to switch to " + t.name(c, among), Command: command})
 	}
 	return remedies
+}
+
+// intended returns the clusters of the intent, which is worked out once for all remedies.
+func (t *trial) intended() []cluster.Cluster {
+	if t.knownIntent == nil {
+		t.knownIntent = new(t.Intent())
+	}
+	return t.knownIntent.Clusters
 }
 
 // pinning returns the way to make the target intended.

@@ -3,7 +3,9 @@ package verdict
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -309,5 +311,31 @@ func TestSwitchIsOfferedOnlyWhereItWouldWork(t *testing.T) {
 		if got := slices.ContainsFunc(v.Refusal.Remedies, func(r refusal.Remedy) bool { return r.Command == "kguard use" }); got != current {
 			t.Errorf("prod current = %v: remedies %+v", current, v.Refusal.Remedies)
 		}
+	}
+}
+
+func TestARefusalNamesOnlyAFewOfManyClusters(t *testing.T) {
+	var managed []cluster.Cluster
+	for i := range 100 {
+		managed = append(managed, eks(fmt.Sprint("fleet", i), fmt.Sprint("f", i)))
+	}
+	judge := func(target cluster.Cluster) Verdict {
+		return Case{
+			Root: &RootFacts{Managed: append(managed, dev), Routes: func() []route.Route { return nil }, BackendAtInit: func() bool { return false }},
+			Contexts: func() []Context {
+				return []Context{{Name: "dev", Cluster: dev}, {Name: "prod", Cluster: prod, Current: true}}
+			},
+			Network: Offline{}, Clusters: NoCredential{},
+		}.Judge(to(script, target))
+	}
+	r := judge(prod).Refusal
+	if r == nil || len(r.Intended) != namedAtMost || len(r.Remedies) > namedAtMost+1 || !strings.HasSuffix(r.Summary, "fleet6 and 93 more") {
+		t.Fatalf("refusal %+v", r)
+	}
+	if r.Intended[0].Name != "dev" || r.Remedies[0].Command != "kguard use dev" {
+		t.Errorf("the cluster that has a context does not come first: %+v", r)
+	}
+	if v := judge(managed[99]); v.Refusal != nil {
+		t.Errorf("a cluster that a refusal leaves out is refused: %+v", v.Refusal)
 	}
 }

@@ -19,6 +19,8 @@ type trial struct {
 	// unproved says why the target gave no answer about objects, and gone is the memory that has ended.
 	unproved string
 	gone     []cluster.Cluster
+	// knownIntent is nil until a remedy has asked for it.
+	knownIntent *Intent
 }
 
 // A ruling is what a line has to say. With no reason it is a pass.
@@ -99,7 +101,7 @@ func (c Case) identify(t cluster.Cluster, signs string) cluster.Cluster {
 	}
 	known, _ := cluster.Find(c.Named, t)
 	if c.Root != nil && known.Name == "" {
-		known, _ = cluster.Find(slices.Concat(c.Root.Managed, c.Root.Reads), t)
+		known, _ = c.Root.find(t)
 	}
 	if known.ARN == "" {
 		known = c.entryFor(t, signs, known)

@@ -28,6 +28,9 @@ type Verdict struct {
 	// Remember and Forget are what the verdict has learned for the root's memory.
 	Remember []cluster.Memory
 	Forget   []cluster.Cluster
+
+	// meant are all the clusters that would have passed, of which a refusal names a few.
+	meant []cluster.Cluster
 }
 
 // Judge is the one function that judges a route.
@@ -83,7 +86,7 @@ func (t *trial) signsForAnother() bool {
 func (t *trial) verdict(by ruling) Verdict {
 	v := Verdict{Route: t.route, Line: by.line, Because: by.because, Unverified: by.unverified, Remember: by.remember, Forget: by.forget}
 	if v.Route.Target, v.Protection = t.target, t.protection(); by.reason != "" {
-		v.Refusal = t.refusal(by)
+		v.Refusal, v.meant = t.refusal(by), by.meant
 	}
 	return v
 }

@@ -53,7 +53,8 @@ func (t *trial) refusal(by ruling) *refusal.Refusal {
 			r.Remedies = slices.Insert(r.Remedies, 0, refusal.Remedy{Purpose: "to go on", Advice: "switch to the context that it was built on or, if this is it, try again once it answers"})
 		}
 	}
-	for _, c := range distinctKnown(by.meant) {
+	intended, _ := t.few(distinctKnown(by.meant))
+	for _, c := range intended {
 		r.Intended = append(r.Intended, c.Identity())
 	}
 	return r
@@ -62,6 +63,29 @@ func (t *trial) refusal(by ruling) *refusal.Refusal {
 // distinctKnown also keeps the clusters that nothing tells apart but their addresses in the code.
 func distinctKnown(clusters []cluster.Cluster) []cluster.Cluster {
 	return slices.CompactFunc(cluster.Distinct(clusters), func(a, b cluster.Cluster) bool { return !a.Known() && a.Source == b.Source })
+}
+
+// namedAtMost is how many clusters a refusal names.
+const namedAtMost = 8
+
+// few returns the clusters to name, and how many more there are. Of too many,
+// the target's namesakes come first, and then those that the user has a context for.
+func (t *trial) few(clusters []cluster.Cluster) (named []cluster.Cluster, more int) {
+	if len(clusters) <= namedAtMost {
+		return clusters, 0
+	}
+	var contexts cluster.Index
+	for _, context := range t.Contexts() {
+		contexts.Add(context.Cluster)
+	}
+	var ranks [3][]cluster.Cluster
+	label := t.target.Label()
+	for _, c := range clusters {
+		if rank := slices.Index([]bool{c.Label() == label, contexts.Has(c), true}, true); len(ranks[rank]) < namedAtMost {
+			ranks[rank] = append(ranks[rank], c)
+		}
+	}
+	return slices.Concat(ranks[:]...)[:namedAtMost], len(clusters) - namedAtMost
 }
 
 func (t *trial) overruled(by ruling) *refusal.Refusal {
@@ -124,12 +148,17 @@ func (t *trial) noSuchHost(meant []cluster.Cluster) (summary string, remedies []
 // list names clusters so that none is taken for the target or for another.
 func (t *trial) list(clusters []cluster.Cluster) string {
 	var names []string
-	for _, c := range distinctKnown(clusters) {
+	named, more := t.few(distinctKnown(clusters))
+	others := append([]cluster.Cluster{t.target}, clusters...)
+	for _, c := range named {
 		if c.Label() == "unnamed" {
 			names = append(names, "the cluster of "+c.Source)
 		} else {
-			names = append(names, Distinguish(t.identify(c, ""), append([]cluster.Cluster{t.target}, clusters...)))
+			names = append(names, Distinguish(t.identify(c, ""), others))
 		}
+	}
+	if more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
 	}
 	return strings.Join(slices.Compact(names), " and ")
 }
@@ -138,8 +167,14 @@ func (t *trial) list(clusters []cluster.Cluster) string {
 func (t *trial) name(c cluster.Cluster, among []cluster.Cluster) string {
 	c = t.identify(c, "")
 	others := []cluster.Cluster{t.target}
-	for _, other := range among {
-		others = append(others, t.identify(other, ""))
+	for i, other := range among {
+		// Each takes a search of the contexts, so those past a few go by the names that they came with.
+		if i < namedAtMost {
+			other = t.identify(other, "")
+		}
+		if other.Label() == c.Label() {
+			others = append(others, other)
+		}
 	}
 	return Distinguish(c, slices.DeleteFunc(others, func(other cluster.Cluster) bool { return c.ARN != "" && c.ARN == other.ARN }))
 }
