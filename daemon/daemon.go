@@ -49,7 +49,7 @@ func Run(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	d := &daemon{settings: settings, store: store.Open(), self: self}
+	d := &daemon{settings: settings, store: store.Open().Recalling(), self: self}
 	d.paths = guard.Leads(d.store.LeadsDir()).Own(kubeconfig.Paths(opts.Kubeconfig))
 	unlock, err := d.store.LockDaemon(ctx)
 	if err != nil {

@@ -3,6 +3,8 @@ package daemon
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -84,16 +86,24 @@ func (w *watcher) loop(ctx context.Context) {
 			gathered = nil
 			continue
 		}
-		for _, name := range w.names {
-			if slices.ContainsFunc(changed, func(path string) bool { return within(name.path, path) || filepath.Dir(path) == name.path }) {
-				w.stamps[name.path] = safefile.Stamp(name.path)
-				for _, j := range name.jobs {
-					due[j] = true
-				}
-			}
+		for _, path := range changed {
+			w.note(path, due)
 		}
 		if len(due) > 0 && gathered == nil {
 			gathered = time.After(gather)
+		}
+	}
+}
+
+// note adds to due the jobs of each name that is this path, is below it, or is its directory.
+func (w *watcher) note(path string, due map[*job]bool) {
+	below, dir := strings.TrimSuffix(path, "/")+"/", filepath.Dir(path)
+	for _, name := range w.names {
+		if name.path == path || name.path == dir || strings.HasPrefix(name.path, below) {
+			w.stamps[name.path] = safefile.Stamp(name.path)
+			for _, j := range name.jobs {
+				due[j] = true
+			}
 		}
 	}
 }
@@ -108,17 +118,13 @@ func (w *watcher) unreported() (changed []string) {
 	return changed
 }
 
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
 // aim watches the nearest directory that exists of each name, and no other.
 func (w *watcher) aim() {
 	told := w.stamps
 	w.names, w.stamps = nil, map[string]string{}
-	var dirs []string
+	dirs, kinds := map[string]bool{}, fileKinds{}
 	for _, want := range w.wanted() {
-		for _, name := range linkChain(want.path) {
+		for _, name := range kinds.linkChain(want.path) {
 			w.names = append(w.names, watched{name, want.jobs, want.mounted})
 			stamp, known := told[name]
 			if !known {
@@ -126,26 +132,22 @@ func (w *watcher) aim() {
 			}
 			w.stamps[name] = stamp
 			dir := name
-			for !isDir(dir) {
+			for !kinds.of(dir).IsDir() {
 				dir = filepath.Dir(dir)
 			}
-			if dirs = append(dirs, dir); dir == name {
-				dirs = append(dirs, filepath.Dir(dir))
+			if dirs[dir] = true; dir == name {
+				dirs[filepath.Dir(dir)] = true
 			}
 		}
 	}
-	current := w.events.WatchList()
-	for _, dir := range current {
-		if !slices.Contains(dirs, dir) {
+	for _, dir := range w.events.WatchList() {
+		if !dirs[dir] {
 			_ = w.events.Remove(dir) // it may be gone already
 		}
+		delete(dirs, dir)
 	}
 	var problems []problem
-	slices.Sort(dirs)
-	for _, dir := range slices.Compact(dirs) {
-		if slices.Contains(current, dir) {
-			continue
-		}
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
 		if err := w.events.Add(dir); err != nil {
 			problems = append(problems, problem{"cannot watch", dir, dir + " cannot be watched: " + err.Error()})
 		}
@@ -154,14 +156,24 @@ func (w *watcher) aim() {
 	w.journal.report("watch", problems)
 }
 
-func isDir(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
+// fileKinds has the type of each path that has been looked at, since many share their directories.
+type fileKinds map[string]fs.FileMode
+
+// of does not follow a link. A file that is missing counts as a plain one.
+func (k fileKinds) of(path string) fs.FileMode {
+	kind, known := k[path]
+	if !known {
+		if info, err := os.Lstat(path); err == nil {
+			kind = info.Mode().Type()
+		}
+		k[path] = kind
+	}
+	return kind
 }
 
 // linkChain returns each symlink on the way to path, and then the file itself,
 // all with no link in their directories. Any of them may be missing or be replaced.
-func linkChain(path string) []string {
+func (k fileKinds) linkChain(path string) []string {
 	path, _ = filepath.Abs(path)
 	var chain []string
 	for at, rest := "/", strings.Split(path, "/"); ; {
@@ -170,8 +182,11 @@ func linkChain(path string) []string {
 		}
 		next := filepath.Join(at, rest[0])
 		rest = rest[1:]
-		target, err := os.Readlink(next)
-		if err != nil {
+		var target string
+		if k.of(next) == fs.ModeSymlink {
+			target, _ = os.Readlink(next) // it may be gone already
+		}
+		if target == "" {
 			at = next
 			continue
 		}

@@ -26,10 +26,10 @@ func TestLinkChainNamesEveryLinkOnTheWay(t *testing.T) {
 		}
 	}
 	want := []string{at(".kube"), at("dotfiles/kube/config"), at("dotfiles/missing/real")}
-	if got := linkChain(at(".kube/config")); !slices.Equal(got, want) {
+	if got := (fileKinds{}).linkChain(at(".kube/config")); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if got := linkChain(at("loop")); len(got) != maxLinks+1 {
+	if got := (fileKinds{}).linkChain(at("loop")); len(got) != maxLinks+1 {
 		t.Errorf("a loop gave %d names", len(got))
 	}
 }

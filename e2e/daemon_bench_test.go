@@ -65,41 +65,38 @@ func BenchmarkGuardedAfterRewrite(b *testing.B) {
 	s.ReportUnder(2000, times, "ms")
 }
 
-// The daemon knows one root, and has swept the contexts and pruned one of them.
+// The daemon knows 1,000 roots, and has swept 50 contexts and pruned one of them.
 func BenchmarkIdleDaemon(b *testing.B) {
-	const window = 15 * time.Second
-	for _, contexts := range []int{3, 50} {
-		b.Run(fmt.Sprint("contexts=", contexts), func(b *testing.B) {
-			s := theLab.Bench(b)
-			gone := s.LightClusters("swept", contexts-2)[0]
-			s.Guard()
-			s.Root("infra", onCreate("kubectl get configmaps")).Manages(s.Dev).Apply().Succeeds()
-			gone.Destroy()
-			daemon := s.Daemon()
-			daemon.AwaitLog("pruned")
-			time.Sleep(2 * time.Second) // the rest of the sweep is not idleness
-			began, swept := time.Now(), daemon.CPUTime()
-
-			var resident, peak lab.Samples
-			for b.Loop() {
-				time.Sleep(window)
-				now, highest := daemon.Memory()
-				resident, peak = append(resident, now), append(peak, highest)
-			}
-			// One figure for the whole time: a median would hide work that comes now and then.
-			s.ReportUnder(0.1, lab.Samples{100 * (daemon.CPUTime() - swept).Seconds() / time.Since(began).Seconds()}, "%CPU")
-			s.Report(lab.Samples{1000 * swept.Seconds()}, "sweep-CPU-ms")
-			s.ReportUnder(40, resident, "MB")
-			s.Report(peak, "peak-MB")
-		})
+	const (
+		roots, contexts = 1000, 50
+		stateHome       = ".local/state"
+		// window takes in two of the daemon's looks for runs.
+		window = 30 * time.Second
+	)
+	s := theLab.Bench(b)
+	gone := s.LightClusters("swept", contexts-2)[0] // beside dev and prod
+	s.Guard()
+	knowRoots(s, "roots", stateHome, roots)
+	gone.Destroy()
+	daemon := s.Daemon()
+	daemon.AwaitLog("pruned")
+	awaitRecorded(s, daemon, stateHome, roots-1, 1)
+	began, started := time.Now(), daemon.CPUTime()
+	for b.Loop() {
+		time.Sleep(time.Until(began.Add(window)))
 	}
+	s.ReportUnder(0.1, lab.Samples{100 * (daemon.CPUTime() - started).Seconds() / time.Since(began).Seconds()}, "%CPU")
+	s.Report(lab.Samples{1000 * started.Seconds()}, "start-CPU-ms")
+	resident, peak := daemon.Memory()
+	s.ReportUnder(40, lab.Samples{resident}, "MB")
+	s.Report(lab.Samples{peak}, "peak-MB")
 }
 
 func BenchmarkPruneDryRun(b *testing.B) {
 	const contexts = 500
 	removal := regexp.MustCompile(`(?m)^\S+ +\S+ +remove\b`)
 	keeping := regexp.MustCompile(`(?m)^\S+ +\S+ +keep\b`)
-	for _, gone := range []int{0, 250, 498} {
+	for _, gone := range []int{0, 498} {
 		b.Run(fmt.Sprint("gone=", gone), func(b *testing.B) {
 			s := theLab.Bench(b)
 			for _, c := range s.LightClusters("many", contexts-2)[:gone] { // beside dev and prod

@@ -3,6 +3,7 @@ package prune
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"kguard/internal/caller"
@@ -15,30 +16,51 @@ import (
 const stateDeadline = time.Second
 
 // history is what the known roots have managed, and what they manage now.
-type history []knownRoot
+type history struct {
+	// seen has the clusters of all sightings, in their order.
+	seen      *cluster.Index
+	sightings []sighting
+}
+
+// sighting is a cluster that a root has been seen to manage.
+type sighting struct {
+	*store.Seen
+	root *knownRoot
+}
 
 type knownRoot struct {
-	store.RootRecord
+	*store.RootRecord
 	running bool
+	managed func() *cluster.Index
 }
 
 // readHistory reads each local state afresh. Any other is as it was last pulled.
 func readHistory(ctx context.Context, records store.Store) history {
 	ctx, cancel := context.WithTimeout(ctx, stateDeadline)
 	defer cancel()
-	var h history
-	for _, r := range records.Roots() {
-		if r.StateFile != "" {
-			if state, err := terraform.ReadStateFile(ctx, r.StateFile, r.State); err == nil {
-				r.Note(state)
-			}
+	all := records.Roots()
+	roots := make([]knownRoot, len(all))
+	for i := range all {
+		r := &all[i]
+		if roots[i].RootRecord = r; r.StateFile == "" {
+			continue
 		}
-		h = append(h, knownRoot{RootRecord: r})
+		// A state that has the stamp of its record has been noted.
+		if state, err := terraform.ReadStateFile(ctx, r.StateFile, r.State); err == nil && (state.Stamp == "" || state.Stamp != r.State.Stamp) {
+			r.Note(state)
+		}
 	}
 	// A run is looked for after its state was read, so that none slips in between.
 	runs := caller.Runs()
-	for i, r := range h {
-		h[i].running = terraform.Locked(r.StateFile) || slices.ContainsFunc(runs, func(run *caller.Run) bool { return run.IsIn(r.Dir) })
+	h := history{seen: &cluster.Index{}}
+	for i := range roots {
+		r := &roots[i]
+		r.running = terraform.Locked(r.StateFile) || slices.ContainsFunc(runs, func(run *caller.Run) bool { return run.IsIn(r.Dir) })
+		r.managed = sync.OnceValue(func() *cluster.Index { return cluster.NewIndex(r.State.Managed) })
+		for j, seen := range r.Seen {
+			h.seen.Add(seen.Cluster)
+			h.sightings = append(h.sightings, sighting{&r.Seen[j], r})
+		}
 	}
 	return h
 }
@@ -56,14 +78,15 @@ type past struct {
 func (h history) of(c cluster.Cluster) past {
 	var p past
 	managed := false
-	for _, r := range h {
-		i := slices.IndexFunc(r.Seen, func(s store.Seen) bool { return cluster.Same(s.Cluster, c) })
-		if i < 0 {
-			continue
+	var r *knownRoot
+	for i := range h.seen.Places(c) {
+		seen := h.sightings[i]
+		if seen.root == r {
+			continue // a root's first sighting counts
 		}
-		seen := r.Seen[i]
+		r = seen.root
 		p.known = seen.Cluster
-		now, manages := cluster.Find(r.State.Managed, c)
+		now, manages := r.managed().Find(c)
 		switch {
 		case r.running:
 			p.busy = r.Home

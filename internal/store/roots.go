@@ -66,8 +66,9 @@ func (r *RootRecord) Note(state terraform.State) {
 		r.Lineage = state.Lineage
 	}
 	r.State, r.ReadAt = state, time.Now().UTC()
+	managed := cluster.NewIndex(state.Managed)
 	r.Seen = slices.DeleteFunc(slices.Clone(r.Seen), func(s Seen) bool {
-		now, ok := cluster.Find(state.Managed, s.Cluster)
+		now, ok := managed.Find(s.Cluster)
 		return ok && now.Server != ""
 	})
 	r.Seen = r.Seen[max(len(r.Seen)-keptFormer, 0):]
@@ -112,6 +113,9 @@ func (s Store) moveRoot(from, to string) {
 
 // Roots returns every record of a root that can be read.
 func (s Store) Roots() []RootRecord {
+	if s.recall != nil {
+		return s.recall.roots(s)
+	}
 	var roots []RootRecord
 	for _, key := range s.keys("roots") {
 		if r, err := s.Root(key); err == nil {

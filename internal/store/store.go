@@ -32,6 +32,8 @@ const (
 // Store is one user's records.
 type Store struct {
 	dir string
+	// recall is nil unless the Store is Recalling.
+	recall *recall
 }
 
 // Open returns the user's store. Nothing is created until something is written.
