@@ -93,38 +93,39 @@ func (s *sweeper) sweep(ctx context.Context, plan *schedule) {
 		return
 	}
 	plan.end(round)
+	if ctx.Err() != nil {
+		return
+	}
+	var due []prune.Finding
 	for _, f := range findings {
-		if ctx.Err() != nil {
-			return
-		}
+		s.noteSuspect(f)
 		open := f.Action == prune.Suspect || f.Action == prune.Keep && (f.Signs.State != "" || f.Signs.Busy != "")
-		if err := s.act(p, f); err != nil || open && slices.ContainsFunc(round.doubts, about(f.Cluster)) {
-			plan.again(round, f, err)
+		if f.Action == prune.Remove || f.Action == prune.Refresh {
+			due = append(due, f)
+		} else if open && slices.ContainsFunc(round.doubts, about(f.Cluster)) {
+			plan.again(round, f, nil)
+		}
+	}
+	for _, o := range p.Apply(due) {
+		name, signs := slog.String("cluster", o.Label()), slog.String("signs", o.Signs.String())
+		switch {
+		case errors.Is(o.Err, prune.ErrSpared), errors.Is(o.Err, prune.ErrChanged): // someone else has had a later word on it
+		case o.Err != nil:
+			plan.again(round, o.Finding, o.Err)
+		case o.Action == prune.Refresh:
+			s.journal.did("refreshed", o.Label(), name, signs)
+		case len(o.Removed) > 0:
+			s.journal.did("pruned", o.Label(), name, slog.String("contexts", strings.Join(o.ContextNames(), ",")), signs)
 		}
 	}
 }
 
-func (s *sweeper) act(p prune.Pruner, f prune.Finding) error {
-	name, signs := slog.String("cluster", f.Label()), slog.String("signs", f.Signs.String())
+// noteSuspect logs a cluster once when it becomes a suspect.
+func (s *sweeper) noteSuspect(f prune.Finding) {
 	if f.Action != prune.Suspect {
 		delete(s.suspects, f.Cluster.Server)
 	} else if !s.suspects[f.Cluster.Server] {
 		s.suspects[f.Cluster.Server] = true
-		s.journal.log.Info("suspect", name, signs)
+		s.journal.log.Info("suspect", slog.String("cluster", f.Label()), slog.String("signs", f.Signs.String()))
 	}
-	if f.Action == prune.Keep || f.Action == prune.Suspect {
-		return nil
-	}
-	removed, err := p.Apply(f)
-	switch {
-	case errors.Is(err, prune.ErrSpared), errors.Is(err, prune.ErrChanged):
-		return nil // someone else has had a later word on it
-	case err != nil:
-		return err
-	case f.Action == prune.Refresh:
-		s.journal.did("refreshed", f.Label(), name, signs)
-	case len(removed) > 0:
-		s.journal.did("pruned", f.Label(), name, slog.String("contexts", strings.Join(f.ContextNames(), ",")), signs)
-	}
-	return nil
 }

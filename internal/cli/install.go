@@ -57,16 +57,20 @@ wherever the same identity would sign, and says why it left each other entry.`,
 		if in.Custody = prune.Custody(store.Open(), paths); *dryRun {
 			in.Trash = nil
 		}
-		changed, err := editUsers(paths, *dryRun, in.Install)
+		// If one file of a list does not parse, none is touched.
+		if len(paths) > 1 {
+			if _, err := kubeconfig.Load(paths); err != nil {
+				return err
+			}
+		}
+		after, changed, err := editUsers(paths, *dryRun, in.Install)
 		if err != nil {
 			return err
 		}
 		if !lasts {
 			note("%s looks like a path that an upgrade replaces; run kguard install again after each", self)
 		}
-		if err := reportGaps(paths); err != nil {
-			return err
-		}
+		reportGaps(paths, after)
 		switch {
 		case changed == 0:
 			say("nothing to change")
@@ -105,11 +109,7 @@ func checkKuberc(in guard.Installer) error {
 }
 
 // reportGaps names what stays unguarded for a reason that is not in a user entry.
-func reportGaps(paths []string) error {
-	config, err := kubeconfig.Load(paths)
-	if err != nil {
-		return err
-	}
+func reportGaps(paths []string, config *kubeconfig.Config) {
 	for _, context := range config.Contexts() {
 		if why := context.Unguardable(); why != "" {
 			say("context %s cannot be guarded: %s", context.Name, why)
@@ -121,7 +121,6 @@ func reportGaps(paths []string) error {
 			note("Terraform's providers read another kubeconfig; to guard it too: %s", escape.Command("kguard", "install", "--kubeconfig", path))
 		}
 	}
-	return nil
 }
 
 func recordCovered(paths []string, covered bool) {
@@ -131,16 +130,15 @@ func recordCovered(paths []string, covered bool) {
 }
 
 // editUsers applies an operation to each file, prints what it did to each user,
-// and returns how many changed. If one file does not parse, none is touched.
-func editUsers(paths []string, dryRun bool, operation func(*kubeconfig.Document) []guard.Change) (changed int, err error) {
-	if _, err := kubeconfig.Load(paths); err != nil {
-		return 0, err
-	}
+// and returns what the files then mean and how many users changed.
+func editUsers(paths []string, dryRun bool, operation func(*kubeconfig.Document) []guard.Change) (after *kubeconfig.Config, changed int, err error) {
+	var files kubeconfig.Files
 	var failures []error
 	for _, path := range paths {
+		var file kubeconfig.File
 		var changes []guard.Change
 		change := func(d *kubeconfig.Document) error {
-			changes = operation(d)
+			file, changes = d.File, operation(d)
 			return nil
 		}
 		if dryRun {
@@ -150,11 +148,15 @@ func editUsers(paths []string, dryRun bool, operation func(*kubeconfig.Document)
 		}
 		if err != nil {
 			failures = append(failures, err)
-		} else if len(changes) > 0 {
+			continue
+		}
+		files = append(files, file)
+		if len(changes) > 0 {
 			changed += printChanges(path, changes)
 		}
 	}
-	return changed, errors.Join(failures...)
+	after, err = files.Merge()
+	return after, changed, errors.Join(append(failures, err)...)
 }
 
 func printChanges(path string, changes []guard.Change) (changed int) {

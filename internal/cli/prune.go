@@ -120,22 +120,25 @@ func confirm(question string) bool {
 
 func applyFindings(p prune.Pruner, due []prune.Finding) (failed error) {
 	p.Store.ExpireTrash()
+	outcomes := p.Apply(due)
+	after, loadErr := kubeconfig.Load(p.Paths)
 	undo := ""
-	for _, f := range due {
-		removed, err := p.Apply(f)
-		if len(removed) > 0 {
-			say("removed %s: %s", f.Label(), listEntries(removed))
-			undo = append(prune.Names(removed, kubeconfig.KindContext), f.Label())[0]
-			noteSurfaced(p.Paths, removed)
+	for _, o := range outcomes {
+		if len(o.Removed) > 0 {
+			say("removed %s: %s", o.Label(), listEntries(o.Removed))
+			undo = append(prune.Names(o.Removed, kubeconfig.KindContext), o.Label())[0]
+			if loadErr == nil && len(p.Paths) > 1 {
+				noteSurfaced(after, o.Removed)
+			}
 		}
-		if err != nil {
-			note("cannot %s %s: %s", f.Action, f.Label(), err)
+		if o.Err != nil {
+			note("cannot %s %s: %s", o.Action, o.Label(), o.Err)
 			failed = exitStatus(exitError)
-		} else if f.Action == prune.Refresh {
-			say("refreshed %s: %s", f.Label(), f.Signs.Successor.Server)
+		} else if o.Action == prune.Refresh {
+			say("refreshed %s: %s", o.Label(), o.Signs.Successor.Server)
 		}
 	}
-	if config, err := kubeconfig.Load(p.Paths); undo != "" && err == nil && config.CurrentContext() == kubeconfig.Placeholder {
+	if undo != "" && loadErr == nil && after.CurrentContext() == kubeconfig.Placeholder {
 		note("the current context is now %s, which refuses every request; switch to another before the next run", kubeconfig.Placeholder)
 	}
 	if undo != "" {
@@ -145,14 +148,7 @@ func applyFindings(p prune.Pruner, due []prune.Finding) (failed error) {
 }
 
 // noteSurfaced names the contexts that a later file of the list defines too.
-func noteSurfaced(paths []string, removed []kubeconfig.Entry) {
-	if len(paths) == 1 {
-		return
-	}
-	config, err := kubeconfig.Load(paths)
-	if err != nil {
-		return
-	}
+func noteSurfaced(config *kubeconfig.Config, removed []kubeconfig.Entry) {
 	for _, name := range prune.Names(removed, kubeconfig.KindContext) {
 		if c, ok := config.Context(name); ok {
 			note("context %s now means a later file's entry of that name, for %s", name, c.Cluster.Server)

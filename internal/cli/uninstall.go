@@ -26,17 +26,18 @@ func newUninstallCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		wasPruned := before.CurrentContext() == kubeconfig.Placeholder
 		custody := prune.Custody(store.Open(), paths)
 		// First, or the daemon would guard each file again as it is written.
 		recordCovered(paths, false)
-		changed, err := editUsers(paths, false, custody.Uninstall)
+		after, changed, err := editUsers(paths, false, custody.Uninstall)
 		if err != nil {
 			return err
 		}
 		if changed == 0 {
 			say("nothing to change")
 		}
-		if after, err := kubeconfig.Load(paths); err == nil && before.CurrentContext() == kubeconfig.Placeholder {
+		if wasPruned {
 			if current := after.CurrentContext(); current != "" {
 				note("the current context is now %s, from a later file; check that before the next run", current)
 			} else {

@@ -70,26 +70,33 @@ func release(d *kubeconfig.Document, name, holder string) {
 
 // Custody looks after a secret that no user of its own file needs.
 type Custody struct {
-	// Borrowed reports whether a user in another kubeconfig needs a holder, as in a copy made with --minify.
-	Borrowed func(holder string) bool
+	// Borrowed returns the users that another kubeconfig needs and lacks, as a copy made with --minify does its holder.
+	Borrowed func() (map[string]bool, error)
 	// Trash keeps a user. It is nil for a dry run.
 	Trash func(user kubeconfig.Entry) error
 }
 
-// dropIdleHolders removes the holders that nothing needs. The secret of one whose user has
-// a newer one, or is among those that were released, is simply gone. Any other goes to the trash.
-func (c Custody) dropIdleHolders(d *kubeconfig.Document, released ...string) (changes []Change) {
+// idleHolders returns the holders that no kubeconfig needs, and none if one of those cannot be read.
+func (c Custody) idleHolders(d *kubeconfig.Document) []string {
 	needed := d.NeededUsers()
 	for name := range d.Config.AuthInfos {
 		needed[holderOf(d, name)] = true
 	}
-	for _, holder := range d.Names(kubeconfig.KindUser) {
-		if !kubeconfig.IsHolder(holder) || needed[holder] || c.Borrowed != nil && c.Borrowed(holder) {
-			continue
-		}
+	idle := slices.DeleteFunc(d.Names(kubeconfig.KindUser), func(name string) bool { return !kubeconfig.IsHolder(name) || needed[name] })
+	if len(idle) == 0 || c.Borrowed == nil {
+		return idle
+	}
+	borrowed, err := c.Borrowed()
+	return slices.DeleteFunc(idle, func(name string) bool { return err != nil || borrowed[name] })
+}
+
+// dropIdleHolders removes the holders that nothing needs. The secret of one whose user has
+// a newer one, or is among those that were released, is simply gone. Any other goes to the trash.
+func (c Custody) dropIdleHolders(d *kubeconfig.Document, released map[string]bool) (changes []Change) {
+	for _, holder := range c.idleHolders(d) {
 		name := holder[:strings.LastIndex(holder, kubeconfig.HolderInfix)]
 		switch u := d.Config.AuthInfos[name]; {
-		case slices.Contains(released, holder):
+		case released[holder]:
 		case u != nil && (kubeconfig.HasSecret(u) || d.Holder(name) != ""):
 			changes = append(changes, Change{User: holder, Action: Removed, Why: "user " + name + " has a newer secret"})
 		default:

@@ -136,7 +136,8 @@ func TestASecretThatNothingReplacesGoesToTheTrashUnlessItIsBorrowed(t *testing.T
 			len(trash) != 1 || sample.Must(trash[0].Parse()).Alone.Config.AuthInfos[trashed].Token != "s3cret" {
 			t.Errorf("%s: the trash has %+v, and the file\n%s", trashed, trash, got)
 		}
-		in.Borrowed = func(string) bool { return true }
+		holder := kubeconfig.HolderOf(meaning(guarded).AuthInfos["dev"])
+		in.Borrowed = func() (map[string]bool, error) { return map[string]bool{holder: true}, nil }
 		if got, _ := operate(t, text, in.Uninstall); !strings.Contains(got, "s3cret") || len(trash) != 1 {
 			t.Errorf("%s: a borrowed secret has left\n%s", trashed, got)
 		}

@@ -60,7 +60,7 @@ func (in Installer) Install(d *kubeconfig.Document) []Change {
 // InstallNew guards the users that run no kguard or that a tool has changed, and reports on what it changes.
 // Unlike Install, it leaves a user that runs another copy of kguard to its owner.
 func (in Installer) InstallNew(d *kubeconfig.Document) []Change {
-	changes := append(in.dropIdleHolders(d), in.guardEach(d, func(name string) bool {
+	changes := append(in.dropIdleHolders(d, nil), in.guardEach(d, func(name string) bool {
 		return !kubeconfig.IsGuard(d.Config.AuthInfos[name]) || holderOf(d, name) != "" && !isHeld(d, name)
 	})...)
 	return slices.DeleteFunc(changes, func(c Change) bool { return c.Action == Skipped || c.Action == Unchanged })
@@ -82,21 +82,21 @@ func (c Custody) tidy(d *kubeconfig.Document) (changes []Change) {
 	if DropPlaceholder(d) {
 		changes = append(changes, Change{User: kubeconfig.Placeholder, Action: Removed, Why: "it stood in for a pruned context"})
 	}
-	return append(changes, c.dropIdleHolders(d)...)
+	return append(changes, c.dropIdleHolders(d, nil)...)
 }
 
 func (in Installer) guardEach(d *kubeconfig.Document, want func(user string) bool) (changes []Change) {
 	names := slices.DeleteFunc(d.Names(kubeconfig.KindUser), func(name string) bool { return kubeconfig.IsHolder(name) || !want(name) })
 	// A pair that a tool has written to, or whose file has moved, is taken apart and guarded anew.
-	wasHeld, released := map[string]bool{}, []string(nil)
+	wasHeld, released := map[string]bool{}, map[string]bool{}
 	for _, name := range names {
 		if holder := holderOf(d, name); holder != "" && !isHeld(d, name) {
 			release(d, name, holder)
-			wasHeld[name], released = true, append(released, holder)
+			wasHeld[name], released[holder] = true, true
 		}
 	}
 	if len(wasHeld) > 0 {
-		changes = in.dropIdleHolders(d, released...)
+		changes = in.dropIdleHolders(d, released)
 	}
 	for _, name := range names {
 		c := Change{User: name, Action: Guarded}

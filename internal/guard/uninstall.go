@@ -4,18 +4,17 @@ import "kguard/internal/kubeconfig"
 
 // Uninstall takes kguard out of every user. It reports, in order of name, on the users that kguard had a part in.
 func (c Custody) Uninstall(d *kubeconfig.Document) []Change {
-
 	if d.Config.CurrentContext == kubeconfig.Placeholder {
 		d.SetCurrentContext("")
 	}
-	changes, released := c.tidy(d), []string(nil)
+	changes, released := c.tidy(d), map[string]bool{}
 	for _, name := range d.Names(kubeconfig.KindUser) {
-		released = append(released, holderOf(d, name))
+		released[holderOf(d, name)] = true
 		if change, involved := unguard(d, name); involved {
 			changes = append(changes, change)
 		}
 	}
-	return append(changes, c.dropIdleHolders(d, released...)...)
+	return append(changes, c.dropIdleHolders(d, released)...)
 }
 
 func unguard(d *kubeconfig.Document, name string) (c Change, involved bool) {

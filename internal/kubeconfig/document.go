@@ -47,20 +47,30 @@ func NewDocument(path string, data []byte) (*Document, error) {
 // Fail has the edit fail with err, unless that is nil.
 func (d *Document) Fail(err error) { d.tree.Fail(err) }
 
+// Err returns the first failure in the edit.
+func (d *Document) Err() error {
+	if err := d.tree.Err(); err != nil {
+		return fmt.Errorf("%s: %w", d.Path, err)
+	}
+	return nil
+}
+
 // Render returns the new contents of the file, or nil if its meaning has not changed.
 func (d *Document) Render() ([]byte, error) {
 	if d.tree.Err() == nil && same(d.loaded, d.Config) {
 		return nil, nil
 	}
+	// Nothing below refers to d, so that its tree can be freed before the next one is built.
+	want := d.File
 	data, err := d.tree.Encode()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", d.Path, err)
+		return nil, fmt.Errorf("%s: %w", want.Path, err)
 	}
-	switch got, err := parse(d.Path, data); {
+	switch got, err := parse(want.Path, data); {
 	case safefile.IsPast(err):
 		return nil, fmt.Errorf("with this change %w, so it is left as it was", err)
-	case err != nil || !same(got, d.Config):
-		return nil, fmt.Errorf("%s: cannot edit this file without changing what else it means, so it is left as it was", d.Path)
+	case err != nil || !same(got, want.Config):
+		return nil, fmt.Errorf("%s: cannot edit this file without changing what else it means, so it is left as it was", want.Path)
 	}
 	return data, nil
 }

@@ -50,8 +50,8 @@ func (f File) Pruned() string { return prunedBy(f.Config.AuthInfos[Placeholder])
 type Files []File
 
 // ReadFiles reads each file once, by an absolute path, however many names paths has for it.
-// It waits for a writer to finish, and takes a file that is missing for an empty one.
-func ReadFiles(paths []string) (Files, error) {
+// It waits for a writer to finish, and takes a file that is missing for an empty one. A file among open is taken as it is there.
+func ReadFiles(paths []string, open ...File) (Files, error) {
 	var list Files
 	for _, path := range paths {
 		path, err := filepath.Abs(path)
@@ -59,6 +59,10 @@ func ReadFiles(paths []string) (Files, error) {
 			return nil, fmt.Errorf("kubeconfig: %w", err)
 		}
 		if list.Index(path) >= 0 {
+			continue
+		}
+		if i := Files(open).Index(path); i >= 0 {
+			list = append(list, File{path, open[i].Config})
 			continue
 		}
 		data, err := safefile.ReadWhole(path, maxFile)

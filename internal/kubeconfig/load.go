@@ -63,7 +63,7 @@ func Load(paths []string) (*Config, error) {
 }
 
 func load(paths []string, read func(path string) ([]byte, error)) (*Config, error) {
-	merged := clientcmdapi.NewConfig()
+	var list Files
 	for _, path := range paths {
 		if err := safefile.Recover(path); err != nil {
 			return nil, fmt.Errorf("kubeconfig: %w", err)
@@ -79,18 +79,23 @@ func load(paths []string, read func(path string) ([]byte, error)) (*Config, erro
 		if err != nil {
 			return nil, err
 		}
-		in := File{Path: path}
-		if in.Path, err = filepath.Abs(path); err != nil {
+		list = append(list, File{path, file})
+	}
+	return list.Merge()
+}
+
+// Merge merges the files as Load does. It takes over their entries, in which it makes paths absolute.
+func (list Files) Merge() (_ *Config, err error) {
+	merged := clientcmdapi.NewConfig()
+	for _, f := range list {
+		if f.Path, err = filepath.Abs(f.Path); err != nil {
 			return nil, fmt.Errorf("kubeconfig: %w", err)
 		}
-		addNew(merged.Clusters, file.Clusters, in.resolveCluster)
-		addNew(merged.AuthInfos, file.AuthInfos, in.resolveUser)
-		addNew(merged.Contexts, file.Contexts, func(*clientcmdapi.Context) {})
-		if merged.CurrentContext == "" {
-			merged.CurrentContext = file.CurrentContext
-		}
+		addNew(merged.Clusters, f.Config.Clusters, f.resolveCluster)
+		addNew(merged.AuthInfos, f.Config.AuthInfos, f.resolveUser)
+		addNew(merged.Contexts, f.Config.Contexts, func(*clientcmdapi.Context) {})
+		merged.CurrentContext = cmp.Or(merged.CurrentContext, f.Config.CurrentContext)
 	}
-
 	return &Config{merged: merged}, nil
 }
 

@@ -2,7 +2,6 @@ package prune
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,54 +13,62 @@ import (
 // ErrSpared is a cluster that the daemon leaves alone because the user restored it.
 var ErrSpared = errors.New("it was restored")
 
-// Apply removes or refreshes a finding's entry, and returns the entries that it
-// removed, also when it fails part of the way through a list of files.
-func (p Pruner) Apply(f Finding) ([]kubeconfig.Entry, error) {
-	if f.Action == Refresh {
-		_, err := kubeconfig.EditDefiner(p.Paths, kubeconfig.KindCluster, f.Name, func(d *kubeconfig.Document) error {
-			if !d.Has(f.Name, f.Cluster) {
-				return fmt.Errorf("cluster %q: %w", f.Name, ErrChanged)
-			}
-			return d.Refresh(f.Name, f.Signs.Successor)
-		})
-		return nil, err
-	}
-	record := store.Removal{Time: time.Now().UTC(), Cluster: f.Cluster.Identity(), Signs: f.Signs.String()}
-	r := removal{paths: p.Paths, others: knownFiles(p.Store), name: f.Name, cluster: f.Cluster, kguard: p.Kguard}
-	r.keep = func(entries []kubeconfig.Entry) error {
-		if err := p.checkSpared(f.Cluster); err != nil {
-			return err
-		}
-		record.Entries = union(entries, record.Entries)
-		return p.Store.PutRemoval(record)
-	}
-	removed, err := r.run()
-	if err != nil {
-		return removed, err
-	}
-	// Neither of these records is worth failing for.
-	_ = p.Store.SetSpared(f.Cluster, false)
-	if f.Signs.Action() == Remove {
-		f.Cluster.Behind = "" // all that a proxy stood for have gone with it
-		p.forget(f.Cluster)
-	}
-	return removed, nil
+// Outcome is what became of a finding.
+type Outcome struct {
+	Finding
+	// Removed are the entries that went, also when it failed part of the way through a list of files.
+	Removed []kubeconfig.Entry
+	Err     error
 }
 
-func (p Pruner) checkSpared(c cluster.Cluster) error {
-	if !p.Unattended {
+// Apply removes or refreshes the entries of these findings together, and returns an outcome for each, in their order.
+// One that fails does not hold up the others.
+func (p Pruner) Apply(due []Finding) []Outcome {
+	if len(due) == 0 {
 		return nil
 	}
-	spared, err := p.Store.Spared()
-	if cluster.Has(spared, c) {
-		return ErrSpared
+	b := batch{paths: p.Paths, others: knownFiles(p.Store), kguard: p.Kguard, keep: p.Store.PutRemovals}
+	if p.Unattended {
+		b.spared = p.Store.Spared
 	}
-	return err
+	for _, f := range due {
+		b.add(f)
+	}
+	b.run()
+
+	var outcomes []Outcome
+	var removed, gone []cluster.Cluster
+	for _, j := range b.jobs {
+		outcomes = append(outcomes, j.Outcome)
+		if j.Err != nil || j.Action == Refresh {
+			continue
+		}
+		removed = append(removed, j.Cluster)
+		if c := j.Cluster; j.Signs.Action() == Remove {
+			c.Behind = "" // all that a proxy stood for have gone with it
+			gone = append(gone, c)
+		}
+	}
+	// Neither of these records is worth failing for.
+	if len(removed) > 0 {
+		_ = p.Store.Unspare(removed)
+	}
+	if len(gone) > 0 {
+		p.forget(gone)
+	}
+	return outcomes
 }
 
-// forget ends every root's memory of a cluster that is gone.
-func (p Pruner) forget(c cluster.Cluster) {
-	isGone := func(m cluster.Memory) bool { return m.Cluster.Server != "" && cluster.Same(m.Cluster, c) }
+func (b *batch) add(f Finding) {
+	record := store.Removal{Time: time.Now().UTC(), Cluster: f.Cluster.Identity(), Signs: f.Signs.String()}
+	b.jobs = append(b.jobs, &job{Outcome: Outcome{Finding: f}, record: record})
+}
+
+// forget ends every root's memory of the clusters that are gone.
+func (p Pruner) forget(gone []cluster.Cluster) {
+	isGone := func(m cluster.Memory) bool {
+		return m.Cluster.Server != "" && slices.ContainsFunc(gone, func(c cluster.Cluster) bool { return cluster.Same(m.Cluster, c) })
+	}
 	for _, r := range p.Store.Roots() {
 		if slices.ContainsFunc(r.Remembered, isGone) {
 			_ = p.Store.ChangeRoot(r.Key, func(r *store.RootRecord) { r.Remembered = slices.DeleteFunc(r.Remembered, isGone) })

@@ -13,15 +13,15 @@ import (
 // Custody has a secret that no user of its own file needs kept for the other known kubeconfigs, or else put in the trash.
 func Custody(records store.Store, paths []string) guard.Custody {
 	return guard.Custody{
-		Borrowed: func(holder string) bool {
+		Borrowed: func() (map[string]bool, error) {
 			others, err := kubeconfig.ReadFiles(knownFiles(records, paths...))
-			return err != nil || borrows(others, kubeconfig.KindUser, holder)
+			return borrowed(others, kubeconfig.KindUser), err
 		},
 		Trash: func(user kubeconfig.Entry) error {
-			return records.PutRemoval(store.Removal{
+			return records.PutRemovals([]store.Removal{{
 				Time: time.Now().UTC(), Cluster: cluster.Cluster{Alias: user.Name}, Entries: []kubeconfig.Entry{user},
 				Signs: "the secret of a user that was deleted, or given a command",
-			})
+			}})
 		},
 	}
 }

@@ -32,7 +32,7 @@ func putBack(paths []string, entries []kubeconfig.Entry) (restored, conflicts []
 		return cmp.Compare(slices.Index(order, a.Kind), slices.Index(order, b.Kind))
 	})
 
-	for _, write := range byFile(parsed, func(e kubeconfig.Parsed) string { return e.File }) {
+	for _, write := range byFile(parsed) {
 		var back, refused []kubeconfig.Entry
 		if _, err := kubeconfig.Edit(write[0].File, func(d *kubeconfig.Document) error {
 			back, refused = nil, slices.Clone(conflicts)
@@ -51,6 +51,17 @@ func putBack(paths []string, entries []kubeconfig.Entry) (restored, conflicts []
 		restored, conflicts = append(restored, back...), refused
 	}
 	return restored, conflicts, nil
+}
+
+// byFile cuts entries into runs that are in the same file, each of which can be one write.
+func byFile(entries []kubeconfig.Parsed) (runs [][]kubeconfig.Parsed) {
+	for i, e := range entries {
+		if i == 0 || entries[i-1].File != e.File {
+			runs = append(runs, nil)
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], e)
+	}
+	return runs
 }
 
 // restore adds e unless its name is taken, here or in list, and reports whether the name now means what e does.

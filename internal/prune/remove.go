@@ -2,248 +2,197 @@ package prune
 
 import (
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
-
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/internal/cluster"
 	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
-	"kguard/internal/safefile"
+	"kguard/internal/store"
 )
 
-// ErrChanged means that a cluster entry is no longer the one that was judged, or is gone.
-var ErrChanged = errors.New("its entry has changed since it was checked")
-
-// run takes out of paths the cluster entry called name, the contexts that refer to it, and their users
-// that nothing else needs. It leaves the placeholder where one of them was current, and returns what it removed.
-//
-// A cluster or user stays if a context in others, which are not edited, refers to it without defining it.
-// It fails with ErrChanged unless the entry has the cluster's server and CA. keep gets every entry before it leaves
-// its file: all of them at first, and later any that another program has changed or added meanwhile.
-func (r *removal) run() ([]kubeconfig.Entry, error) {
-	steps, err := r.plan(nil)
-	if err != nil {
-		return nil, err
-	}
-	writes := byFile(steps, func(s step) string { return s.path })
-
-	var all []kubeconfig.Entry
-	for _, write := range writes {
-		if err := kubeconfig.Preview(write[0].path, func(d *kubeconfig.Document) error {
-			taken, err := r.apply(d, write)
-			all = append(all, taken...)
-			return err
-		}); err != nil {
-			return nil, err
-		}
-	}
-	if err := r.save(all); err != nil {
-		return nil, err
-	}
-
-	var removed []kubeconfig.Entry
-	for i, write := range writes {
-		var taken []kubeconfig.Entry
-		_, err := kubeconfig.Edit(write[0].path, func(d *kubeconfig.Document) (err error) {
-			if taken, err = r.apply(d, write); err != nil {
-				return err
-			}
-			return r.save(taken)
-		})
-		if errors.Is(err, ErrChanged) {
-			return nil, errors.Join(err, r.rollBack(slices.Concat(writes[:i]...), removed))
-		} else if err != nil {
-			return removed, err
-		}
-		removed = append(removed, taken...)
-	}
-	return removed, nil
-}
-
-type removal struct {
+// batch refreshes cluster entries in paths, and takes others out with the contexts that refer to them and
+// their users that nothing else needs. It leaves the placeholder where one of those contexts was current.
+type batch struct {
+	// A cluster or user stays if a context in others, which are not edited, refers to it without defining it.
 	paths, others []string
-	name, kguard  string
-	cluster       cluster.Cluster
-	keep          func([]kubeconfig.Entry) error
-	kept          []kubeconfig.Entry
+	kguard        string
+	// keep gets every entry before it leaves its file: all of them at first, and later
+	// any that another program has changed or added meanwhile.
+	keep func([]store.Removal) error
+	// spared, if set, returns the clusters that are not to be removed.
+	spared func() ([]cluster.Cluster, error)
+	jobs   []*job
 }
 
-// step takes an entry out of a file or, if it has no kind, puts the placeholder in place of the current context of this name.
-type step struct {
-	path string
-	kind kubeconfig.Kind
-	name string
+// job is one cluster entry's part in a batch.
+type job struct {
+	Outcome
+	// record is what the trash has.
+	record store.Removal
+	// currents are its contexts that the placeholder has replaced.
+	currents []string
+	// done is set once the cluster entry itself has been written.
+	done bool
 }
 
-// byFile cuts items into runs that are in the same file, each of which can be one write.
-func byFile[T any](items []T, path func(T) string) (runs [][]T) {
-	for i, item := range items {
-		if i == 0 || path(items[i-1]) != path(item) {
-			runs = append(runs, nil)
-		}
-		runs[len(runs)-1] = append(runs[len(runs)-1], item)
+func (j *job) open() bool { return j.Err == nil && !j.done }
+
+// setback is an error that ends some jobs, each for its own reason, and lets the others go on.
+type setback map[*job]error
+
+func (setback) Error() string { return "some clusters cannot be changed" }
+
+func setbackOf(jobs []*job, err error) setback {
+	s := setback{}
+	for _, j := range jobs {
+		s[j] = err
 	}
-	return runs
+	return s
 }
 
-// plan lists what is left to do, with the file that is open, if any, as that document has it.
-//
-// The order makes it safe to stop anywhere. Current contexts go first, and later files before earlier ones, so that
-// nothing surfaces half-way. Users go before the contexts, and those before the cluster, by which they are found again.
-func (r *removal) plan(open *kubeconfig.Document) ([]step, error) {
-	list, err := kubeconfig.ReadFiles(r.paths)
-	if err != nil {
-		return nil, err
-	}
-	others, err := kubeconfig.ReadFiles(slices.DeleteFunc(slices.Clone(r.others), func(path string) bool { return safefile.Includes(r.paths, path) }))
-	if err != nil {
-		return nil, err
-	}
-	if open != nil {
-		if i := list.Index(open.Path); i >= 0 {
-			list[i].Config = open.Config
-		}
-	}
-	home := list.Definer(kubeconfig.KindCluster, r.name)
-	if home < 0 || !list[home].Has(r.name, r.cluster) {
-		return nil, fmt.Errorf("cluster %q: %w", r.name, ErrChanged)
-	}
-
-	contexts := r.contexts(list, home)
-	steps := slices.Concat(r.currents(list), r.users(list, others, contexts), contexts)
-	if !borrows(others, kubeconfig.KindCluster, r.name) {
-		steps = append(steps, step{list[home].Path, kubeconfig.KindCluster, r.name})
-	}
-	return steps, nil
+// taken is a step that was made in a document, and the entry that it removed, if any.
+type taken struct {
+	step
+	entry kubeconfig.Entry
 }
 
-// currents finds each current-context that leads to the cluster.
-func (r *removal) currents(list kubeconfig.Files) (steps []step) {
-	for _, f := range slices.Backward(list) {
-		current := f.Config.CurrentContext
-		if i := list.Definer(kubeconfig.KindContext, current); i >= 0 && list[i].Config.Contexts[current].Cluster == r.name {
-			steps = append(steps, step{path: f.Path, name: current})
-		}
-	}
-	return steps
-}
+// run tries every write before it makes the first, so that a cluster with an entry in a file
+// that cannot be edited keeps them all. It leaves the results in the jobs.
+func (b *batch) run() {
+	var steps []step
+	b.attempt(b.jobs, func() (err error) {
+		steps, err = b.plan()
+		return err
+	})
+	writes := schedule(steps)
 
-// contexts finds those that refer to the cluster, and those that would surface in their place and do too.
-// A later file with its own cluster of that name keeps the contexts that were meant for that one.
-func (r *removal) contexts(list kubeconfig.Files, home int) (steps []step) {
-	server := list[home].Config.Clusters[r.name].Server
-	shadowed, stays := map[string]bool{}, map[string]bool{}
-	for i, f := range list {
-		var here []step
-		own := f.Config.Clusters[r.name]
-		for _, name := range slices.Sorted(maps.Keys(f.Config.Contexts)) {
-			meantForOwn := i != home && own != nil && (shadowed[name] || own.Server != server)
-			stays[name] = stays[name] || meantForOwn || f.Config.Contexts[name].Cluster != r.name
-			if shadowed[name] = true; !stays[name] {
-				here = append(here, step{f.Path, kubeconfig.KindContext, name})
+	var all []taken
+	for _, w := range writes {
+		b.attempt(w.jobs(), func() error {
+			var made []taken
+			err := kubeconfig.Preview(w[0].path, func(d *kubeconfig.Document) (err error) {
+				made, err = b.apply(d, w)
+				return err
+			})
+			if err == nil {
+				all = append(all, made...)
 			}
-		}
-		steps = append(here, steps...)
+			return err
+		})
 	}
-	return steps
+	b.attempt(b.jobs, func() error { return b.save(all) })
+
+	for _, w := range writes {
+		b.attempt(w.jobs(), func() error { return b.commit(w) })
+	}
 }
 
-// users finds the users of these contexts that no other context needs.
-func (r *removal) users(list, others kubeconfig.Files, contexts []step) (steps []step) {
-	users := map[string]bool{}
-	for _, s := range contexts {
-		users[list[list.Index(s.path)].Config.Contexts[s.name].AuthInfo] = true
-	}
-	for i, f := range list {
-		for name, context := range f.Config.Contexts {
-			if !users[context.AuthInfo] || slices.Contains(contexts, step{f.Path, kubeconfig.KindContext, name}) {
-				continue
-			}
-			// A context that is about to surface is better off with its own file's user.
-			surfaces := context.Cluster == r.name || list.Definer(kubeconfig.KindContext, name) != i
-			if !surfaces || !f.Defines(kubeconfig.KindUser, context.AuthInfo) || list.Definer(kubeconfig.KindUser, context.AuthInfo) == i {
-				delete(users, context.AuthInfo)
+// attempt calls try until it succeeds or none of these jobs is open. An error that is no setback ends them all.
+func (b *batch) attempt(jobs []*job, try func() error) {
+	for slices.ContainsFunc(jobs, (*job).open) {
+		err := try()
+		if err == nil {
+			return
+		}
+		ended, ok := errors.AsType[setback](err)
+		if !ok {
+			ended = setbackOf(jobs, err)
+		}
+		for j, err := range ended {
+			if j.open() {
+				b.end(j, err)
 			}
 		}
 	}
-	for i, f := range slices.Backward(list) {
-		for _, name := range slices.Sorted(maps.Keys(users)) {
-			if list.Definer(kubeconfig.KindUser, name) == i && !borrows(others, kubeconfig.KindUser, name) {
-				steps = append(steps, step{f.Path, kubeconfig.KindUser, name})
-				if holder := f.Holder(name); holder != "" && !without(f, users).NeededUsers()[holder] && !borrows(others, kubeconfig.KindUser, holder) {
-					steps = append(steps, step{f.Path, kubeconfig.KindUser, holder})
-				}
-			}
+}
+
+// end fails a job. If someone else has had a later word on its cluster, it undoes the job's earlier writes.
+func (b *batch) end(j *job, err error) {
+	j.Err = err
+	if !errors.Is(err, ErrChanged) && !errors.Is(err, ErrSpared) {
+		return
+	}
+	_, _, undoErr := putBack(nil, j.Removed)
+	if undoErr == nil && len(j.currents) > 0 {
+		undoErr = guard.ReinstateAll(b.paths, j.currents)
+	}
+	j.Removed, j.Err = nil, errors.Join(err, undoErr)
+}
+
+func (b *batch) commit(w write) error {
+	var made []taken
+	if _, err := kubeconfig.Edit(w[0].path, func(d *kubeconfig.Document) (err error) {
+		if made, err = b.apply(d, w); err != nil {
+			return err
 		}
-	}
-	return steps
-}
-
-// without returns what a file would mean without these users.
-func without(f kubeconfig.File, users map[string]bool) kubeconfig.File {
-	f.Config = new(*f.Config)
-	f.Config.AuthInfos = maps.Clone(f.Config.AuthInfos)
-	maps.DeleteFunc(f.Config.AuthInfos, func(name string, _ *clientcmdapi.AuthInfo) bool { return users[name] })
-	return f
-}
-
-// borrows reports whether one of the files refers to a cluster or a user which it does not define.
-func borrows(list kubeconfig.Files, kind kubeconfig.Kind, name string) bool {
-	for _, f := range list {
-		refers := kind == kubeconfig.KindUser && f.NeededUsers()[name]
-		for _, context := range f.Config.Contexts {
-			refers = refers || kind == kubeconfig.KindCluster && context.Cluster == name
-		}
-		if refers && !f.Defines(kind, name) {
-			return true
-		}
-	}
-	return false
-}
-
-// apply plans afresh, because other programs write too, and takes the steps in d that are of the kinds in write.
-// The write that removes the cluster also takes what else has come to refer to it in that file.
-func (r *removal) apply(d *kubeconfig.Document, write []step) (taken []kubeconfig.Entry, err error) {
-	steps, err := r.plan(d)
-	if err != nil {
-		return nil, err
-	}
-	for _, s := range steps {
-		due := slices.ContainsFunc(write, func(w step) bool { return w.kind == s.kind || w.kind == kubeconfig.KindCluster })
-		switch {
-		case s.path != d.Path || !due:
-		case s.kind != "" && !d.Defines(s.kind, s.name): // a holder that two of the users had
-		case s.kind == "":
-			err = errors.Join(err, guard.LeavePlaceholder(d, r.kguard))
-		default:
-			taken = append(taken, d.Take(s.kind, s.name))
-		}
-	}
-	guard.DropPlaceholder(d)
-	return taken, err
-}
-
-func (r *removal) save(entries []kubeconfig.Entry) error {
-	if !slices.ContainsFunc(entries, func(e kubeconfig.Entry) bool { return !slices.Contains(r.kept, e) }) {
-		return nil
-	}
-	r.kept = append(r.kept, entries...)
-	return r.keep(slices.Clone(entries))
-}
-
-// rollBack undoes the writes to other files when the cluster turns out to have changed.
-func (r *removal) rollBack(done []step, removed []kubeconfig.Entry) error {
-	if _, _, err := putBack(nil, removed); err != nil {
+		return b.save(made)
+	}); err != nil {
 		return err
 	}
-	var current []string
-	for _, s := range done {
-		if s.kind == "" {
-			current = append(current, s.name)
+	for _, t := range made {
+		for _, j := range t.jobs {
+			if t.kind == "" {
+				j.currents = append(j.currents, t.name)
+			} else if j.Action != Refresh {
+				j.Removed = append(j.Removed, t.entry)
+			}
+			j.done = j.done || t.kind == kubeconfig.KindCluster
 		}
 	}
-	return guard.ReinstateAll(r.paths, current)
+	return nil
+}
+
+// apply plans afresh, because other programs write too, and makes the steps in d that w covers.
+func (b *batch) apply(d *kubeconfig.Document, w write) (made []taken, err error) {
+	steps, err := b.plan(d.File)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range w.covered(steps) {
+		t := taken{step: s}
+		switch j := s.jobs[0]; {
+		case j.Action == Refresh:
+			d.Fail(d.Refresh(s.name, j.Signs.Successor))
+		case s.kind == "":
+			d.Fail(guard.LeavePlaceholder(d, b.kguard))
+		default:
+			t.entry = d.Take(s.kind, s.name)
+		}
+		if err := d.Err(); err != nil {
+			return nil, setbackOf(s.jobs, err)
+		}
+		made = append(made, t)
+	}
+	guard.DropPlaceholder(d)
+	return made, nil
+}
+
+// save puts in the trash the entries that it does not have yet. One that several jobs share is in the record of each.
+func (b *batch) save(made []taken) error {
+	entries := map[*job][]kubeconfig.Entry{}
+	for _, t := range made {
+		for _, j := range t.jobs {
+			if t.entry.Kind != "" && !slices.Contains(entries[j], t.entry) {
+				entries[j] = append(entries[j], t.entry)
+			}
+		}
+	}
+	var jobs []*job
+	var records []store.Removal
+	for _, j := range b.jobs {
+		if record := j.record; j.open() && slices.ContainsFunc(entries[j], func(e kubeconfig.Entry) bool { return !slices.Contains(record.Entries, e) }) {
+			record.Entries = union(entries[j], record.Entries)
+			jobs, records = append(jobs, j), append(records, record)
+		}
+	}
+	if len(records) == 0 {
+		return nil
+	}
+	if err := b.keep(records); err != nil {
+		return setbackOf(jobs, err)
+	}
+	for i, j := range jobs {
+		j.record = records[i]
+	}
+	return nil
 }

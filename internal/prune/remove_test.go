@@ -22,6 +22,7 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/store"
 )
 
 var dead = cluster.Cluster{Server: "https://dead"}
@@ -72,8 +73,25 @@ users:
 
 const guardPath = "/usr/bin/kguard"
 
+// batchOf removes clusters, each of which has its name for a host.
+func batchOf(paths, others []string, clusters ...string) *batch {
+	b := &batch{paths: paths, others: others, kguard: guardPath, keep: func([]store.Removal) error { return nil }}
+	for _, name := range clusters {
+		b.add(findingOf(name, Remove))
+	}
+	return b
+}
+
+func findingOf(name string, action Action) Finding {
+	return Finding{ClusterEntry: kubeconfig.ClusterEntry{Name: name, Cluster: cluster.Cluster{Server: "https://" + name}}, Action: action}
+}
+
 func remove(paths, others []string, name string, c cluster.Cluster, keep func([]kubeconfig.Entry) error) ([]kubeconfig.Entry, error) {
-	return (&removal{paths: paths, others: others, name: name, kguard: guardPath, cluster: c, keep: keep}).run()
+	b := batchOf(paths, others, name)
+	b.jobs[0].Cluster = c
+	b.keep = func(records []store.Removal) error { return keep(records[0].Entries) }
+	b.run()
+	return b.jobs[0].Removed, b.jobs[0].Err
 }
 
 // meaning is what a file means, with a placeholder as the current context pruned-NAME and no more.
@@ -226,16 +244,13 @@ func TestRemoveCanStopAfterAnyWrite(t *testing.T) {
 			for stop := 1; ; stop++ {
 				paths, others := briefList(t, tc.before), briefList(t, tc.others)
 				was := sample.Must(kubeconfig.Load(paths)).CurrentContext()
-				r := removal{paths: paths, others: others, name: "dead", kguard: guardPath, cluster: dead}
-				writes := byFile(sample.Must(r.plan(nil)), func(s step) string { return s.path })
+				b := batchOf(paths, others, "dead")
+				writes := schedule(sample.Must(b.plan()))
 				if stop >= len(writes) {
 					return
 				}
-				for _, write := range writes[:stop] {
-					sample.Must(kubeconfig.Edit(write[0].path, func(d *kubeconfig.Document) error {
-						_, err := r.apply(d, write)
-						return err
-					}))
+				for _, w := range writes[:stop] {
+					sample.NoError(t, b.commit(w))
 				}
 				if is := sample.Must(kubeconfig.Load(paths)).CurrentContext(); is != was && is != kubeconfig.Placeholder {
 					t.Errorf("%s is current after %d writes", is, stop)

@@ -35,7 +35,7 @@ func Restore(records store.Store, paths []string, name string) (restored, confli
 	}
 
 	// The daemon must know before it sees the entries again.
-	if err := records.SetSpared(latest.Cluster, true); err != nil {
+	if err := records.Spare(latest.Cluster); err != nil {
 		return nil, nil, err
 	}
 	if restored, conflicts, err = putBack(paths, entries); err == nil {
@@ -44,10 +44,10 @@ func Restore(records store.Store, paths []string, name string) (restored, confli
 	if err != nil || len(conflicts) > 0 {
 		return restored, conflicts, err
 	}
-	for _, part := range parts {
-		part.Restored = true
-		_ = records.PutRemoval(part) // only the listing shows it
+	for i := range parts {
+		parts[i].Restored = true
 	}
+	_ = records.PutRemovals(parts) // only the listing shows it
 	return restored, nil, nil
 }
 

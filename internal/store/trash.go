@@ -4,20 +4,26 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/safefile"
 )
 
 const (
 	// TrashLifetime is how long a removal can be undone.
 	TrashLifetime = 90 * 24 * time.Hour
 	keptSpared    = 1000
+	// syncsAtOnce lets the file system commit many records in one wait for the disk.
+	syncsAtOnce = 16
 )
 
 // Removal is what one prune took out of the kubeconfigs for one cluster.
@@ -50,12 +56,23 @@ func (s Store) Trash() ([]Removal, error) {
 	return removals, errors.Join(failures...)
 }
 
-// PutRemoval writes r, in place of an earlier version of it. It returns once r is on disk.
-func (s Store) PutRemoval(r Removal) error {
-	// Named by its entries, a removal that fails and is tried again and again has one record.
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", r.Entries))
-	key := cmp.Or(r.Key, hex.EncodeToString(sum[:16]))
-	if err := write(s.path("trash", key+".json"), r); err != nil {
+// PutRemovals writes each removal in place of an earlier version of it. It returns once all are on disk.
+func (s Store) PutRemovals(removals []Removal) error {
+	removeStaleTemps(s.path("trash"))
+	var writes errgroup.Group
+	writes.SetLimit(syncsAtOnce)
+	for _, r := range removals {
+		writes.Go(func() error {
+			// Named by its entries, a removal that fails and is tried again and again has one record.
+			sum := sha256.Sum256(fmt.Appendf(nil, "%q", r.Entries))
+			data, err := json.Marshal(envelope[Removal]{Version: formatVersion, Record: r})
+			if err != nil {
+				return err
+			}
+			return safefile.WritePrivate(s.path("trash", cmp.Or(r.Key, hex.EncodeToString(sum[:16]))+".json"), append(data, '\n'))
+		})
+	}
+	if err := writes.Wait(); err != nil {
 		return fmt.Errorf("cannot write the trash: %w", err)
 	}
 	// The kubeconfig may be on another file system, whose writes could outlast a crash that this one's do not.
@@ -84,12 +101,17 @@ func (s Store) Spared() ([]cluster.Cluster, error) {
 	return read[[]cluster.Cluster](s.path("spared.json"))
 }
 
-// SetSpared records that the daemon is to leave c alone, or need not any more.
-func (s Store) SetSpared(c cluster.Cluster, spared bool) error {
+// Spare records that the daemon is to leave c alone.
+func (s Store) Spare(c cluster.Cluster) error {
 	return update(s.path("spared.json"), func(all *[]cluster.Cluster) {
 		*all = slices.DeleteFunc(*all, func(other cluster.Cluster) bool { return cluster.Same(other, c) })
-		if spared {
-			*all = append((*all)[max(len(*all)-keptSpared+1, 0):], c.Identity())
-		}
+		*all = append((*all)[max(len(*all)-keptSpared+1, 0):], c.Identity())
+	})
+}
+
+// Unspare records that the daemon need not leave these clusters alone any more.
+func (s Store) Unspare(clusters []cluster.Cluster) error {
+	return update(s.path("spared.json"), func(all *[]cluster.Cluster) {
+		*all = slices.DeleteFunc(*all, func(c cluster.Cluster) bool { return cluster.Has(clusters, c) })
 	})
 }

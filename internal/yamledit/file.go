@@ -32,8 +32,8 @@ type File struct {
 	docs    []*yaml.Node // at least one
 	dialect Dialect
 	layout  layout
-	places  map[*yaml.Node]map[string]int // where each name was last seen in a list
-	err     error                         // the first failure in an edit
+	names   map[*yaml.Node]*names // by list
+	err     error                 // the first failure in an edit
 }
 
 // Parse reads a file. One that holds no value gets an empty mapping. Its error is an *Error.
@@ -51,7 +51,7 @@ func Parse(data []byte, dialect Dialect) (*File, error) {
 	if len(docs) == 0 {
 		docs = []*yaml.Node{{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}}
 	}
-	f := &File{docs: docs, dialect: dialect, layout: layoutOf(data, text, docs[0], dialect), places: map[*yaml.Node]map[string]int{}}
+	f := &File{docs: docs, dialect: dialect, layout: layoutOf(data, text, docs[0], dialect), names: map[*yaml.Node]*names{}}
 	f.adoptComments()
 	return f, nil
 }

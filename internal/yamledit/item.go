@@ -11,15 +11,13 @@ import (
 // or merge keys. Its comments go with it, but for those below its last line, which are as likely to be about what follows.
 func (f *File) Cut(m *yaml.Node, key, name string) (text string, found bool) {
 	list := f.Child(m, key, yaml.SequenceNode)
-	i := f.indexOfName(list, name)
-	if i < 0 {
+	item := f.named(list, name)
+	if item == nil {
 		return "", false
 	}
-	item := list.Content[i]
 	below := cutFootComments(item)
 	f.discard(item)
-	list.Content = slices.Delete(list.Content, i, i+1)
-	if i < len(list.Content) {
+	if i := f.deleteNamed(list, name); i < len(list.Content) {
 		next := list.Content[i]
 		below, next.HeadComment = append(below, next.HeadComment), ""
 		keepAbove(next, below...)
@@ -47,8 +45,7 @@ func (f *File) Paste(m *yaml.Node, key, text string) {
 		item.Content[0].HeadComment = ""
 	}
 	walk(item, func(n *yaml.Node) { n.Line = 0 }) // these are not lines of this file
-	list := f.Child(m, key, yaml.SequenceNode)
-	list.Content = append(list.Content, item)
+	f.appendItem(f.Child(m, key, yaml.SequenceNode), item)
 }
 
 // cutFootComments takes from n the comments below its last line.

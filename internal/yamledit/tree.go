@@ -29,11 +29,11 @@ func (f *File) Child(m *yaml.Node, key string, kind yaml.Kind) *yaml.Node {
 // Entry returns the item with this name in the list under key. It appends one if there is none.
 func (f *File) Entry(m *yaml.Node, key, name string) *yaml.Node {
 	list := f.Child(m, key, yaml.SequenceNode)
-	if i := f.indexOfName(list, name); i >= 0 {
-		return f.ownAs(list.Content[i], yaml.MappingNode)
+	if item := f.named(list, name); item != nil {
+		return f.ownAs(item, yaml.MappingNode)
 	}
 	item := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{f.Node("name"), f.Node(name)}}
-	list.Content = append(list.Content, item)
+	f.appendItem(list, item)
 	return item
 }
 
@@ -44,7 +44,8 @@ func (f *File) Item(m *yaml.Node, key string, index int) *yaml.Node {
 
 // RemoveEntry removes the item with this name from the list under key.
 func (f *File) RemoveEntry(m *yaml.Node, key, name string) {
-	if i := f.indexOfName(f.Child(m, key, yaml.SequenceNode), name); i >= 0 {
+	list := f.Child(m, key, yaml.SequenceNode)
+	if i := slices.Index(list.Content, f.named(list, name)); i >= 0 {
 		f.Splice(m, key, i, i+1)
 	}
 }
@@ -54,12 +55,16 @@ func (f *File) Splice(m *yaml.Node, key string, from, to int, items ...*yaml.Nod
 	list := f.Child(m, key, yaml.SequenceNode)
 	keepAbove(m.Content[f.slot(m, key)], f.discard(list.Content[from:to]...)...)
 	list.Content = slices.Replace(list.Content, from, to, items...)
+	delete(f.names, list)
 }
 
 // Set puts value under key, and keeps the comments and quotes of what was there.
 func (f *File) Set(m *yaml.Node, key string, value *yaml.Node) {
 	i := f.slot(m, key)
 	old := m.Content[i+1]
+	if key == "name" {
+		clear(f.names)
+	}
 	if value.Kind == yaml.ScalarNode {
 		value.LineComment, old.LineComment = old.LineComment, ""
 		if quotes := old.Style & (yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle); quotes != 0 && value.Tag == "!!str" {
@@ -137,30 +142,6 @@ func indexOfKey(pairs []*yaml.Node, key string) int {
 		}
 	}
 	return -1
-}
-
-// indexOfName returns the index of the item with this name, or -1. It remembers where the items
-// were, since to search the list for each user would take minutes in a large file.
-func (f *File) indexOfName(list *yaml.Node, name string) int {
-	if i, ok := f.places[list][name]; ok && i < len(list.Content) && f.nameOf(list.Content[i]) == name {
-		return i
-	}
-	places := make(map[string]int, len(list.Content))
-	for i, item := range slices.Backward(list.Content) {
-		places[f.nameOf(item)] = i
-	}
-	f.places[list] = places
-	if i, ok := places[name]; ok {
-		return i
-	}
-	return -1
-}
-
-func (f *File) nameOf(item *yaml.Node) string {
-	if n := f.Lookup(item, "name"); n != nil && n.ShortTag() != "!!null" {
-		return n.Value
-	}
-	return ""
 }
 
 func walk(n *yaml.Node, visit func(*yaml.Node)) {
