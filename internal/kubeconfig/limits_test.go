@@ -25,6 +25,7 @@ func TestLimitsAreNamedAndTheFileStays(t *testing.T) {
 		{"x: [" + strings.Repeat("a,", 500_000) + "]", "limit of 500000 values"},
 		{bomb, "limit of 500000 values"},
 		{"contexts: [" + strings.Repeat("{},", maxEntries+1) + "]", "limit of 6000 contexts"},
+		{"users: [" + strings.Repeat("{},", 2*maxEntries+1) + "]", "limit of 12000 users"},
 		{nested(100), "limit of 100 levels"},
 		{nested(20_000), "limit of 100 levels"},
 		{"x: &x [*x]", "limit of 100 levels"},

@@ -34,8 +34,12 @@ func decode(path string, data []byte, tree *yamledit.File, treeErr error) (*clie
 		return nil, fmt.Errorf("kubeconfig %s %w", path, safefile.Past("%s", maxFile))
 	case treeErr == nil: // what does not parse is for clientcmd to judge
 		for _, kind := range []Kind{KindContext, KindCluster, KindUser} {
-			if list := tree.Lookup(tree.Documents()[0], kind.list()); list != nil && len(list.Content) > maxEntries {
-				return nil, fmt.Errorf("kubeconfig %s %w", path, safefile.Past("%d "+kind.list(), maxEntries))
+			most := maxEntries
+			if kind == KindUser {
+				most *= 2 // each may have a holder
+			}
+			if list := tree.Lookup(tree.Documents()[0], kind.list()); list != nil && len(list.Content) > most {
+				return nil, fmt.Errorf("kubeconfig %s %w", path, safefile.Past("%d "+kind.list(), most))
 			}
 		}
 	}

@@ -57,7 +57,7 @@ func firstIndent(doc *yaml.Node, kind yaml.Kind) (step int, found bool) {
 }
 
 func (l layout) encode(docs []*yaml.Node) ([]byte, error) {
-	encode := l.encodeYAML
+	encode := l.encodeInPieces
 	if l.json {
 		encode = l.encodeJSON
 	}

@@ -2,6 +2,7 @@ package yamledit
 
 import (
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -117,12 +118,20 @@ func (f *File) SetTexts(m *yaml.Node, key string, texts []string) {
 
 // Node encodes a Go value, with quotes around each string that YAML 1.1 would read as something else.
 func (f *File) Node(value any) *yaml.Node {
+	if text, ok := value.(string); ok && isWord(text) {
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text} // an encoder costs 10 kB
+	}
 	var n yaml.Node
 	f.Fail(n.Encode(value))
 	if IsMerge(&n) {
 		return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: n.Value}
 	}
 	return &n
+}
+
+// isWord reports whether text is letters alone, and more of them than any that YAML reads as something else.
+func isWord(text string) bool {
+	return len(text) > len("false") && !strings.ContainsFunc(text, func(r rune) bool { return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') })
 }
 
 // Lookup returns the value of key, or nil. The result is for reading only.
