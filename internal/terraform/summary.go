@@ -17,13 +17,14 @@ import (
 
 // Summarise evaluates what a configuration says of clusters.
 func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
-	s := summary{sources: config.Resources(func(kind string) bool { return hasRow(kind) || kind == remoteState })}
+	resources := config.Resources(func(kind string) bool { return hasRow(kind) || kind == remoteState })
 	if err := config.Err(); err != nil {
 		return route.Config{}, err // what was found up to a limit is too much to judge
 	}
 	lock, _ := safefile.ReadFile(r.path(lockFile), maxRecord) // before init, the latest versions are meant
 	witnesses := sync.OnceValue(func() map[string][]string { return witnessesOf(config) })
-	for _, resource := range s.sources {
+	s := summary{sources: newSources(resources)}
+	for _, resource := range resources {
 		if t, ok := clusterTypes[resource.Type]; ok {
 			d := route.Declared{Address: resource.Address, Cloud: t.cloud, Data: resource.Data || t.reads, Imported: resource.Imported}
 			if d.Name, d.Region = s.value(resource, t.nameAttribute()), s.value(resource, "region"); !d.Region.Set && t.cloud == cluster.EKS {
@@ -66,8 +67,37 @@ func (r *Root) CachedSummary() (route.Config, error) {
 
 type summary struct {
 	route.Config
-	// sources are the instances that a value can be followed to.
-	sources []*eval.Resource
+	sources sources
+}
+
+// sources are the instances that a value can be followed to.
+type sources struct {
+	// keyed has them by address. Those with a key that is not known are in unkeyed instead, by block.
+	keyed, unkeyed, byBlock map[string][]*eval.Resource
+}
+
+const unknownKey = "[*]"
+
+func newSources(resources []*eval.Resource) sources {
+	s := sources{map[string][]*eval.Resource{}, map[string][]*eval.Resource{}, map[string][]*eval.Resource{}}
+	for _, r := range resources {
+		block := eval.BlockOf(r.Address)
+		if s.byBlock[block] = append(s.byBlock[block], r); strings.Contains(r.Address, unknownKey) {
+			s.unkeyed[block] = append(s.unkeyed[block], r)
+		} else {
+			s.keyed[r.Address] = append(s.keyed[r.Address], r)
+		}
+	}
+	return s
+}
+
+// near returns the only instances that an origin could match.
+func (s sources) near(o eval.Origin) []*eval.Resource {
+	block := eval.BlockOf(o.Address)
+	if strings.Contains(o.Address, unknownKey) {
+		return s.byBlock[block]
+	}
+	return slices.Concat(s.keyed[o.Address], s.unkeyed[block])
 }
 
 // block is a provider's or a resource's.
@@ -159,7 +189,7 @@ func (s *summary) source(origins []eval.Origin) (one *route.Source) {
 		if !hasRow(o.Type) && o.Type != remoteState {
 			return nil
 		}
-		for _, resource := range s.sources {
+		for _, resource := range s.sources.near(o) {
 			if !o.Matches(resource.Address) {
 				continue // a count has switched it off
 			}
