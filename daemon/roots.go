@@ -29,6 +29,9 @@ type roots struct {
 	*daemon
 	job     *job
 	sweeper *sweeper
+	// records are the known roots, and listed is the version of their directory, if that stands for them.
+	records []store.RootRecord
+	listed  string
 	// followed are the runs whose end is awaited.
 	followed map[string]bool
 	// stamps are the versions of the state files that were last read.
@@ -55,7 +58,7 @@ func lockInfo(stateFile string) string {
 }
 
 func (r *roots) run(ctx context.Context) time.Duration {
-	records := r.store.Roots()
+	records := r.known()
 	if len(records) == 0 {
 		return 0
 	}
@@ -75,6 +78,18 @@ func (r *roots) run(ctx context.Context) time.Duration {
 	r.follow(ctx, runs)
 	r.warn(ctx, runs)
 	return lookForRuns
+}
+
+// known returns the records. Each is written by a rename, so none has changed unless their directory has.
+func (r *roots) known() []store.RootRecord {
+	if dir := r.store.RootsDir(); r.listed == "" || r.listed != safefile.Stamp(dir) {
+		began := time.Now()
+		r.records, r.listed = r.store.Roots(), ""
+		if stamp, ok := safefile.StampSince(dir, began); ok {
+			r.listed = stamp
+		}
+	}
+	return r.records
 }
 
 // follow has the job woken when any of these runs ends.
