@@ -1,6 +1,7 @@
 package kubeconfig
 
 import (
+	"bytes"
 	"errors"
 	"sync"
 
@@ -43,4 +44,5 @@ func meaningOf(data []byte) (*clientcmdapi.Config, error) {
 }
 
 // same is the equality of Kubernetes, to which a list that is empty and one that is absent are alike.
-func same[T any](a, b T) bool { return conversion.Equalities{}.DeepEqual(a, b) }
+// By itself it would compare each byte of a CA by reflection.
+func same[T any](a, b T) bool { return conversion.EqualitiesOrDie(bytes.Equal).DeepEqual(a, b) }
