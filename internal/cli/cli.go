@@ -23,7 +23,12 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 // Run runs the command that args name, and returns its exit code.
 func Run(build Build, args []string) int {
-	root := newRootCommand(build)
+	root := &cobra.Command{Use: "kguard", SilenceErrors: true, SilenceUsage: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true}}
+	if len(args) > 0 && args[0] == "token" {
+		root.AddCommand(newTokenCommand()) // every kubectl call would pay for making the others
+	} else {
+		root = newRootCommand(build)
+	}
 	root.SetArgs(args)
 	// cobra reports every fault of usage before it calls this.
 	started := false

@@ -77,15 +77,29 @@ var entryLines = []string{
 	`sys.argv[0] = re.sub(r'(-script\.pyw|\.exe)?$', '', sys.argv[0])`, "sys.argv[0] = sys.argv[0].removesuffix('.exe')",
 }
 
-// pythonHeader names the interpreter in full, since one found on PATH may be a shim.
-// Installers start it from a line of shell where its path is long.
-var pythonHeader = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^#!(?: ?/\S*/python[\d.]*(?: -\w+)?|/bin/sh\n'''exec' ['"]?/[^\n'"$;]*/python[\d.]*['"]? "\$0" "\$@"(?:\n' | #)''')\n`)
+// shellHeader is how installers start Python where its path is long.
+var shellHeader = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^#!/bin/sh\n'''exec' ['"]?/[^\n'"$;]*/python[\d.]*['"]? "\$0" "\$@"(?:\n' | #)'''\n`)
 })
+
+// pythonHeader returns the start of a script that names its interpreter in full, since one found on PATH may be a shim.
+// The usual form is read without a pattern, which would take longer to compile than the token takes to find.
+func pythonHeader(script string) string {
+	if strings.HasPrefix(script, "#!/bin/sh\n") {
+		return shellHeader().FindString(script)
+	}
+	line, _, whole := strings.Cut(script, "\n")
+	words := strings.Fields(strings.TrimPrefix(line, "#!"))
+	if !whole || len(words) == 0 || len(words) > 2 || len(words) == 2 && words[1][0] != '-' ||
+		!filepath.IsAbs(words[0]) || strings.TrimRight(filepath.Base(words[0]), "0123456789.") != "python" {
+		return ""
+	}
+	return line + "\n"
+}
 
 // isEntryScript reports whether a script starts the AWS CLI and does nothing else.
 func isEntryScript(script string) bool {
-	header := pythonHeader().FindString(script)
+	header := pythonHeader(script)
 	for line := range strings.Lines(script[len(header):]) {
 		line = strings.ReplaceAll(strings.TrimSpace(line), `"`, "'")
 		if line != "" && line[0] != '#' && !slices.Contains(entryLines, line) {
