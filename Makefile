@@ -88,7 +88,7 @@ e2e-packages: dist
 # make bench BENCH=PruneDryRun RUNS=9 picks benchmarks, as go test -bench does, and how many samples each takes.
 # Those of BENCH=Token take more where their medians need it.
 BENCH ?= .
-RUNS  ?= 5
+RUNS  ?= 3
 
 # The peer is built as a dependency of a scratch module, because go install refuses it.
 bench: build

@@ -160,7 +160,7 @@ func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Ver
 		}
 		// Nothing is signed for a request that is likely to be refused.
 		if passedBefore && c.caller.Run != nil && c.attempt.Command.NeverPrompts() {
-			go func() { _, _ = c.attempt.Reply(ctx) }() // answer gets the outcome
+			c.attempt.Begin(ctx)
 		}
 	}
 	v, err := ev.Request(req)

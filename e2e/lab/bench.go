@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -33,13 +32,13 @@ func (l *Lab) Bench(b *testing.B) *Bench {
 
 // logOnFailure holds lines back, because go test prints all that a benchmark logs.
 func logOnFailure(b *testing.B) func(string, ...any) {
-	var log strings.Builder
+	var log []byte // only its end is kept, since a benchmark repeats itself
 	b.Cleanup(func() {
 		if b.Failed() {
-			fmt.Fprint(os.Stderr, log.String()) // b.Log would keep ten lines
+			_, _ = os.Stderr.Write(log[max(len(log)-8000, 0):]) // b.Log would keep ten lines
 		}
 	})
-	return func(format string, args ...any) { fmt.Fprintf(&log, format+"\n", args...) }
+	return func(format string, args ...any) { log = fmt.Appendf(log[max(len(log)-8000, 0):], format+"\n", args...) }
 }
 
 // Delay holds back every answer of DNS, EKS and STS until the benchmark ends.

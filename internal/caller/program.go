@@ -3,6 +3,7 @@ package caller
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,14 +16,17 @@ const (
 	tofuPackage      = "github.com/opentofu/opentofu/cmd/tofu"
 )
 
-// runName matches terraform and tofu, also with a version as Atlantis and
-// tfswitch name them, and with the "-bin" of the GitHub Actions wrappers.
-var runName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(terraform|tofu|opentofu)(-bin|[-_.]?v?\d[\w.+-]*)?$`)
-})
+var versionSuffix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-_.]?v?\d[\w.+-]*$`) })
 
+// isNamed reports whether a name is a program's, also with a version as Atlantis and tfswitch add it.
+func isNamed(name, program string) bool {
+	rest, ok := strings.CutPrefix(name, program)
+	return ok && (rest == "" || versionSuffix().MatchString(rest))
+}
+
+// namedAsRun allows for the "-bin" of the GitHub Actions wrappers.
 func namedAsRun(name string) bool {
-	return (strings.HasPrefix(name, "terraform") || strings.Contains(name, "tofu")) && runName().MatchString(name)
+	return slices.ContainsFunc([]string{"terraform", "tofu", "opentofu"}, func(program string) bool { return name == program+"-bin" || isNamed(name, program) })
 }
 
 // mayBeRun needs only a command line, so that the program of a shell or a terminal is never opened.

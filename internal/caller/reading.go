@@ -1,7 +1,6 @@
 package caller
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,8 +9,9 @@ import (
 
 // A tool is a program whose reading commands are known by their arguments.
 type tool struct {
-	// name and mainPackage are patterns. Either knows it.
-	name, mainPackage string
+	// name may be followed by a version. Under any other name, isPackage knows it by its main package.
+	name      string
+	isPackage func(string) bool
 	// switches are the flags before a command that take no value. Its parser gives every other flag one.
 	switches []string
 	// reads are commands, and dryRuns those that write nothing with --dry-run.
@@ -21,7 +21,7 @@ type tool struct {
 }
 
 var kubectl = tool{
-	name: `^kubectl([-_.]?v?\d[\w.+-]*)?$`, mainPackage: `^k8s\.io/kubernetes/cmd/kubectl$`,
+	name: "kubectl", isPackage: func(main string) bool { return main == "k8s.io/kubernetes/cmd/kubectl" },
 	switches: []string{"--insecure-skip-tls-verify", "--match-server-version", "--disable-compression", "--warnings-as-errors"},
 	reads: []string{
 		"get", "describe", "logs", "top", "events", "explain", "diff", "wait", "version", "cluster-info", "api-resources", "api-versions",
@@ -38,7 +38,9 @@ var kubectl = tool{
 }
 
 var helm = tool{
-	name: `^helm([-_.]?v?\d[\w.+-]*)?$`, mainPackage: `^helm\.sh/helm/v\d+/cmd/helm$`,
+	name: "helm", isPackage: func(main string) bool {
+		return strings.HasPrefix(main, "helm.sh/helm/v") && strings.HasSuffix(main, "/cmd/helm")
+	},
 	switches: []string{"--debug", "--kube-insecure-skip-tls-verify", "--no-color"},
 	reads:    []string{"list", "ls", "status", "get", "history", "hist", "template", "lint", "show", "version", "__complete", "__completeNoDesc"},
 	dryRuns:  []string{"install", "upgrade", "rollback", "uninstall", "delete", "del", "un"},
@@ -53,18 +55,31 @@ var helm = tool{
 func (c Caller) OnlyReads() bool {
 	var first *process.Process
 	for p, err := c.Client, error(nil); err == nil && p.PID > 0 && c.Provider == nil; p, err = process.Find(p.Parent) {
-		if helm.is(p) {
+		which := toolOf(p)
+		if which == &helm {
 			return helm.onlyReads(p.Args[1:]) && (first == nil || kubectl.onlyReads(first.Args[1:]))
 		}
-		if first == nil && kubectl.is(p) {
+		if first == nil && which == &kubectl {
 			first = new(p)
 		}
 	}
 	return first != nil && kubectl.onlyReads(first.Args[1:])
 }
 
-func (t tool) is(p process.Process) bool {
-	return len(p.Args) > 0 && (regexp.MustCompile(t.name).MatchString(p.Name()) || regexp.MustCompile(t.mainPackage).MatchString(process.MainPackage(p.Program())))
+// toolOf returns the tool that a process is, or nil. It opens the program only if its name does not tell.
+func toolOf(p process.Process) *tool {
+	if len(p.Args) == 0 {
+		return nil
+	}
+	tools := []*tool{&helm, &kubectl}
+	i := slices.IndexFunc(tools, func(t *tool) bool { return isNamed(p.Name(), t.name) })
+	if i < 0 {
+		main := process.MainPackage(p.Program())
+		if i = slices.IndexFunc(tools, func(t *tool) bool { return t.isPackage(main) }); i < 0 {
+			return nil
+		}
+	}
+	return tools[i]
 }
 
 func (t tool) onlyReads(args []string) bool {

@@ -97,7 +97,9 @@ func (r *Run) Applies() bool { return r.Command == "apply" || r.Command == "test
 
 // OnlyPlans reports whether the run is a plan that saves nothing, and so can change nothing.
 func (r *Run) OnlyPlans() bool {
-	return r.Command == "plan" && !slices.ContainsFunc(r.Options, func(o Option) bool { return strings.HasSuffix(o.Name, "out") && o.Name != "lock-timeout" })
+	return r.Command == "plan" && !slices.ContainsFunc(r.Options, func(o Option) bool {
+		return o.Name == "out" || o.Name == "state-out" || o.Name == "generate-config-out"
+	})
 }
 
 // NextPlan returns the plan that a shell with this environment would start.

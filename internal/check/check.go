@@ -149,7 +149,7 @@ func (r Report) Fails() bool {
 // silenced looks for a comment "kguard:ignore RULE".
 func (r *subject) silenced(rule string, at site) bool {
 	for _, block := range at.blocks {
-		for _, comment := range r.config.Comments(block) {
+		for _, comment := range r.config.Comments(block, "kguard:ignore") {
 			for line := range strings.Lines(strings.ToLower(comment)) {
 				_, rest, _ := strings.Cut(line, "kguard:ignore")
 				if slices.Contains(strings.FieldsFunc(rest, func(c rune) bool { return c != '-' && (c < 'a' || c > 'z') }), rule) {

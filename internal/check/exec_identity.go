@@ -37,11 +37,13 @@ func execIdentity(r *subject) (findings []Finding, notRun string) {
 
 // signInBehind returns the aws provider of the cluster that a provider takes its host from, or nil.
 func signInBehind(config route.Config, provider string) *route.SignIn {
-	for _, p := range config.Providers {
-		for _, d := range config.Clusters {
-			if p.Address == provider && p.Host.From != nil && p.Host.From.Address == d.Address {
-				return d.SignIn
-			}
+	i := slices.IndexFunc(config.Providers, func(p route.Settings) bool { return p.Address == provider })
+	if i < 0 || config.Providers[i].Host.From == nil {
+		return nil
+	}
+	for _, d := range config.Clusters {
+		if d.Address == config.Providers[i].Host.From.Address {
+			return d.SignIn
 		}
 	}
 	return nil

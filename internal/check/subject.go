@@ -41,6 +41,8 @@ type subject struct {
 	// clustersIn has those and the data sources of clusters, and changesIn the plan's changes, by block.
 	clustersIn map[string][]*eval.Resource
 	changesIn  map[string][]terraform.Change
+	// clustersUnder has the managed ones by the root's call of a module that leads to them.
+	clustersUnder map[eval.Call][]*eval.Resource
 	// held are the addresses in state, and blocks the same without their keys.
 	held, blocks map[string]bool
 	// moved keeps the answers of mayBeMoved.
@@ -92,10 +94,14 @@ func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subje
 // index spares the rules a search of the whole root for each thing that they look at.
 func (r *subject) index() {
 	r.clustersIn, r.changesIn = map[string][]*eval.Resource{}, map[string][]terraform.Change{}
+	r.clustersUnder = map[eval.Call][]*eval.Resource{}
 	for _, c := range r.config.Resources(terraform.IsCluster) {
 		r.clustersIn[c.Block] = append(r.clustersIn[c.Block], c)
 		if !c.Data {
 			r.clusters = append(r.clusters, c)
+			if calls := c.Calls(); len(calls) > 0 {
+				r.clustersUnder[calls[0]] = append(r.clustersUnder[calls[0]], c)
+			}
 		}
 	}
 	if r.plan != nil {

@@ -62,10 +62,8 @@ func mayRegister(user *eval.Resource) bool {
 func (r *subject) givenCluster(user *eval.Resource) *eval.Resource {
 	given := slices.DeleteFunc(user.Given(), func(s eval.Source) bool { return !terraform.IsCluster(s.Type) })
 	if isAWSAuth(user) {
-		for _, c := range r.clusters {
-			if calls := c.Calls(); len(calls) > 0 && calls[0] == user.Calls()[0] {
-				given = append(given, eval.Source{Address: c.Address, Block: c.Block, Attribute: "name"})
-			}
+		for _, c := range r.clustersUnder[user.Calls()[0]] {
+			given = append(given, eval.Source{Address: c.Address, Block: c.Block, Attribute: "name"})
 		}
 	}
 	// With a CA or a credential, the module is told how to reach that cluster from elsewhere.

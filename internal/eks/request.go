@@ -170,10 +170,14 @@ func (s awsSetup) attempts() int {
 }
 
 func (s awsSetup) httpClient() (aws.HTTPClient, error) {
-	client := awshttp.NewBuildableClient()
+	transport := awshttp.NewBuildableClient()
+	// The SDK's own client follows a 307, and so would send a login or a secret to wherever that points.
+	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	if s.asking != nil {
-		client = client.WithDialerOptions(func(d *net.Dialer) { d.Resolver = s.asking.resolver })
+		transport = transport.WithDialerOptions(func(d *net.Dialer) { d.Resolver = s.asking.resolver })
 	}
+	through := transport.GetTransport()
+	client.Transport = through
 	bundle := cmp.Or(s.setting("ca_bundle"), s.env.Get("REQUESTS_CA_BUNDLE"))
 	if bundle == "" {
 		return client, nil
@@ -186,7 +190,6 @@ func (s awsSetup) httpClient() (aws.HTTPClient, error) {
 	if !roots.AppendCertsFromPEM(pem) {
 		return nil, fmt.Errorf("the CA bundle %q holds no PEM certificate", bundle)
 	}
-	return client.WithTransportOptions(func(t *http.Transport) {
-		t.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
-	}), nil
+	through.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
+	return client, nil
 }

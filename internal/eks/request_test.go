@@ -153,6 +153,7 @@ func TestWhatIsSentAgain(t *testing.T) {
 		"without end":       {eksService, 429, `{"__type": "eks#ThrottlingException:url"}`, 9, 0, 2, "ThrottlingException"},
 		"a denial":          {stsService, 403, stsError("AccessDenied"), 1, 0, 1, "AccessDenied"},
 		"a redirect":        {eksService, 302, "", 1, 0, 1, "UnknownError"},
+		"one with the body": {eksService, 307, "", 1, 0, 1, "UnknownError"},
 	} {
 		all.Go(func() {
 			var sent atomic.Int32

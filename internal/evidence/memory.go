@@ -51,7 +51,7 @@ func (e *Evidence) Record(learned []cluster.Memory, forgotten []cluster.Cluster)
 // isCurrent reports whether the record has the root as it is, and is young enough.
 func (r *reading) isCurrent(fresh time.Duration) bool {
 	return cmp.Or(r.root.Binary(), r.record.Binary) == r.record.Binary &&
-		(r.stateErr != nil || r.record.Dir == r.root.Dir && time.Since(r.record.ReadAt) < fresh)
+		(r.stateErr != nil || r.record.Dir == r.root.Dir && cmp.Or(r.state.PulledAt, time.Now()).Sub(r.record.ReadAt) < fresh)
 }
 
 // remember adds m to a memory. A cluster keeps its best basis, and the proofs of objects that are still in state.

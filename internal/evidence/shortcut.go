@@ -27,7 +27,15 @@ type shortcut struct {
 }
 
 // Hurry lets a gate's verdict on all routes take the shortcut. It must come before any question about the root.
-func (e *Evidence) Hurry() { e.shortcut.subject = "routes" }
+// A user who has named or switched to another cluster may know that the stack has moved, so that takes a pull.
+func (e *Evidence) Hurry(named string) {
+	e.shortcut.subject = "routes " + named
+	for _, c := range e.Kubeconfigs.Contexts() {
+		if c.Current {
+			e.shortcut.subject += " " + c.Cluster.Locator()
+		}
+	}
+}
 
 // Hurried reports whether any answer has rested on the state as it was last read.
 func (e *Evidence) Hurried() bool { return e.shortcut.tried }
@@ -36,7 +44,7 @@ func (e *Evidence) Hurried() bool { return e.shortcut.tried }
 func (e *Evidence) patience(r *reading) time.Duration {
 	run, isGate := e.caller.Run, e.caller.Client.PID == 0
 	switch {
-	case e.shortcut.tried || e.caller.Err != nil:
+	case e.shortcut.tried || e.caller.Err != nil || e.caller.Hidden || e.caller.ForBackend: // each may be part of an apply
 	case run == nil && e.caller.Provider == nil:
 		return forClients // KGUARD_TF_DIR binds it, and it has no run to share a pull with
 	case run != nil && run.OnlyPlans() && (e.caller.Provider != nil || isGate && r.config.Scripts == nil):
@@ -45,8 +53,8 @@ func (e *Evidence) patience(r *reading) time.Duration {
 	return 0
 }
 
-// passes has the targets of each verdict on a pulled state that refused nothing.
-func passes() cache.Dir { return cache.Open("verdicts", forPlans) }
+// pastVerdicts has the targets of each verdict on a pulled state that refused nothing.
+func pastVerdicts() cache.Dir { return cache.Open("verdicts", forPlans) }
 
 func (e *Evidence) passKey(r *reading, state terraform.State) string {
 	pin, _ := e.Pin() // the verdict reports its error
@@ -57,7 +65,8 @@ func (e *Evidence) passKey(r *reading, state terraform.State) string {
 func (e *Evidence) pull(r *reading, binary func() string) (terraform.State, error) {
 	var passed []byte
 	if key := e.passKey(r, r.record.State); e.shortcut.subject != "" && r.config.Version != "" && !r.record.ReadAt.IsZero() {
-		if passed = passes().Read(key); len(passed) > 0 && passes().Younger(key, e.patience(r)) {
+		patience := e.patience(r)
+		if passed = pastVerdicts().Read(key); len(passed) > 0 && pastVerdicts().Younger(key, patience) && time.Since(r.record.ReadAt) < patience {
 			e.shortcut.tried, r.recalled = true, string(passed)
 			return r.record.State, nil
 		}
@@ -72,7 +81,7 @@ func (e *Evidence) pull(r *reading, binary func() string) (terraform.State, erro
 // keepPass notes verdicts on a fresh state that refuse nothing.
 func (e *Evidence) keepPass(r *reading, verdicts []verdict.Verdict) {
 	if r.pulled && r.stateErr == nil && r.configErr == nil && e.shortcut.subject != "" {
-		passes().Write(e.passKey(r, r.state), []byte(targetsOf(verdicts)))
+		pastVerdicts().Write(e.passKey(r, r.state), []byte(targetsOf(verdicts)))
 	}
 }
 

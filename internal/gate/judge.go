@@ -31,7 +31,7 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead, hurr
 	ev := evidence.OfCaller(ctx, g.Setup, caller.Caller{Run: run})
 	ev.States, ev.Clusters, ev.Network = ev.Pulled(), ev.Searching(), evidence.WithoutDNS(ev.Network)
 	if hurry {
-		ev.Hurry()
+		ev.Hurry(g.Cluster)
 	}
 	if g.Settings.Mode != config.Off {
 		ev.AskAccounts()

@@ -11,6 +11,7 @@ import (
 // pull is the outcome of a run's one state pull.
 type pull struct {
 	State *terraform.State `json:"state,omitempty"`
+	At    time.Time        `json:"at"`
 	Error string           `json:"error,omitempty"`
 }
 
@@ -32,13 +33,16 @@ func (s Store) PullOnce(ctx context.Context, id string, limit time.Duration, do 
 
 	switch done, _ := read[pull](path); {
 	case done.State != nil:
+		done.State.PulledAt = done.At
 		return *done.State, nil
 	case done.Error != "":
 		return terraform.State{}, errors.New(done.Error)
 	}
 	expire(s.path("pulls"), runLifetime)
+	began := time.Now().UTC()
 	state, err := do()
-	done := pull{State: &state}
+	state.PulledAt = began
+	done := pull{State: &state, At: began}
 	if err != nil {
 		done = pull{Error: err.Error()}
 	}

@@ -59,13 +59,18 @@ func (r RootRecord) MemoryOf(state terraform.State) []cluster.Memory {
 	return r.Remembered
 }
 
-// Note takes in a state that has just been read.
+// Note takes in a state that has been read, unless the record has a later one.
 func (r *RootRecord) Note(state terraform.State) {
+	now := time.Now().UTC()
+	readAt := cmp.Or(state.PulledAt, now)
+	if r.ReadAt.After(readAt) && r.ReadAt.Before(now) { // one from the future was dated by a wrong clock
+		return
+	}
 	// A backend may make up a lineage each time for a state that has never been written.
 	if r.Remembered = r.MemoryOf(state); state.Serial > 0 {
 		r.Lineage = state.Lineage
 	}
-	r.State, r.ReadAt = state, time.Now().UTC()
+	r.State, r.ReadAt = state, readAt
 	managed := cluster.NewIndex(state.Managed)
 	r.Seen = slices.DeleteFunc(slices.Clone(r.Seen), func(s Seen) bool {
 		now, ok := managed.Find(s.Cluster)

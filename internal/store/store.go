@@ -104,16 +104,21 @@ func read[T any](path string) (T, error) {
 // ofProcesses are the directories of the records that each serve one process, which no crash spares.
 var ofProcesses = []string{"passes", "pulls", "selections"}
 
-func write[T any](path string, record T) error {
+func encode[T any](record T) ([]byte, error) {
 	data, err := json.Marshal(envelope[T]{Version: formatVersion, Record: record})
+	return append(data, '\n'), err
+}
+
+func write[T any](path string, record T) error {
+	data, err := encode(record)
 	if err != nil {
 		return err
 	}
 	removeStaleTemps(filepath.Dir(path))
 	if slices.Contains(ofProcesses, filepath.Base(filepath.Dir(path))) {
-		return safefile.WritePassing(path, append(data, '\n'))
+		return safefile.WritePassing(path, data)
 	}
-	return safefile.WritePrivate(path, append(data, '\n'))
+	return safefile.WritePrivate(path, data)
 }
 
 // removeStaleTemps removes the unfinished records that a killed kguard left in dir.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -65,11 +64,11 @@ func (s Store) PutRemovals(removals []Removal) error {
 		writes.Go(func() error {
 			// Named by its entries, a removal that fails and is tried again and again has one record.
 			sum := sha256.Sum256(fmt.Appendf(nil, "%q", r.Entries))
-			data, err := json.Marshal(envelope[Removal]{Version: formatVersion, Record: r})
+			data, err := encode(r)
 			if err != nil {
 				return err
 			}
-			return safefile.WritePrivate(s.path("trash", cmp.Or(r.Key, hex.EncodeToString(sum[:16]))+".json"), append(data, '\n'))
+			return safefile.WritePrivate(s.path("trash", cmp.Or(r.Key, hex.EncodeToString(sum[:16]))+".json"), data)
 		})
 	}
 	if err := writes.Wait(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"kguard/internal/cluster"
 	"kguard/internal/route"
@@ -66,14 +67,24 @@ func (c Connection) Key() string {
 	return module + c.Type + strings.TrimPrefix(rest, local)
 }
 
+// lockedMajors returns the major version that a lock file gives each type of provider.
+func lockedMajors(lock []byte) map[string]int {
+	majors := map[string]int{}
+	for _, m := range slices.Backward(regexp.MustCompile(`provider "[^"]*/([^"/]+)"\s*\{\s*version\s*=\s*"(\d+)`).FindAllSubmatch(lock, -1)) {
+		majors[string(m[1])], _ = strconv.Atoi(string(m[2]))
+	}
+	return majors
+}
+
+var fixedMajor = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:=|~>)?\s*(\d+)\.`) })
+
 // major returns the provider's version as the lock file has it, or else as the code fixes it, or 0.
-func (c Connection) major(lock []byte) int {
-	if m := regexp.MustCompile(`provider "[^"]*/` + regexp.QuoteMeta(c.Type) + `"\s*\{\s*version\s*=\s*"(\d+)`).FindSubmatch(lock); m != nil {
-		major, _ := strconv.Atoi(string(m[1]))
+func (c Connection) major(locked map[string]int) int {
+	if major, ok := locked[c.Type]; ok {
 		return major
 	}
 	// Terraform has written a lock file only since 0.14.
-	if m := regexp.MustCompile(`^\s*(?:=|~>)?\s*(\d+)\.`).FindStringSubmatch(c.Constraint()); m != nil {
+	if m := fixedMajor().FindStringSubmatch(c.Constraint()); m != nil {
 		major, _ := strconv.Atoi(m[1])
 		return major
 	}
@@ -83,9 +94,9 @@ func (c Connection) major(lock []byte) int {
 	return 0
 }
 
-func (s *summary) settings(c Connection, lock []byte) route.Settings {
+func (s *summary) settings(c Connection, locked map[string]int) route.Settings {
 	out := route.Settings{
-		Key: c.Key(), Address: c.Address, Name: strings.Replace(c.Address, "provider.", "", 1), Type: c.Type, Major: c.major(lock), Used: c.Used,
+		Key: c.Key(), Address: c.Address, Name: strings.Replace(c.Address, "provider.", "", 1), Type: c.Type, Major: c.major(locked), Used: c.Used,
 	}
 	if len(c.Users) > 0 {
 		out.User = c.Users[0].Address

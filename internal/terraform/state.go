@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -35,6 +36,8 @@ type State struct {
 
 	// Stamp stands for the local file that it was read from, and for the kguard that read it.
 	Stamp string `json:"stamp,omitempty"`
+	// PulledAt is when its pull began, if it took one. A process is given the same pull for as long as it lives.
+	PulledAt time.Time `json:"-"`
 	// Listed are the addresses of its Kubernetes objects, node groups and Fargate
 	// profiles, without their own keys. They are for check, and are never recorded.
 	Listed []string `json:"-"`

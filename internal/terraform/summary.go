@@ -22,6 +22,7 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 		return route.Config{}, err // what was found up to a limit is too much to judge
 	}
 	lock, _ := safefile.ReadFile(r.path(lockFile), maxRecord) // before init, the latest versions are meant
+	locked := lockedMajors(lock)
 	witnesses := sync.OnceValue(func() map[string][]string { return witnessesOf(config) })
 	s := summary{sources: newSources(resources)}
 	for _, resource := range resources {
@@ -31,14 +32,14 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 				d.Region = s.value(resource.Provider(), "region")
 			}
 			if resource.Type == awsCluster {
-				d.SignIn = s.signIn(resource.Provider(), lock)
+				d.SignIn = s.signIn(resource.Provider(), locked)
 				d.SignIn.Witnesses = witnesses()[d.SignIn.Provider]
 			}
 			s.Clusters = append(s.Clusters, d)
 		}
 	}
 	for _, c := range Connections(config) {
-		s.Providers = append(s.Providers, s.settings(c, lock))
+		s.Providers = append(s.Providers, s.settings(c, locked))
 	}
 	s.Scripts, s.Switches = scriptsChoice(config)
 	return s.Config, config.Err()
@@ -136,7 +137,7 @@ func witnessesOf(config *eval.Config) map[string][]string {
 }
 
 // signIn keeps what decides an aws provider's account. A role does, whoever assumes it.
-func (s *summary) signIn(p *eval.Provider, lock []byte) *route.SignIn {
+func (s *summary) signIn(p *eval.Provider, locked map[string]int) *route.SignIn {
 	in := &route.SignIn{Provider: p.Address, Profile: s.value(p, "profile")}
 	unsure := func(argument string, is bool) {
 		if is && in.Unsure == "" {
@@ -152,7 +153,7 @@ func (s *summary) signIn(p *eval.Provider, lock []byte) *route.SignIn {
 		}
 	}
 	// Before version 4, keys in the environment beat the profile.
-	major := Connection{Provider: p}.major(lock)
+	major := Connection{Provider: p}.major(locked)
 	unsure("profile", in.Profile.Set && (in.Profile.Text() == "" || major > 0 && major < 4))
 	for _, argument := range []string{"access_key", "shared_config_files", "shared_credentials_files", "shared_credentials_file"} {
 		unsure(argument, p.Value(argument).Set)

@@ -3,6 +3,7 @@ package token
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"kguard/internal/process"
 )
@@ -19,6 +20,8 @@ type Attempt struct {
 	Cache  bool
 	Client string
 
+	// asked is set once its reply has been needed.
+	asked atomic.Bool
 	mu    sync.Mutex
 	ran   bool
 	reply []byte
@@ -27,6 +30,16 @@ type Attempt struct {
 
 // Reply returns what the command answers.
 func (a *Attempt) Reply(ctx context.Context) ([]byte, error) {
+	a.asked.Store(true)
+	return a.run(ctx)
+}
+
+// Begin starts the command before its reply is needed. Until it is, a failure does not count.
+func (a *Attempt) Begin(ctx context.Context) {
+	go func() { _, _ = a.run(ctx) }() // Reply gets the outcome
+}
+
+func (a *Attempt) run(ctx context.Context) ([]byte, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch {
@@ -54,8 +67,11 @@ func (a *Attempt) Credential(ctx context.Context) (Credential, error) {
 	return ParseReply(reply, a.APIVersion)
 }
 
-// Failed reports whether the command has run and given no reply. It does not run it.
+// Failed reports whether the command was asked for a reply and gave none. It does not run it.
 func (a *Attempt) Failed() bool {
+	if !a.asked.Load() {
+		return false
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.err != nil

@@ -25,3 +25,19 @@ func TestAttemptRunsOnceAndOnlyWhenAsked(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailureThatNoOneAskedForDoesNotCount(t *testing.T) {
+	ran := make(chan struct{})
+	a := Attempt{Command: Command{Holder: "u"}, Secret: func() (Credential, error) {
+		defer close(ran)
+		return Credential{}, os.ErrNotExist
+	}}
+	a.Begin(t.Context())
+	<-ran
+	if a.Failed() {
+		t.Error("it would hide a refusal")
+	}
+	if _, err := a.Reply(t.Context()); err == nil || !a.Failed() {
+		t.Errorf("once asked, it gave %v", err)
+	}
+}

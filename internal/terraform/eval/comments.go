@@ -14,14 +14,17 @@ import (
 
 // Comments returns the text, without #, // or /* */, of the comments right above
 // the block that has a header and of those in it. In JSON that is its "//" key.
-func (c *Config) Comments(header hcl.Range) []string {
+// A file that lacks the lower-case word sought, in any case, is not worth lexing, and gives none.
+func (c *Config) Comments(header hcl.Range, sought string) []string {
 	if strings.HasSuffix(header.Filename, ".json") {
 		return jsonComments(header)
 	}
 	tokens, ok := c.lexed[header.Filename]
 	if !ok {
 		src, _ := safefile.ReadFile(header.Filename, maxFile) // a file that is gone has no comments
-		tokens, _ = hclsyntax.LexConfig(src, header.Filename, hcl.InitialPos)
+		if bytes.Contains(bytes.ToLower(src), []byte(sought)) {
+			tokens, _ = hclsyntax.LexConfig(src, header.Filename, hcl.InitialPos)
+		}
 		c.lexed[header.Filename] = tokens
 	}
 	start, found := slices.BinarySearchFunc(tokens, header.Start.Byte, func(t hclsyntax.Token, at int) int { return t.Range.Start.Byte - at })

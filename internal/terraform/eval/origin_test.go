@@ -232,7 +232,7 @@ provider "k" { alias = "c" }
 		c := load(t, files{row[0]: row[1]}, Options{})
 		var got []string
 		for _, p := range c.Providers() {
-			got = append(got, p.Name+"="+strings.Join(c.Comments(p.Range), ","))
+			got = append(got, p.Name+"="+strings.Join(c.Comments(p.Range, ""), ","))
 		}
 		expect(t, row[1], strings.Join(got, " "), row[2])
 	}
