@@ -41,42 +41,42 @@ linters:
         cli:
           files: ["**/internal/cli/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/daemon$, kguard/internal/check$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/gate$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/refusal$, kguard/internal/remedy$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/service$, kguard/internal/status$, kguard/internal/store$, kguard/internal/terraform/eval$, kguard/internal/verdict$, kguard/packaging$, kguard/plugin$]
+          allow: [kguard/config$, kguard/daemon$, kguard/docs$, kguard/internal/check$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/gate$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/refusal$, kguard/internal/remedy$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/service$, kguard/internal/status$, kguard/internal/steering$, kguard/internal/store$, kguard/internal/terminal$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$, kguard/packaging$, kguard/plugin$]
           deny: *ours
         plugin:
           files: ["**/plugin/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/store$, kguard/internal/terminal$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
           deny: *ours
         daemon:
           files: ["**/daemon/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/steering$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/verdict$]
           deny: *ours
         gate:
           files: ["**/internal/gate/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/remedy$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/remedy$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/steering$, kguard/internal/store$, kguard/internal/terminal$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
           deny: *ours
         check:
           files: ["**/internal/check/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/status$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/status$, kguard/internal/terminal$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
           deny: *ours
         status:
           files: ["**/internal/status/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terminal$, kguard/internal/terraform$, kguard/internal/verdict$]
           deny: *ours
         remedy:
           files: ["**/internal/remedy/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/steering$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
           deny: *ours
         prune:
           files: ["**/internal/prune/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$]
+          allow: [kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terminal$, kguard/internal/terraform$]
           deny: *ours
         service:
           files: ["**/internal/service/*.go", "!$test"]
@@ -90,7 +90,7 @@ linters:
         evidence:
           files: ["**/internal/evidence/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/escape$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/eks$, kguard/internal/escape$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/store$, kguard/internal/terminal$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
           deny: *ours
         verdict:
           files: ["**/internal/verdict/*.go", "!$test"]
@@ -105,7 +105,12 @@ linters:
         guard:
           files: ["**/internal/guard/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cache$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/safefile$, kguard/internal/token$]
+          allow: [kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/kubeconfig$, kguard/internal/safefile$, kguard/internal/token$]
+          deny: *ours
+        steering:
+          files: ["**/internal/steering/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/cache$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/safefile$]
           deny: *ours
         kubeconfig:
           files: ["**/internal/kubeconfig/*.go", "!$test"]
@@ -167,6 +172,11 @@ linters:
           list-mode: lax
           allow: [kguard/internal/process$]
           deny: *ours
+        terminal:
+          files: ["**/internal/terminal/*.go", "!$test"]
+          list-mode: lax
+          allow: [kguard/internal/escape$, kguard/internal/process$, kguard/internal/refusal$]
+          deny: *ours
         refusal:
           files: ["**/internal/refusal/*.go", "!$test"]
           list-mode: lax
@@ -178,6 +188,10 @@ linters:
           deny: *ours
         process:
           files: ["**/internal/process/*.go", "!$test"]
+          list-mode: lax
+          deny: *ours
+        docs:
+          files: ["**/docs/*.go", "!$test"]
           list-mode: lax
           deny: *ours
         escape:

@@ -61,14 +61,14 @@ func SetPin(at Place, wider Wider, clusters []string) (set PinChange, err error)
 		if err != nil {
 			return nil, err
 		}
-		current := f.first(at)
-		if own := slices.IndexFunc(f.pins, set.selectsAs); own >= 0 {
+		current, own := f.first(at), slices.IndexFunc(f.pins, set.selectsAs)
+		if own >= 0 {
 			current = min(current, own) // a pattern such as {a,b} does not match its own text
 		}
 		if set.BindsAll = wider.Bind == "all"; wider.Bind == "" && current < len(f.pins) {
 			set.BindsAll = f.pins[current].BindsAll
 		}
-		if own := slices.IndexFunc(f.pins, set.selectsAs); wider.Add && own >= 0 {
+		if wider.Add && own >= 0 {
 			had := f.pins[own].Clusters
 			set.Clusters = slices.Concat(had, slices.DeleteFunc(set.Clusters, func(c string) bool { return slices.Contains(had, c) }))
 		}

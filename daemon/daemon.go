@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"kguard/config"
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/process"
 	"kguard/internal/safefile"
+	"kguard/internal/steering"
 	"kguard/internal/store"
 )
 
@@ -50,7 +50,7 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	d := &daemon{settings: settings, store: store.Open().Recalling(), self: self}
-	d.paths = guard.Leads(d.store.LeadsDir()).Own(kubeconfig.Paths(opts.Kubeconfig))
+	d.paths = steering.Leads(d.store.LeadsDir()).Own(kubeconfig.Paths(opts.Kubeconfig))
 	unlock, err := d.store.LockDaemon(ctx)
 	if err != nil {
 		return err

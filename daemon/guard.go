@@ -56,9 +56,10 @@ func (g *guarder) guardFile(path string) error {
 	}
 	for _, c := range changes {
 		action, details := c.Action, []slog.Attr{slog.String("user", c.User), slog.String("file", path)}
-		if action == guard.Converted {
+		switch action {
+		case guard.Converted:
 			action = guard.Guarded
-		} else if action == guard.Removed {
+		case guard.Removed:
 			details = append(details, slog.String("why", c.Why))
 		}
 		g.journal.did(string(action), c.User, details...)

@@ -61,23 +61,23 @@ func (s *sweeper) run(ctx context.Context) time.Duration {
 	s.schedules = map[string]*schedule{}
 	for _, paths := range s.lists() {
 		key := strings.Join(paths, ", ")
-		plan := before[key]
-		if plan == nil {
-			plan = &schedule{paths: paths, interval: s.settings.SweepInterval}
+		sched := before[key]
+		if sched == nil {
+			sched = &schedule{paths: paths, interval: s.settings.SweepInterval}
 		}
-		s.schedules[key] = plan
-		plan.ask(asked)
-		if s.sweep(ctx, plan); ctx.Err() != nil {
+		s.schedules[key] = sched
+		sched.ask(asked)
+		if s.sweep(ctx, sched); ctx.Err() != nil {
 			return 0
 		}
-		rest, problems = min(rest, plan.rest()), append(problems, plan.problems()...)
+		rest, problems = min(rest, sched.rest()), append(problems, sched.problems()...)
 	}
 	s.journal.report("sweep", problems)
 	return max(rest, time.Millisecond)
 }
 
-func (s *sweeper) sweep(ctx context.Context, plan *schedule) {
-	round, ok := plan.begin()
+func (s *sweeper) sweep(ctx context.Context, sched *schedule) {
+	round, ok := sched.begin()
 	if !ok {
 		return
 	}
@@ -85,14 +85,14 @@ func (s *sweeper) sweep(ctx context.Context, plan *schedule) {
 		s.store.ExpireTrash()
 	}
 	p := prune.Pruner{
-		Paths: plan.paths, Store: s.store, Network: probe.New(s.settings.DNSServer),
+		Paths: sched.paths, Store: s.store, Network: probe.New(s.settings.DNSServer),
 		Kguard: s.self, MayRun: s.settings.DaemonCredentialProcess, Unattended: true, AtOnce: atOnce,
 	}
 	findings, err := p.Survey(ctx, round.covers)
-	if plan.unreadable = err; err != nil {
+	if sched.unreadable = err; err != nil {
 		return
 	}
-	plan.end(round)
+	sched.end(round)
 	if ctx.Err() != nil {
 		return
 	}
@@ -103,7 +103,7 @@ func (s *sweeper) sweep(ctx context.Context, plan *schedule) {
 		if f.Action == prune.Remove || f.Action == prune.Refresh {
 			due = append(due, f)
 		} else if open && slices.ContainsFunc(round.doubts, about(f.Cluster)) {
-			plan.again(round, f, nil)
+			sched.again(round, f, nil)
 		}
 	}
 	for _, o := range p.Apply(due) {
@@ -111,7 +111,7 @@ func (s *sweeper) sweep(ctx context.Context, plan *schedule) {
 		switch {
 		case errors.Is(o.Err, prune.ErrSpared), errors.Is(o.Err, prune.ErrChanged): // someone else has had a later word on it
 		case o.Err != nil:
-			plan.again(round, o.Finding, o.Err)
+			sched.again(round, o.Finding, o.Err)
 		case o.Action == prune.Refresh:
 			s.journal.did("refreshed", o.Label(), name, signs)
 		case len(o.Removed) > 0:

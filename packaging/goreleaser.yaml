@@ -23,7 +23,7 @@ archives:
     builds_info: {owner: root, group: root, mode: 0755}
     files:
       - {src: README.md, info: &text {owner: root, group: root, mode: 0644}}
-      - {src: docs/*, dst: docs, info: *text}
+      - {src: "docs/*.{md,svg}", dst: docs, info: *text}
       - {src: bin/extras/kguard.1, strip_parent: true, info: *text}
       - {src: bin/extras/completions/*, dst: completions, info: *text}
 
@@ -47,7 +47,7 @@ nfpms:
       - {src: bin/extras/completions/kguard.zsh, dst: /usr/share/zsh/vendor-completions/_kguard, file_info: *text, packager: deb}
       - {src: bin/extras/completions/kguard.zsh, dst: /usr/share/zsh/site-functions/_kguard, file_info: *text, packager: rpm}
       - {src: README.md, dst: /usr/share/doc/kguard/README.md, file_info: *text}
-      - {src: docs/*, dst: /usr/share/doc/kguard/docs, file_info: *text}
+      - {src: "docs/*.{md,svg}", dst: /usr/share/doc/kguard/docs, file_info: *text}
       # rpm removes only the directories that a package owns.
       - {dst: /usr/share/doc/kguard, type: dir, packager: rpm}
       - {dst: /usr/share/doc/kguard/docs, type: dir, packager: rpm}

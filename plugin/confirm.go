@@ -6,17 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/term"
-
 	"kguard/internal/cluster"
 	"kguard/internal/escape"
 	"kguard/internal/refusal"
 	"kguard/internal/store"
+	"kguard/internal/terminal"
 )
 
 // confirmed asks a person for the name of a protected cluster, if the client allows questions.
 func (c *call) confirmed(r *refusal.Refusal) bool {
-	if r.Reason != refusal.Protected || !c.request.interactive || c.caller.Run != nil || !term.IsTerminal(int(os.Stdin.Fd())) {
+	if r.Reason != refusal.Protected || !c.request.interactive || c.caller.Run != nil || !terminal.Is(os.Stdin) {
 		return false
 	}
 	// A client may ask several times for one command, and has had its answer.

@@ -12,6 +12,7 @@ import (
 	"kguard/internal/process"
 	"kguard/internal/refusal"
 	"kguard/internal/store"
+	"kguard/internal/terminal"
 	"kguard/internal/token"
 )
 
@@ -25,7 +26,7 @@ func (c *call) refuse(r refusal.Refusal) int {
 	if c.record(r, false) && c.caller.Provider == nil && c.caller.Client.Name() == "kubectl" {
 		return r.Reason.ExitCode()
 	}
-	return c.deliver(r.Text(false), r.Reason.ExitCode(), c.mayStop())
+	return c.deliver(terminal.Refusal(c.screen(), r, false), r.Reason.ExitCode(), c.mayStop())
 }
 
 func (c *call) fail(err error, code int) int {
@@ -77,9 +78,17 @@ func (c *call) warn(r *refusal.Refusal, err error) {
 	case r == nil || c.record(*r, true):
 		return
 	default:
-		text = r.Text(true)
+		text = terminal.Refusal(c.screen(), *r, true)
 	}
 	c.tell(text)
+}
+
+// screen is where a refusal is shown as it is. What a provider gets is quoted in Terraform's own error.
+func (c *call) screen() *os.File {
+	if c.caller.Provider != nil {
+		return nil
+	}
+	return os.Stderr
 }
 
 // tell gets text to the user although the call goes on.

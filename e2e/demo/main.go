@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 )
@@ -21,8 +22,15 @@ func run() error {
 	switch filepath.Base(os.Args[0]) {
 	case "aws":
 		return getToken(os.Args[1:])
-	case "write-aws-auth":
-		return writeAWSAuth()
+	case "terraform":
+		return apply()
+	case provider:
+		return send(http.MethodPut, "kubernetes_config_map_v1.aws_auth: written")
+	case "kubectl":
+		if os.Args[1] == "get" {
+			return send(http.MethodGet, "configmap/aws-auth")
+		}
+		return send(http.MethodDelete, "configmap/aws-auth deleted")
 	}
 	if len(os.Args) != 2 {
 		return errors.New("give the path of a kguard binary, or run make demo")

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
 	"strings"
 
 	"k8s.io/client-go/rest"
@@ -15,6 +16,8 @@ import (
 )
 
 const (
+	provider    = "terraform-provider-kubernetes"
+	started     = "terraform: applying"
 	execVersion = "client.authentication.k8s.io/v1beta1"
 	awsAuthPath = "/api/v1/namespaces/kube-system/configmaps/aws-auth"
 	awsAuth     = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"aws-auth"}}`
@@ -29,9 +32,20 @@ func getToken(args []string) error {
 	return err
 }
 
-// writeAWSAuth writes to whichever cluster is current, as a provider that reads the kubeconfig does.
-func writeAWSAuth() error {
-	config, err := clientcmd.BuildConfigFromFlags("", clientcmd.RecommendedHomeFile)
+// apply stands in for Terraform. kguard knows a run by its processes, so the provider is one of its own.
+func apply() error {
+	fmt.Println(started)
+	plugin := exec.Command(provider)
+	plugin.Stdout, plugin.Stderr = os.Stdout, os.Stderr
+	if plugin.Run() != nil {
+		return errors.New("the apply failed")
+	}
+	return nil
+}
+
+// send makes one request about aws-auth to whichever cluster is current, as kubectl or a provider does.
+func send(method, done string) error {
+	config, err := clientcmd.BuildConfigFromKubeconfigGetter("", clientcmd.NewDefaultClientConfigLoadingRules().Load)
 	if err != nil {
 		return err
 	}
@@ -40,13 +54,17 @@ func writeAWSAuth() error {
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequest(http.MethodPut, config.Host+awsAuthPath, strings.NewReader(awsAuth))
+	request, err := http.NewRequest(method, config.Host+awsAuthPath, strings.NewReader(awsAuth))
 	if err != nil {
 		return err
 	}
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err // The URL is long, and the refusal has named the cluster.
+		// Under Terraform, a refusal comes quoted in client-go's error.
+		if _, refusal, quoted := strings.Cut(failure.Err.Error(), "\n\n"); quoted {
+			fmt.Println(refusal[:strings.LastIndex(refusal, "\n")])
+		}
+		return errors.New("got no credential")
 	} else if err != nil {
 		return err
 	}
@@ -54,6 +72,6 @@ func writeAWSAuth() error {
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("the cluster answered %s", response.Status)
 	}
-	fmt.Println("configmap/aws-auth written")
+	fmt.Println(done)
 	return nil
 }

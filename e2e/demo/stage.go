@@ -1,13 +1,13 @@
 package main
 
 import (
-	"encoding/base64"
 	"errors"
-	"fmt"
+	"net/http"
 	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
@@ -16,34 +16,6 @@ import (
 )
 
 const region = "us-west-2"
-
-const mainTF = `resource "aws_eks_cluster" "this" {
-  name = "dev"
-}
-
-provider "kubernetes" {
-  config_path = "~/.kube/config"
-}
-
-resource "kubernetes_config_map_v1" "aws_auth" {
-  metadata {
-    name      = "aws-auth"
-    namespace = "kube-system"
-  }
-}
-`
-
-const stateFormat = `{
-  "version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": "demo",
-  "resources": [{
-    "mode": "managed", "type": "aws_eks_cluster", "name": "this",
-    "provider": "provider[\"registry.terraform.io/hashicorp/aws\"]",
-    "instances": [{"attributes": {
-      "name": "dev", "arn": %q, "endpoint": %q, "certificate_authority": [{"data": %q}]
-    }}]
-  }]
-}
-`
 
 // A stage is a temporary home directory and the servers that its files name.
 type stage struct {
@@ -75,10 +47,11 @@ func (s *stage) build(kguard string) (err error) {
 		if err != nil {
 			return err
 		}
+		cluster.Put(awsAuthPath, []byte(awsAuth))
 		s.clusters[name] = cluster
 	}
 	s.clusters["old"].Close()
-	return errors.Join(s.linkPrograms(kguard), s.writeKubeconfig(), s.writeRoot())
+	return errors.Join(s.linkPrograms(kguard), s.writeKubeconfig(), s.writeRoots())
 }
 
 func (s *stage) close() {
@@ -103,7 +76,9 @@ func (s *stage) linkPrograms(kguard string) error {
 		os.Mkdir(s.path("bin"), 0o700),
 		os.Symlink(kguard, s.path("bin/kguard")),
 		os.Symlink(self, s.path("bin/aws")),
-		os.Symlink(self, s.path("bin/write-aws-auth")),
+		os.Symlink(self, s.path("bin/kubectl")),
+		os.Symlink(self, s.path("bin/terraform")),
+		os.Symlink(self, s.path("bin/"+provider)),
 	)
 }
 
@@ -124,14 +99,9 @@ func (s *stage) writeKubeconfig() error {
 	return clientcmd.WriteToFile(*config, s.path(".kube/config"))
 }
 
-func (s *stage) writeRoot() error {
-	dev := s.clusters["dev"]
-	state := fmt.Appendf(nil, stateFormat, arn("dev"), dev.URL, base64.StdEncoding.EncodeToString(dev.CA.PEM))
-	return errors.Join(
-		os.Mkdir(s.path("infra"), 0o700),
-		os.WriteFile(s.path("infra/main.tf"), []byte(mainTF), 0o600),
-		os.WriteFile(s.path("infra/terraform.tfstate"), state, 0o600),
-	)
+// writes counts what a cluster has been asked to change.
+func (s *stage) writes(cluster string) int {
+	return len(slices.DeleteFunc(s.clusters[cluster].Requests(), func(r standin.APIRequest) bool { return r.Method == http.MethodGet }))
 }
 
 func (s *stage) useContext(name string) error {
@@ -144,14 +114,14 @@ func (s *stage) useContext(name string) error {
 }
 
 // run passes on nothing of the user's environment, so no setting can lead to their files.
-func (s *stage) run(command []string) (string, error) {
+func (s *stage) run(dir string, command []string) (string, error) {
 	cmd := exec.Command(s.path("bin/"+command[0]), command[1:]...)
-	cmd.Dir = s.path("infra")
+	cmd.Dir = s.path(dir)
 	cmd.Env = []string{
 		"HOME=" + s.home,
 		"TMPDIR=" + s.home,
 		"PATH=" + s.path("bin"),
-		"KGUARD_TF_DIR=" + s.path("infra"),
+
 		"KGUARD_DNS_SERVER=" + s.dns.Addr(),
 		"AWS_EC2_METADATA_DISABLED=true",
 	}

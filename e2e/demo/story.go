@@ -1,100 +1,120 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
 
 const opening = `kguard demo
 
-The clusters, DNS and the aws command here are stand-ins, on this machine only.
-kguard is the real binary, and write-aws-auth calls it through real client-go,
-as kubectl and Terraform's providers do. ~ is a temporary directory.
-
-The Terraform root ~/infra manages the cluster dev. KGUARD_TF_DIR names it here;
-under a real Terraform run, kguard finds the root with no setting.
+kguard is the real binary. The clusters, DNS, aws, kubectl and terraform are
+stand-ins on this machine, and call it through real client-go. ~ is a temporary
+directory, whose kubeconfig has the contexts dev, prod and old.
 `
+
+// A scene is a few commands in one directory, with the kubeconfig left on one context.
+type scene struct {
+	title, dir, context string
+	steps               []step
+	moral               string
+}
 
 // A step is one command, with what must come of it.
 type step struct {
-	title   string
-	context string
-	command []string
-	fails   bool
-	says    []string
-	// writes is the one cluster that the command may reach, and must write to.
+	command     string
+	fails       bool
+	says, omits string
+	// writes is the one cluster that the command may change, and must.
 	writes string
-	moral  string
+}
+
+var story = []scene{
+	{
+		title: "Guard the kubeconfig", context: "dev",
+		steps: []step{{command: "kguard install", says: "guarded"}},
+	},
+	{
+		title: "A leftover context. ~/cluster manages dev, but the context was left on prod", dir: "cluster", context: "prod",
+		steps: []step{{command: "terraform apply", fails: true, says: "refused (wrong-cluster)"}},
+		moral: "The provider got no token, and prod is as it was.",
+	},
+	{
+		title: "A wrong variable. ~/addons has dev's state, and a provider with a token of its own", dir: "addons", context: "dev",
+		steps: []step{{command: "kguard exec -- terraform apply -var env=prod", fails: true, says: `env = "prod"`, omits: started}},
+		moral: "That provider reads no kubeconfig, so exec did not start Terraform at all.",
+	},
+	{
+		title: "exec puts it right. The context is on prod again", dir: "cluster", context: "prod",
+		steps: []step{{command: "kguard exec -- terraform apply", says: "using context dev", writes: "dev"}},
+		moral: "The run went to dev. Other shells keep their context.",
+	},
+	{
+		title: "Protect prod from your own kubectl", context: "prod",
+		steps: []step{
+			{command: "kguard protect prod", says: "prod"},
+			{command: "kubectl get configmap aws-auth -n kube-system -o name", says: "configmap/aws-auth"},
+			{command: "kubectl delete configmap aws-auth -n kube-system", fails: true, says: "refused (protected)"},
+		},
+		moral: "Reading works. A write takes a deliberate step.",
+	},
+	{
+		title: "The cluster old was destroyed, and its context left behind", context: "dev",
+		steps: []step{
+			{command: "kguard prune old --yes", says: "removed"},
+			{command: "kguard status", says: "alive", omits: "old"},
+		},
+		moral: "kguard restore would bring it back.",
+	},
 }
 
 func tell(s *stage) error {
-	write := []string{"write-aws-auth"}
-	steps := []step{
-		{title: "Put the guard in the kubeconfig", context: "dev", command: []string{"kguard", "install"}},
-		{
-			title: "The right cluster: the context is dev", context: "dev", command: write,
-			writes: "dev", moral: "dev has its aws-auth.",
-		},
-		{
-			title: "The wrong cluster: the context is prod", context: "prod", command: write,
-			fails: true, says: []string{"refused (wrong-cluster)"}, moral: "No request reached prod.",
-		},
-		{
-			title: "A destroyed cluster: the context old was left behind", context: "old", command: write,
-			fails: true, says: []string{"refused (no-such-host)"},
-		},
-		{
-			title: "Is it safe to run Terraform here? The context is prod again", context: "prod",
-			command: []string{"kguard", "status"}, says: []string{"not safe to run", "wrong-cluster", "alive", "dead"},
-		},
-	}
 	fmt.Print(opening)
-	for i, st := range steps {
-		fmt.Printf("\n%d. %s\n\n", i+1, st.title)
-		if err := st.play(s); err != nil {
-			return fmt.Errorf("step %d did not go as told: %w", i+1, err)
+	for i, sc := range story {
+		fmt.Printf("\n%d. %s\n\n", i+1, sc.title)
+		if err := s.useContext(sc.context); err != nil {
+			return err
+		}
+		for _, st := range sc.steps {
+			if err := st.play(s, sc.dir); err != nil {
+				return fmt.Errorf("%s did not go as told: %w", st.command, err)
+			}
+		}
+		if sc.moral != "" {
+			fmt.Printf("\n   %s\n", sc.moral)
 		}
 	}
-	fmt.Println("\nEvery step went as told. To guard your own kubeconfig: make install, then kguard install.")
+	fmt.Println("\nEvery step went as told. To guard your own clusters, see docs/getting-started.md.")
 	return nil
 }
 
-func (st step) play(s *stage) error {
-	if err := s.useContext(st.context); err != nil {
-		return err
-	}
-	asked := map[string]int{}
-	for name, cluster := range s.clusters {
-		asked[name] = len(cluster.Requests())
+func (st step) play(s *stage, dir string) error {
+	before := map[string]int{}
+	for name := range s.clusters {
+		before[name] = s.writes(name)
 	}
 
-	fmt.Printf("   $ %s\n", strings.Join(st.command, " "))
-	output, err := s.run(st.command)
-	for line := range strings.Lines(strings.ReplaceAll(output, s.home, "~")) {
+	fmt.Printf("   %s $ %s\n", strings.TrimSuffix("~/"+dir, "/"), st.command)
+	output, err := s.run(dir, strings.Fields(st.command))
+	output = strings.ReplaceAll(output, s.home, "~")
+	for line := range strings.Lines(output) {
 		fmt.Println(strings.TrimRight("   "+line, " \n"))
 	}
 
 	switch {
 	case err != nil && !st.fails:
-		return fmt.Errorf("the command failed: %w", err)
+		return fmt.Errorf("it failed: %w", err)
 	case err == nil && st.fails:
-		return fmt.Errorf("%s was not stopped", st.command[0])
+		return errors.New("it was not stopped")
+	case !strings.Contains(output, st.says):
+		return fmt.Errorf("it does not say %q", st.says)
+	case st.omits != "" && strings.Contains(output, st.omits):
+		return fmt.Errorf("it says %q", st.omits)
 	}
-	for _, words := range st.says {
-		if !strings.Contains(output, words) {
-			return fmt.Errorf("the output does not say %q", words)
+	for name := range s.clusters {
+		if written := s.writes(name) > before[name]; written != (name == st.writes) {
+			return fmt.Errorf("whether %s was written to: %t", name, written)
 		}
-	}
-	for name, cluster := range s.clusters {
-		if name == st.writes && !cluster.Has(awsAuthPath) {
-			return fmt.Errorf("%s has no aws-auth", name)
-		}
-		if name != st.writes && len(cluster.Requests()) != asked[name] {
-			return fmt.Errorf("a request reached %s", name)
-		}
-	}
-	if st.moral != "" {
-		fmt.Printf("\n   %s\n", st.moral)
 	}
 	return nil
 }

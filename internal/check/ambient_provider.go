@@ -11,6 +11,9 @@ import (
 	"kguard/internal/terraform/eval"
 )
 
+// dialsLocalhost is how a provider fails that has no cluster to go to.
+const dialsLocalhost = "dial tcp 127.0.0.1:80: connect: connection refused"
+
 func ambientProvider(r *subject) (findings []Finding, notRun string) {
 	managed := slices.DeleteFunc(slices.Clone(r.clusters), func(c *eval.Resource) bool { return !c.Certain && !r.blocks[c.Block] })
 	if findings = r.orphaned(managed); len(managed) == 0 {
@@ -71,7 +74,7 @@ func (r *subject) ambient(c terraform.Connection, user *eval.Resource, meant []*
 		f.Code = formatted(body)
 	}
 	if len(r.route(c).Kubeconfigs) == 0 {
-		f.Error = "dial tcp 127.0.0.1:80: connect: connection refused"
+		f.Error = dialsLocalhost
 	}
 	return f
 }
@@ -99,7 +102,7 @@ func (r *subject) orphaned(managed []*eval.Resource) (findings []Finding) {
 		if way.Name != way.Kind {
 			f.Error = "Provider configuration not present"
 		} else if nowhere {
-			f.Error = "dial tcp 127.0.0.1:80: connect: connection refused"
+			f.Error = dialsLocalhost
 		}
 		findings = append(findings, f)
 	}

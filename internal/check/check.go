@@ -4,7 +4,6 @@ package check
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -127,7 +126,7 @@ func Check(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (Repor
 		}
 		for _, f := range findings {
 			if !r.silenced(rule.name, f.at) {
-				f.Rule, f.Address, f.File, f.Line = rule.name, f.at.address, r.relative(f.at.line.Filename), f.at.line.Start.Line
+				f.Rule, f.Address, f.File, f.Line = rule.name, f.at.address, from(r.dir, f.at.line.Filename), f.at.line.Start.Line
 				report.Findings = append(report.Findings, f)
 				if f.explains != "" {
 					r.explained[f.explains] = true
@@ -159,12 +158,4 @@ func (r *subject) silenced(rule string, at site) bool {
 		}
 	}
 	return false
-}
-
-func (r *subject) relative(file string) string {
-	rel, err := filepath.Rel(r.dir, file)
-	if err != nil {
-		return file
-	}
-	return rel
 }

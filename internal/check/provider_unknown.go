@@ -44,7 +44,7 @@ func (r *subject) blank(c terraform.Connection, objects []string) (Finding, bool
 			}
 			f := Finding{
 				at:    atSetting(c.Provider, c.Value(c.Path(name)...)),
-				Error: "dial tcp 127.0.0.1:80: connect: connection refused",
+				Error: dialsLocalhost,
 				Fix:   "apply it first, with " + r.targeted("apply", change.Address),
 			}
 			verb := "replaces"

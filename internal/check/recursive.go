@@ -14,6 +14,7 @@ import (
 	"kguard/internal/evidence"
 	"kguard/internal/safefile"
 	"kguard/internal/status"
+	"kguard/internal/terminal"
 	"kguard/internal/terraform"
 	"kguard/internal/terraform/eval"
 	"kguard/internal/verdict"
@@ -53,7 +54,10 @@ func Recursive(ctx context.Context, setup evidence.Setup, dir string) (Tree, err
 	setup.Settings.TFDir = "" // it would put one root in the place of each
 	tree := Tree{Modules: []string{}}
 	var roots []terraform.Found
-	for _, found := range terraform.Find(top) {
+	looking := terminal.Start("looking for roots", 0)
+	all := terraform.Find(top)
+	looking.End()
+	for _, found := range all {
 		if found.Shared {
 			tree.Modules = append(tree.Modules, from(top, found.Dir))
 		} else {
@@ -64,12 +68,15 @@ func Recursive(ctx context.Context, setup evidence.Setup, dir string) (Tree, err
 		return Tree{}, errors.New("there is no Terraform root or Terragrunt unit in or below " + dir)
 	}
 	tree.Roots, tree.Notes = make([]Checked, len(roots)), idlePins(top, roots)
+	progress := terminal.Start("checking roots", len(roots))
+	defer progress.End()
 	var checks errgroup.Group
 	checks.SetLimit(runtime.GOMAXPROCS(0))
 	for i, found := range roots {
 		checks.Go(func() error {
 			tree.Roots[i] = checkFound(ctx, setup, found)
 			tree.Roots[i].Dir = from(top, found.Dir)
+			progress.Step()
 			return ctx.Err()
 		})
 	}

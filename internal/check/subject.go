@@ -3,7 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -54,7 +54,7 @@ type subject struct {
 func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subject, error) {
 	located, err := ev.Root()
 	if located == nil {
-		return nil, cmp.Or(err, errors.New("this directory is not a Terraform root"))
+		return nil, cmp.Or(err, fmt.Errorf("%w; kguard check --recursive checks the roots below it", terraform.ErrNoRoot))
 	}
 	r := &subject{ev: ev, root: located, dir: located.Dir, tofu: located.IsTofu(), held: map[string]bool{}, blocks: map[string]bool{}, moved: map[string]bool{}}
 	if located.Vars = vars; planFile != "" {
@@ -83,8 +83,7 @@ func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subje
 	r.routes = map[string]route.Route{}
 	survey := ev.Survey()
 	for _, settings := range survey.Config.Providers {
-		p, _ := route.ProviderOf(settings.Type, settings.Major)
-		r.routes[settings.Address] = survey.Route(p, settings)
+		r.routes[settings.Address] = survey.Route(settings)
 	}
 	r.index()
 	r.readState()

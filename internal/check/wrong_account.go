@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"kguard/internal/route"
 	"kguard/internal/terraform/eval"
 )
 
@@ -16,7 +15,7 @@ func wrongAccount(r *subject) (findings []Finding, notRun string) {
 				findings = append(findings, Finding{
 					at: atResource(c), Cause: w.Cause(), Fix: w.Fix(),
 					Error:     "none: the run would read, create or change a cluster of that name in account " + w.Account,
-					ByDefault: slices.ContainsFunc(slices.Concat(w.SignIn.Profile.Inputs, w.SignIn.Role.Inputs), func(input route.Input) bool { return input.Default }),
+					ByDefault: byDefault(slices.Concat(w.SignIn.Profile.Inputs, w.SignIn.Role.Inputs)),
 				})
 			}
 		}

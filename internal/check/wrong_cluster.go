@@ -41,7 +41,7 @@ func (r *subject) refused(v verdict.Verdict) Finding {
 		Error:     "none at all while it writes to " + verdict.Distinguish(v.Route.Target, v.Refusal.Intended),
 		Fix:       fixFor(v),
 		Reason:    v.Refusal.Reason,
-		ByDefault: slices.ContainsFunc(v.Route.Inputs, func(input route.Input) bool { return input.Default }),
+		ByDefault: byDefault(v.Route.Inputs),
 	}
 	if f.Reason != refusal.WrongCluster {
 		f.Cause += " (" + string(f.Reason) + ")"
@@ -95,4 +95,8 @@ func (r *subject) atRoute(way route.Route) site {
 		}
 	}
 	return at
+}
+
+func byDefault(inputs []route.Input) bool {
+	return slices.ContainsFunc(inputs, func(input route.Input) bool { return input.Default })
 }

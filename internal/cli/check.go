@@ -32,13 +32,15 @@ func (f *checkFormat) Set(value string) error {
 func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [PLAN]",
-		Short: "Find a wrong cluster, and other faults, before an apply",
-		Long: `Reads this root's configuration, modules and state, the kubeconfig and, if given,
-a saved plan or its JSON. It changes nothing, and exits 3 if it has findings.
-A comment "kguard:ignore RULE" on a block silences that rule there.
+		Short: "Find a wrong cluster, and other faults, in code or a plan",
+		Long: `Finds providers that would reach the wrong cluster, and other faults that would
+stop an apply. It reads this root's code and state and, if you give one, a saved
+plan or its JSON. It changes nothing, and exits 3 if it finds a fault. A comment
+"kguard:ignore RULE" on a block silences that rule there.
 
-"check --recursive [DIR]" checks every root and Terragrunt unit below, and runs no
-other program. With no findings, it exits 4 if a root was not fully checked.`,
+"check --recursive [DIR]" checks every root and Terragrunt unit below a directory,
+with no network. If it finds no fault but could not fully check a root, it exits 4.`,
+		Example: "  terraform plan -out=tfplan && kguard check tfplan\n  kguard check --var-file prod.tfvars\n  kguard check --recursive -o github",
 	}
 	explicit, output := kubeconfigFlag(cmd), &checkFormat{"text"}
 	cmd.Flags().VarP(output, "output", "o", "text, json, sarif or github")
@@ -70,7 +72,7 @@ other program. With no findings, it exits 4 if a root was not fully checked.`,
 			return checkTree(cmd.Context(), setup, cmp.Or(strings.Join(args, ""), "."), output.format)
 		}
 		ev := evidence.InDir(cmd.Context(), setup, ".")
-		ev.States, ev.Clusters = ev.Pulled(), ev.Searching()
+		ev.Investigate()
 		return checkRoot(ev, strings.Join(args, ""), vars, output.format)
 	}
 	return cmd

@@ -40,13 +40,6 @@ func tally(findings []check.Finding) cell {
 	return answer
 }
 
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // printFaults shows the findings of the root in dir.
 func printFaults(dir string, findings []check.Finding) {
 	for _, f := range findings {

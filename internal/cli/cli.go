@@ -2,13 +2,18 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"kguard/config"
 	"kguard/internal/escape"
+	"kguard/internal/evidence"
+	"kguard/internal/store"
 )
 
 const (
@@ -53,52 +58,50 @@ func newRootCommand(build Build) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kguard",
 		Short: "Stop Terraform from touching the wrong Kubernetes cluster",
-		Long: `kguard stands in front of a kubeconfig's token commands. It works out which
-cluster a Terraform run intends, and refuses a token for any other.
+		Long: `kguard works out which Kubernetes cluster a Terraform run is meant for, and stops
+it from reaching any other. A root is a directory that you run Terraform in.
 
-Start with "kguard install", then run "kguard status" in a Terraform root.`,
+Start with "kguard install --all", then run "kguard status" in a root.
+
+A refusal names its reason. "kguard help REASON" says what to do about each:
+  ` + strings.Join(reasonNames()[:4], ", ") + ",\n  " + strings.Join(reasonNames()[4:], ", "),
 		SilenceErrors:      true,
 		SilenceUsage:       true,
 		DisableSuggestions: true,
 	}
-	root.AddCommand(
-		newTokenCommand(),
-		newInstallCommand(),
-		newUninstallCommand(),
-		newStatusCommand(),
-		newExplainCommand(),
-		newUseCommand(),
-		newPinCommand(),
-		newProtectCommand(),
-		newUnlockCommand(),
-		newLockCommand(),
-		newPruneCommand(),
-		newRestoreCommand(),
-		newCheckCommand(),
-		newExecCommand(),
-		newEnvCommand(),
-		newDaemonCommand(),
-		newServiceCommand(),
-		newVersionCommand(build),
-	)
-	rejectUnknownTopics(root)
+	cobra.EnableCommandSorting = false
+	group := func(name string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: name, Title: name + " Commands:"})
+		for _, cmd := range commands {
+			cmd.GroupID = name
+		}
+		root.AddCommand(commands...)
+	}
+	group("Set-up", newInstallCommand(), newUninstallCommand(), newPinCommand())
+	group("Everyday", newStatusCommand(), newExecCommand(), newCheckCommand(), newUseCommand(), newEnvCommand(), newExplainCommand())
+	group("Protection", newProtectCommand(), newUnlockCommand(), newLockCommand())
+	group("Clean-up", newPruneCommand(), newRestoreCommand(), newServiceCommand(), newDaemonCommand())
+	root.AddCommand(newTokenCommand(), newVersionCommand(build))
+	root.SetHelpCommand(newHelpCommand())
+	rejectUnknownSubcommands(root)
 	return root
 }
 
-// rejectUnknownTopics makes a mistyped word after "help", or after a command
-// that only groups others, bad usage. cobra would print help and succeed.
-func rejectUnknownTopics(root *cobra.Command) {
+// rejectUnknownSubcommands makes a mistyped word bad usage, after a command that only groups others.
+// cobra would print help and succeed.
+func rejectUnknownSubcommands(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {
-		if cmd.Name() == "help" {
-			cmd.Args = func(_ *cobra.Command, args []string) error {
-				_, _, err := root.Find(args)
-				return err
-			}
-		} else if !cmd.Runnable() {
+		if !cmd.Runnable() {
 			cmd.Args = cobra.NoArgs
 			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 		}
 	}
+}
+
+// setupWith loads the settings, beside the value of --kubeconfig.
+func setupWith(kubeconfig string) (evidence.Setup, error) {
+	settings, err := config.Load()
+	return evidence.Setup{Settings: settings, Store: store.Open(), Kubeconfig: kubeconfig}, cmp.Or(err, mustExist(kubeconfig))
 }

@@ -17,22 +17,15 @@ import (
 
 // completeContexts offers the contexts of the kubeconfig that the command would use.
 func completeContexts(explicit *string) cobra.CompletionFunc {
-	return offer(func() (names []string) {
-		config, err := kubeconfig.Load(kubeconfig.Paths(*explicit))
-		if err != nil {
-			return nil
-		}
-		for _, context := range config.Contexts() {
-			if context.Pruned == "" {
-				names = append(names, context.Name)
-			}
-		}
-		return names
-	})
+	return offerOfContexts(explicit, func(c kubeconfig.Context) []string { return []string{c.Name} })
 }
 
-// completeClusters offers the names of the contexts, and those of their clusters.
+// completeClusters offers the names of their clusters too.
 func completeClusters(explicit *string) cobra.CompletionFunc {
+	return offerOfContexts(explicit, func(c kubeconfig.Context) []string { return []string{c.Name, c.Cluster.Name} })
+}
+
+func offerOfContexts(explicit *string, namesOf func(kubeconfig.Context) []string) cobra.CompletionFunc {
 	return offer(func() (names []string) {
 		config, err := kubeconfig.Load(kubeconfig.Paths(*explicit))
 		if err != nil {
@@ -40,7 +33,7 @@ func completeClusters(explicit *string) cobra.CompletionFunc {
 		}
 		for _, context := range config.Contexts() {
 			if context.Pruned == "" {
-				names = append(names, context.Name, context.Cluster.Name)
+				names = append(names, namesOf(context)...)
 			}
 		}
 		return names

@@ -14,10 +14,12 @@ import (
 func newDaemonCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "daemon",
-		Short: "Prune and guard by itself, in the foreground",
-		Long: `Watches the kubeconfigs and the roots that kguard has seen. It prunes after a
-destroy, refreshes re-created clusters, and guards new entries in the files that
-"kguard install" covered. "kguard service install" keeps it running.`,
+		Short: "Run the daemon in the foreground",
+		Long: `Keeps your kubeconfigs in order while it runs. It removes the contexts of destroyed
+clusters, refreshes those of re-created ones, and guards new entries in the files
+that you ran "kguard install" on. Refusals do not need it.
+
+"kguard service install" runs it in the background for you.`,
 		Args: cobra.NoArgs,
 	}
 	explicit := kubeconfigFlag(cmd)

@@ -13,6 +13,7 @@ import (
 	"kguard/internal/gate"
 	"kguard/internal/process"
 	"kguard/internal/store"
+	"kguard/internal/terminal"
 )
 
 // The exit codes with which a shell reports a command that it cannot start.
@@ -24,10 +25,13 @@ const (
 func newExecCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "exec [--cluster CLUSTER] [-- COMMAND...]",
-		Short: "Run a command on this root's cluster, and stop a run that would reach another",
-		Long: `Gives the command, or your shell, this root's cluster as its current context. Other
-shells keep theirs. Before Terraform, OpenTofu or a Terragrunt unit starts, every route is
-judged, whatever its credential. So this guards all your runs:
+		Short: "Run a command on this root's cluster, or not at all",
+		Long: `Runs the command, or your shell, with this root's cluster as its current context.
+Your other shells keep theirs.
+
+For Terraform, OpenTofu and Terragrunt, it first checks where each provider would
+go, however that logs in, and does not start a run that would reach the wrong
+cluster. So this guards all your runs:
 
   alias terraform='kguard exec -- terraform'`,
 	}
@@ -42,12 +46,12 @@ judged, whatever its credential. So this guards all your runs:
 			g.CollectAfter(*after)
 			return nil
 		}
+		if len(args) == 0 {
+			args = []string{cmp.Or(os.Getenv("SHELL"), "/bin/sh")}
+		}
 		g, err := newGate(*cluster)
 		if err != nil {
 			return err
-		}
-		if len(args) == 0 {
-			args = []string{cmp.Or(os.Getenv("SHELL"), "/bin/sh")}
 		}
 		if _, err := exec.LookPath(args[0]); err != nil {
 			if printError(err); errors.Is(err, fs.ErrPermission) {
@@ -57,7 +61,7 @@ judged, whatever its credential. So this guards all your runs:
 		}
 		code, refused, err := g.Exec(cmd.Context(), args)
 		if refused != nil {
-			fmt.Fprint(os.Stderr, refused.Text(false))
+			fmt.Fprint(os.Stderr, terminal.Refusal(os.Stderr, *refused, false))
 			code = refused.Reason.ExitCode()
 		}
 		return cmp.Or(err, error(exitStatus(code)))

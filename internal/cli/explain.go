@@ -2,19 +2,23 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"kguard/internal/store"
+	"kguard/internal/terminal"
 )
 
 func newExplainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain",
-		Short: "Show the latest refusals, with evidence and remedy",
-		Long:  "Shows the latest five refusals, newest first. With -o json it gives all that are kept.",
-		Args:  cobra.NoArgs,
+		Short: "Show the latest refusals again",
+		Long: `Shows the latest five refusals, newest first, each with its evidence and what to
+type next. Use it when Terraform has hidden one, or in warn mode to see what would
+have been refused. With -o json it gives the latest fifty.`,
+		Args: cobra.NoArgs,
 	}
 	output := outputFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -39,7 +43,7 @@ func newExplainCommand() *cobra.Command {
 				where = fmt.Sprintf(" in %s (workspace %s)", r.Root, r.Workspace)
 			}
 			say("%s  %s%s", r.Time.Local().Format(time.DateTime), r.Client, where)
-			fmt.Print(r.Text(r.Issued))
+			fmt.Print(terminal.Refusal(os.Stdout, r.Refusal, r.Issued))
 		}
 		return nil
 	}

@@ -16,6 +16,7 @@ import (
 	"kguard/internal/process"
 	"kguard/internal/prune"
 	"kguard/internal/safefile"
+	"kguard/internal/steering"
 	"kguard/internal/store"
 )
 
@@ -51,7 +52,7 @@ wherever the same identity would sign, and says why it left each other entry.`,
 			return fmt.Errorf("nothing was changed, since %w", err)
 		}
 		paths := ownKubeconfigs(*explicit, *dryRun)
-		if !slices.ContainsFunc(paths, func(path string) bool { return mustExist(path) == nil }) {
+		if !slices.ContainsFunc(paths, exists) {
 			return fmt.Errorf("there is no kubeconfig at %s", strings.Join(paths, " or "))
 		}
 		if in.Custody = prune.Custody(store.Open(), paths); *dryRun {
@@ -89,7 +90,7 @@ wherever the same identity would sign, and says why it left each other entry.`,
 				note("cannot record that --%s holds for these kubeconfigs: %s", extra, err)
 			}
 		}
-		recordCovered(paths, true)
+		noteUnrecorded(store.Open().Cover(paths))
 		return nil
 	}
 	return cmd
@@ -116,15 +117,15 @@ func reportGaps(paths []string, config *kubeconfig.Config) {
 		}
 	}
 	covered, _ := store.Open().Covered()
-	for _, path := range guard.Leads(store.Open().LeadsDir()).Own(kubeconfig.ProviderPaths()) {
-		if mustExist(path) == nil && !safefile.Includes(slices.Concat(paths, covered), path) {
+	for _, path := range steering.Leads(store.Open().LeadsDir()).Own(kubeconfig.ProviderPaths()) {
+		if exists(path) && !safefile.Includes(slices.Concat(paths, covered), path) {
 			note("Terraform's providers read another kubeconfig; to guard it too: %s", escape.Command("kguard", "install", "--kubeconfig", path))
 		}
 	}
 }
 
-func recordCovered(paths []string, covered bool) {
-	if err := store.Open().SetCovered(paths, covered); err != nil {
+func noteUnrecorded(err error) {
+	if err != nil {
 		note("cannot record which kubeconfigs are covered: %s", err)
 	}
 }
@@ -152,14 +153,20 @@ func editUsers(paths []string, dryRun bool, operation func(*kubeconfig.Document)
 		}
 		files = append(files, file)
 		if len(changes) > 0 {
-			changed += printChanges(path, changes)
+			changed += printChanges(path, changes, dryRun)
 		}
 	}
 	after, err = files.Merge()
 	return after, changed, errors.Join(append(failures, err)...)
 }
 
-func printChanges(path string, changes []guard.Change) (changed int) {
+// wouldBe words the actions for a dry run.
+var wouldBe = map[guard.Action]string{
+	guard.Guarded: "would guard", guard.Converted: "would convert", guard.Repointed: "would repoint",
+	guard.Restored: "would restore", guard.Removed: "would remove", guard.Skipped: "would skip",
+}
+
+func printChanges(path string, changes []guard.Change, dryRun bool) (changed int) {
 	var rows [][]cell
 	for _, c := range changes {
 		action, detail := cell{string(c.Action), green}, c.Before+" -> "+c.After
@@ -184,6 +191,9 @@ func printChanges(path string, changes []guard.Change) (changed int) {
 			detail = "signs natively"
 		case c.Native && c.Action != guard.Skipped:
 			detail += "; signs natively"
+		}
+		if dryRun {
+			action.text, detail = cmp.Or(wouldBe[c.Action], action.text), strings.Replace(detail, "signs natively", "would sign natively", 1)
 		}
 		rows = append(rows, []cell{{}, action, {c.User, plain}, {detail, plain}})
 	}

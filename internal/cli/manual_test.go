@@ -57,7 +57,7 @@ func commandFlags() map[string][]string {
 			for _, sub := range cmd.Commands() {
 				walk(sub)
 			}
-		} else if cmd.IsAvailableCommand() {
+		} else if cmd.IsAvailableCommand() || cmd.Name() == "help" {
 			var flags []string
 			cmd.Flags().VisitAll(func(f *pflag.Flag) {
 				if !f.Hidden {
@@ -83,14 +83,44 @@ func TestReferenceHasEveryCommandAndFlag(t *testing.T) {
 
 func TestReferenceHasEveryExitCode(t *testing.T) {
 	want := []string{fmt.Sprint(exitError), fmt.Sprint(exitUsage), fmt.Sprint(exitFindings), fmt.Sprint(exitIncomplete)}
-	for _, reason := range captures(`Reason = "([a-z-]+)"`, page(t, "internal/refusal/refusal.go")) {
-		if code := refusal.Reason(reason).ExitCode(); code != 0 {
+	for _, reason := range refusal.Reasons {
+		if code := reason.ExitCode(); code != 0 {
 			want = append(want, fmt.Sprintf("%d | `%s`", code, reason))
 		}
 	}
 	if got := captures("(?m)^\\| (\\d+(?: \\| `[a-z]+(?:-[a-z-]+|ed)`)?) \\|", page(t, "docs/reference.md")); !slices.Equal(sorted(got), sorted(want)) {
 		t.Errorf("the reference has %q, but the binary has %q", got, want)
 	}
+}
+
+func TestEveryReasonHasItsHelp(t *testing.T) {
+	declared := sorted(captures(`Reason = "([a-z-]+)"`, page(t, "internal/refusal/refusal.go")))
+	if sections := captures(`(?m)^## (.*)`, page(t, "docs/refusals.md")); !slices.Equal(sorted(sections), declared) || !slices.Equal(sorted(reasonNames()), declared) {
+		t.Errorf("the reasons are %q, but the page has %q and the help lists %q", declared, sections, reasonNames())
+	}
+	for _, reason := range declared {
+		if text := aboutReason(reason); !strings.Contains(text, "\n    ") || strings.ContainsAny(text, "`*#[") {
+			t.Errorf("the help for %s has no command to type, or has Markdown:\n%s", reason, text)
+		}
+		if !strings.Contains(page(t, "docs/reference.md"), "`"+reason+"`") {
+			t.Errorf("the reference lacks %s", reason)
+		}
+	}
+}
+
+func TestEveryHelpTextFitsATerminal(t *testing.T) {
+	var walk func(*cobra.Command)
+	walk = func(cmd *cobra.Command) {
+		for line := range strings.Lines(cmd.Long + "\n" + cmd.Example + "\n              " + cmd.Short) {
+			if len(line) > 88 && !strings.Contains(cmd.CommandPath(), "completion") {
+				t.Errorf("%s: %q is too long", cmd.CommandPath(), line)
+			}
+		}
+		for _, sub := range cmd.Commands() {
+			walk(sub)
+		}
+	}
+	walk(newRootCommand(Build{}))
 }
 
 func TestReferenceHasEveryRecord(t *testing.T) {
@@ -110,7 +140,7 @@ func TestManualNamesOnlyWhatExists(t *testing.T) {
 	commands, targets := commandFlags(), captures(`(?m)^([a-z0-9]+):`, page(t, "Makefile"))
 	for _, name := range pages(t) {
 		text := page(t, name)
-		for _, line := range captures("(?m)(?:^\\$ |`|^)(kguard (?:service )?[a-z]+[^`#\n;&|]*)", strings.Join(captures("(?s)(```.*?```|`[^`]+`)", text), "\n")) {
+		for _, line := range captures("(?m)(?:^\\$ |`|^ *)(kguard (?:service )?[a-z]+[^`#\n;&|]*)", strings.Join(captures("(?s)(```.*?```|`[^`]+`|\n    kguard [^\n]*)", text), "\n")) {
 			command := captures(`^(kguard (?:service )?[a-z]+)`, line)[0]
 			flags, exists := commands[command]
 			own, _, _ := strings.Cut(line, " -- ")

@@ -10,9 +10,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"kguard/internal/escape"
+	"kguard/internal/terminal"
 )
 
 // The rules of output: results go to stdout and all else to stderr, an error is
@@ -73,16 +73,33 @@ func mustExist(explicit string) error {
 	return err
 }
 
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
 
-type colour string
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func printParagraph(rows [][]cell) {
+	if len(rows) > 0 {
+		say("")
+		printTable(os.Stdout, rows)
+	}
+}
+
+type colour = terminal.Colour
 
 const (
-	plain  colour = ""
-	red    colour = "31"
-	green  colour = "32"
-	yellow colour = "33"
-	bold   colour = "1"
+	plain  = terminal.Plain
+	red    = terminal.Red
+	green  = terminal.Green
+	yellow = terminal.Yellow
+	bold   = terminal.Bold
 )
 
 type cell struct {
@@ -101,7 +118,7 @@ func cells(c colour, texts ...string) []cell {
 // printTable aligns rows itself, since tabwriter counts colour codes as width.
 // A row's last cell widens no column.
 func printTable(out *os.File, rows [][]cell) {
-	coloured := isTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	paint := terminal.Painter(out)
 	var widths []int
 	for _, row := range rows {
 		for i := range len(row) - 1 {
@@ -116,12 +133,7 @@ func printTable(out *os.File, rows [][]cell) {
 		var line string
 		for i, c := range row {
 			text := escape.Text(c.text)
-			if coloured && c.colour != plain {
-				line += "\x1b[" + string(c.colour) + "m" + text + "\x1b[0m"
-			} else {
-				line += text
-			}
-			if i < len(row)-1 {
+			if line += paint(text, c.colour); i < len(row)-1 {
 				line += strings.Repeat(" ", widths[i]-utf8.RuneCountInString(text)+2)
 			}
 		}

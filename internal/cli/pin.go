@@ -14,22 +14,25 @@ import (
 func newPinCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pin [--add] CLUSTER... | pin --clear",
-		Short: "Set this root's clusters in .kguard.yaml",
-		Long: `Says which clusters this root and workspace are for, beside those in its state.
-A CLUSTER is a context name, an EKS name, an ARN or a URL. It is saved as an ARN
-or a URL in .kguard.yaml, which is meant to be committed.
+		Short: "Say which cluster a root, or a directory of them, is for",
+		Long: `Says which cluster this root is for, where its state does not show that, or when
+you move it to another. A CLUSTER is a context name, an EKS name, an ARN or a URL.
+The pin goes into .kguard.yaml, which you should commit.
 
-With no flags the pin is exact, and moves a stack. --path and --workspace take
-patterns, such as 'live/dev/**' and 'dev-*', and make a wider pin, which only limits.`,
+With no flags, the pin is for this root, its workspace and its backend, and it
+overrules state. With --path or --workspace it covers all that match, and only
+rules out other clusters.`,
+		Example: "  kguard pin dev\n  kguard pin --add hub\n  kguard pin --path 'live/prod/**' --bind all prod",
 	}
 	explicit := kubeconfigFlag(cmd)
 	cmd.ValidArgsFunction = completeClusters(explicit)
-	add := cmd.Flags().Bool("add", false, "keep the clusters that are pinned or remembered")
-	drop := cmd.Flags().Bool("clear", false, "drop the pins and the memory")
+	add := cmd.Flags().Bool("add", false, "allow these clusters beside those that the root already uses")
+	drop := cmd.Flags().Bool("clear", false, "remove the pin, and forget which clusters the root has used")
 	var wider config.Wider
 	cmd.Flags().StringVar(&wider.Path, "path", "", "pin the directories that match this `pattern`, from here")
 	cmd.Flags().StringVar(&wider.Workspace, "workspace", "", "pin the workspaces that match this `pattern`")
-	cmd.Flags().StringVar(&wider.Bind, "bind", "", "`all` binds kubectl, helm and scripts there too; terraform binds runs alone")
+	cmd.Flags().StringVar(&wider.Bind, "bind", "", "`all` holds kubectl and helm in those directories to the pin too; terraform is the default")
+	_ = cmd.RegisterFlagCompletionFunc("bind", cobra.FixedCompletions([]string{"all", "terraform"}, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		if !slices.Contains([]string{"", "all", "terraform"}, wider.Bind) {
 			return errors.New("--bind wants all or terraform")

@@ -15,8 +15,10 @@ func newProtectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "protect [--remove] CLUSTER...",
 		Short: "Make a write to a cluster take a deliberate step",
-		Long: `A protected cluster gives tokens to commands that only read, and to the Terraform roots
-that are for it. For all else, type its name when you are asked, or run kguard unlock.
+		Long: `Protects a cluster from your own mistakes. Commands that only read still work, and
+so do the Terraform roots that are meant for it. For anything else, kguard asks you
+to type the cluster's name, or refuses until you run "kguard unlock".
+
 A CLUSTER is a context name, an EKS name, an ARN, a URL, or a pattern such as 'prod-*'.`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeClusters(new(string)),
@@ -57,7 +59,7 @@ func unprotect(ctx context.Context, names []string) error {
 	setup, err := setupWith("")
 	ev := evidence.InDir(ctx, setup, ".")
 	for _, name := range names {
-		say("removed %s from the protected", name)
+		say("%s is off the list of protected clusters", name)
 		if c, err := ev.Kubeconfigs.Lookup(name); err == nil && ev.ProtectedAs(c) != "" {
 			note("%s is still protected, as %s", name, ev.ProtectedAs(c))
 		}

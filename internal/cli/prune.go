@@ -16,15 +16,17 @@ import (
 	"kguard/internal/probe"
 	"kguard/internal/process"
 	"kguard/internal/prune"
+	"kguard/internal/terminal"
 )
 
 func newPruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune [CONTEXT...]",
 		Short: "Remove the contexts of clusters that are gone",
-		Long: `Checks every cluster of the kubeconfig, shows its signs, and asks before it
-removes one that is gone or refreshes one that was re-created. A suspect is
-removed only when you name one of its contexts. "kguard restore" undoes a removal.`,
+		Long: `Checks whether each cluster in your kubeconfig still exists, and shows what it
+found. It asks before it removes one that is gone, or refreshes the address of one
+that was re-created. A cluster that only seems to be gone is a suspect, and is
+removed only if you name one of its contexts. "kguard restore" undoes a removal.`,
 	}
 	explicit := kubeconfigFlag(cmd)
 	cmd.ValidArgsFunction = completeContexts(explicit)
@@ -43,9 +45,7 @@ removed only when you name one of its contexts. "kguard restore" undoes a remova
 			Paths: ownKubeconfigs(*explicit, *dryRun), Store: setup.Store, Network: probe.New(setup.Settings.DNSServer),
 			Kguard: self, MayRun: true, AtOnce: 100,
 		}
-		if isTerminal(os.Stderr) {
-			p.Progress = showProgress
-		}
+
 		var findings []prune.Finding
 		if len(names) > 0 {
 			findings, err = p.SurveyNamed(cmd.Context(), names)
@@ -60,8 +60,11 @@ removed only when you name one of its contexts. "kguard restore" undoes a remova
 		case len(due) == 0:
 			say("nothing to change")
 		case *dryRun:
+			for _, f := range due {
+				say("would %s %s", f.Action, f.Label())
+			}
 			say("dry run: nothing was written")
-		case !*yes && !isTerminal(os.Stdin):
+		case !*yes && !terminal.Is(os.Stdin):
 			note("nothing was changed: there is no terminal to ask on; add --yes")
 		case !*yes && !confirm("Go ahead?"):
 			note("nothing was changed")
@@ -74,13 +77,6 @@ removed only when you name one of its contexts. "kguard restore" undoes a remova
 		return err
 	}
 	return cmd
-}
-
-func showProgress(done, total int) {
-	fmt.Fprint(os.Stderr, "\r\x1b[K")
-	if done < total {
-		fmt.Fprintf(os.Stderr, "checked %d of %d clusters", done, total)
-	}
 }
 
 // printFindings prints the table, and returns the findings that call for a change.

@@ -13,7 +13,7 @@ import (
 func newServiceCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "service",
-		Short: "Run the daemon under systemd or launchd",
+		Short: "Have a daemon prune, and guard new entries, in the background",
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "install",

@@ -10,12 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kguard/config"
 	"kguard/internal/escape"
 	"kguard/internal/evidence"
 	"kguard/internal/route"
 	"kguard/internal/status"
-	"kguard/internal/store"
 	"kguard/internal/verdict"
 )
 
@@ -30,8 +28,12 @@ func newStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [DIR]",
 		Short: "Say whether it is safe to run Terraform here",
-		Long: `Shows each route by which this root reaches Kubernetes: where it goes, what guards
-it, and what would happen. Without --pull it runs no other program.`,
+		Long: `Shows each route of this root: each provider that talks to Kubernetes, and its
+scripts. For each it says which cluster it would reach, what guards it, and whether
+that is the right cluster. Your contexts follow, with which of them are alive.
+
+It runs no other program, so of a remote state it knows only what the last run
+read. --pull reads that state now. It exits 0 whatever the answer.`,
 	}
 	explicit, output := kubeconfigFlag(cmd), outputFlag(cmd)
 	short := cmd.Flags().Bool("short", false, "one line for a shell prompt, with no network")
@@ -80,12 +82,6 @@ it, and what would happen. Without --pull it runs no other program.`,
 	return cmd
 }
 
-// setupWith loads the settings, beside the value of --kubeconfig.
-func setupWith(kubeconfig string) (evidence.Setup, error) {
-	settings, err := config.Load()
-	return evidence.Setup{Settings: settings, Store: store.Open(), Kubeconfig: kubeconfig}, cmp.Or(err, mustExist(kubeconfig))
-}
-
 func shortStatus(ctx context.Context, setup evidence.Setup, dir string) (status.Report, error) {
 	ctx, cancel := context.WithTimeout(ctx, promptDeadline)
 	defer cancel()
@@ -97,7 +93,7 @@ func shortStatus(ctx context.Context, setup evidence.Setup, dir string) (status.
 
 func pulledStatus(ctx context.Context, setup evidence.Setup, dir string) (status.Report, error) {
 	ev := evidence.InDir(ctx, setup, dir)
-	ev.States, ev.Clusters = ev.Pulled(), ev.Searching()
+	ev.Investigate()
 	report, learned, err := status.Judge(ev)
 	_ = ev.Record(learned, nil) // the report says so where that matters
 	return report, err
@@ -117,7 +113,7 @@ func withContexts(ctx context.Context, setup evidence.Setup, judge func(context.
 // printShort prints the worst route or, where there is none, the context that a provider or kubectl would follow.
 func printShort(r status.Report) {
 	c := cmp.Or(r.ProviderCurrent, r.Current)
-	if worst := r.Worst(); worst != nil && (worst.Through != route.Nothing || worst.Kubeconfig != "" || worst.Answer == status.Unsafe) {
+	if worst := r.Worst(); worst != nil && (configured(*worst) || worst.Answer == status.Unsafe) {
 		c = &status.Current{Context: worst.Context, Guarded: worst.Guarded, Answer: r.Answer, Refusal: worst.Refusal, Protection: worst.Protection}
 		if worst.Through == route.OwnHost || c.Context == "" {
 			c.Context = goesTo(*worst)

@@ -16,6 +16,7 @@ import (
 	"kguard/internal/route"
 	"kguard/internal/safefile"
 	"kguard/internal/status"
+	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )
 
@@ -43,16 +44,9 @@ func printRoutes(routes []status.Route) {
 	printParagraph(rows)
 }
 
-func printParagraph(rows [][]cell) {
-	if len(rows) > 0 {
-		say("")
-		printTable(os.Stdout, rows)
-	}
-}
-
 func headline(r status.Report) cell {
 	if r.Root == nil {
-		return cell{"this directory is not a Terraform root", plain}
+		return cell{terraform.ErrNoRoot.Error(), plain}
 	}
 	where := fmt.Sprintf("%s, workspace %s: ", inRepository(r.Root.Dir), r.Root.Workspace)
 	switch r.Answer {
@@ -74,7 +68,7 @@ func headline(r status.Report) cell {
 // inRepository returns a directory as people who share its repository call it.
 func inRepository(dir string) string {
 	for top := filepath.Dir(dir); top != filepath.Dir(top); top = filepath.Dir(top) {
-		if mustExist(filepath.Join(top, ".git")) == nil {
+		if exists(filepath.Join(top, ".git")) {
 			return strings.TrimPrefix(dir, top+"/")
 		}
 	}
@@ -110,29 +104,30 @@ func answerCell(answer status.Answer, r *refusal.Refusal, evidence string) cell 
 // remedyRows has each remedy once, with the first of every route before any other.
 // shell holds the variable with which a command finds the root.
 func remedyRows(r status.Report, shell string) (rows [][]cell) {
-	var first, rest []refusal.Remedy
+	var first, rest, last []refusal.Remedy
 	for _, route := range r.Routes {
 		switch {
 		case route.Refusal != nil && len(route.Refusal.Remedies) > 0:
 			first, rest = append(first, route.Refusal.Remedies[0]), append(rest, route.Refusal.Remedies[1:]...)
+			last = append(last, route.Refusal.Reason.Help())
 		case route.Answer == status.Unverified && route.Target.Server != "":
 			rest = append(rest, confirming(shell, goesTo(route), pinName(route)))
 		}
-		if needsInstall(route) && r.Mode == config.Enforce {
+		if install := installFor(route); install != "" && r.Mode == config.Enforce {
 			for _, path := range filepath.SplitList(route.Kubeconfig) {
-				if mustExist(path) == nil {
-					rest = append(rest, refusal.Remedy{Purpose: "to guard " + route.Name, Command: installCommand(path)})
+				if exists(path) {
+					rest = append(rest, refusal.Remedy{Purpose: "to guard " + route.Name, Command: install + kubeconfigArgument(path)})
 				}
 			}
 		}
 	}
-	if c := r.Current; c != nil && !leads(r) && c.Refusal != nil {
+	if c := r.Current; c != nil && !anyConfigured(r) && c.Refusal != nil {
 		first = append(first, c.Refusal.Remedies...)
-	} else if c != nil && !leads(r) && c.Answer == status.Unverified {
+	} else if c != nil && !anyConfigured(r) && c.Answer == status.Unverified {
 		rest = append(rest, confirming(shell, "it", c.Context))
 	}
 	var shown []string
-	for _, remedy := range slices.Concat(first, rest) {
+	for _, remedy := range slices.Concat(first, rest, last) {
 		if text := cmp.Or(remedy.Command, remedy.Advice); text != "kguard status" && !slices.Contains(shown, text) {
 			shown, rows = append(shown, text), append(rows, cells(plain, strings.ToUpper(remedy.Purpose[:1])+remedy.Purpose[1:]+":", text))
 		}
@@ -152,16 +147,16 @@ func pinName(r status.Route) string {
 	return cmp.Or(r.Target.ARN, r.Target.Server)
 }
 
-// leads reports whether any route has a host or a kubeconfig. If none does, the current context is all that there is to judge.
-func leads(r status.Report) bool {
-	return slices.ContainsFunc(r.Routes, func(r status.Route) bool { return r.Through != route.Nothing || r.Kubeconfig != "" })
-}
+// configured reports whether a route has a host or a kubeconfig. If none does, the current context is all that there is to judge.
+func configured(r status.Route) bool { return r.Through != route.Nothing || r.Kubeconfig != "" }
 
-func installCommand(path string) string {
-	if !safefile.Includes(kubeconfig.Paths(""), path) {
-		return escape.Command("kguard", "install", "--kubeconfig", path)
+func anyConfigured(r status.Report) bool { return slices.ContainsFunc(r.Routes, configured) }
+
+func kubeconfigArgument(path string) string {
+	if safefile.Includes(kubeconfig.Paths(""), path) {
+		return ""
 	}
-	return "kguard install"
+	return " " + escape.Command("--kubeconfig", path)
 }
 
 func noteRows(r status.Report) (rows [][]cell) {
@@ -177,23 +172,30 @@ func noteRows(r status.Report) (rows [][]cell) {
 	if r.Root != nil && !r.Root.StateAsOf.IsZero() {
 		rows = append(rows, cells(plain, "state", r.Root.Backend+" state, as read at "+r.Root.StateAsOf.Local().Format(time.DateTime)))
 	}
-	if !leads(r) && len(r.Intent.Clusters) > 0 {
+	if !anyConfigured(r) && len(r.Intent.Clusters) > 0 {
 		rows = append(rows, cells(plain, "intent", r.Intent.Source))
 	}
 	followed := slices.ContainsFunc(r.Routes, func(r status.Route) bool { return r.Context != "" && r.Through != route.NamedContext })
 	switch c := r.Current; {
 	case c == nil:
-	case leads(r) && !followed:
+	case anyConfigured(r) && !followed:
 		rows = append(rows, cells(plain, "context", c.Context+" is current, and no route uses it"))
-	case c.Refusal != nil && (!leads(r) || c.Context == kubeconfig.Placeholder):
+	case c.Refusal != nil && (!anyConfigured(r) || c.Context == kubeconfig.Placeholder):
 		rows = append(rows, []cell{{"context", plain}, answerCell(c.Answer, c.Refusal, c.Refusal.Summary)})
-	case !leads(r):
+	case !anyConfigured(r):
 		rows = append(rows, cells(plain, "context", c.Context+": "+string(c.Answer)))
 	}
 	return rows
 }
 
-// needsInstall reports whether a route runs a kubeconfig's command that kguard could stand in front of.
-func needsInstall(r status.Route) bool {
-	return r.Credential == route.Command && r.Through != route.OwnHost && r.Kubeconfig != ""
+// installFor returns the command that would put kguard in front of a route's credential, if one would.
+func installFor(r status.Route) string {
+	switch {
+	case r.Through == route.OwnHost || r.Kubeconfig == "" || r.OwnCredential:
+	case r.Credential == route.Command:
+		return "kguard install"
+	case r.Credential == route.Token || r.Credential == route.Certificate:
+		return "kguard install --all"
+	}
+	return ""
 }

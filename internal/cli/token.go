@@ -12,11 +12,11 @@ func newTokenCommand() *cobra.Command {
 	var opts plugin.Options
 	cmd := &cobra.Command{
 		Use:   "token [--server URL] {-- COMMAND... | --cluster-name NAME}",
-		Short: "Judge a request, then get the credential from COMMAND or sign it",
-		Long: `The exec credential plugin. Clients run it from the kubeconfig entries that
-"kguard install" writes. It refuses a request for a cluster that the calling run
-does not intend, and otherwise runs COMMAND and hands on its reply. With
---cluster-name it signs the EKS token itself, as the AWS CLI would.`,
+		Short: "The credential plugin, which kubectl and providers run for you",
+		Long: `You do not need to type this: kubectl and Terraform's providers run it, from the
+entries that "kguard install" writes. It refuses a request for the wrong cluster.
+Otherwise it runs COMMAND, and hands on the credential that this prints. With
+--cluster-name it signs an EKS token itself, as the AWS CLI would.`,
 		Example: "  kguard token -- aws eks get-token --cluster-name dev\n  kguard token --cluster-name dev --region us-west-2",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.Command = args

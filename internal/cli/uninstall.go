@@ -13,7 +13,7 @@ func newUninstallCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Take kguard out of the kubeconfig again",
-		Long:  "Gives every guarded user its own token command back. Run it before you remove the binary.",
+		Long:  "Gives every guarded user its own command, certificate or token back.\nRun it before you remove the binary.",
 		Args:  cobra.NoArgs,
 	}
 	explicit := kubeconfigFlag(cmd)
@@ -29,7 +29,7 @@ func newUninstallCommand() *cobra.Command {
 		wasPruned := before.CurrentContext() == kubeconfig.Placeholder
 		custody := prune.Custody(store.Open(), paths)
 		// First, or the daemon would guard each file again as it is written.
-		recordCovered(paths, false)
+		noteUnrecorded(store.Open().Uncover(paths))
 		after, changed, err := editUsers(paths, false, custody.Uninstall)
 		if err != nil {
 			return err
@@ -53,7 +53,7 @@ func newUninstallCommand() *cobra.Command {
 func noteStillCovered() {
 	covered, _ := store.Open().Covered()
 	for _, path := range covered {
-		if mustExist(path) == nil {
+		if exists(path) {
 			note("another kubeconfig is still guarded: %s", escape.Command("kguard", "uninstall", "--kubeconfig", path))
 		}
 	}

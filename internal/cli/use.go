@@ -15,9 +15,9 @@ func newUseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "use [CLUSTER]",
 		Short: "Switch to this root's cluster",
-		Long: `Makes the cluster that this root intends the current context. An EKS entry is
-added or refreshed from state, and guarded; any other kind needs a context
-already. Where the root has several clusters, name one.`,
+		Long: `Makes the cluster that this root is meant for your current context. If you have no
+entry for an EKS cluster, or an outdated one, it writes that. For any other kind it
+tells you how to get one. If the root has several clusters, name one.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	explicit := kubeconfigFlag(cmd)
@@ -33,7 +33,7 @@ already. Where the root has several clusters, name one.`,
 			return err
 		}
 		ev := evidence.InDir(cmd.Context(), setup, ".")
-		ev.States, ev.Clusters = ev.Pulled(), ev.Searching()
+		ev.Investigate()
 		done, err := remedy.Use(cmd.Context(), ev, strings.Join(args, ""), self)
 		switch {
 		case err != nil:

@@ -55,8 +55,8 @@ func (c Cluster) isMinikube() bool {
 
 var cloudDomains = map[string]Cloud{".gke.goog": GKE, ".azmk8s.io": AKS, ".k8s.ondigitalocean.com": DOKS}
 
-// hostCloud returns whose cluster it is by its hostname, or "".
-func (c Cluster) hostCloud() Cloud {
+// HostCloud returns whose cluster it is by its hostname, or "".
+func (c Cluster) HostCloud() Cloud {
 	if c.EKSHost() != "" {
 		return EKS
 	}
@@ -70,7 +70,7 @@ func (c Cluster) hostCloud() Cloud {
 
 // MayBe reports whether target could be c, whose endpoint is not known, although Same cannot say so.
 func (c Cluster) MayBe(target Cluster) bool {
-	if cloud := target.hostCloud(); c.Server != "" || cloud != "" && cloud != c.Cloud {
+	if cloud := target.HostCloud(); c.Server != "" || cloud != "" && cloud != c.Cloud {
 		return false
 	}
 	// An EKS name decides, unless the target is an EKS cluster that has none.

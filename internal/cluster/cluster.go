@@ -59,7 +59,9 @@ func (c Cluster) Label() string {
 }
 
 // Called reports whether a user could mean c by name.
-func (c Cluster) Called(name string) bool { return name == c.Name || name == c.Alias || name == c.ARN }
+func (c Cluster) Called(name string) bool {
+	return name != "" && (name == c.Name || name == c.Alias || name == c.ARN)
+}
 
 // Host is the server's name or address, in lower case and without a port.
 func (c Cluster) Host() string { return hostname(parseServer(c.Server).Hostname()) }

@@ -37,7 +37,7 @@ func (c Cluster) AtGateway() bool {
 }
 
 // HasPublicCertificate reports whether the server is one of Google's own, which no cluster's CA signs for.
-func (c Cluster) HasPublicCertificate() bool { return c.AtGateway() || c.hostCloud() == GKE }
+func (c Cluster) HasPublicCertificate() bool { return c.AtGateway() || c.HostCloud() == GKE }
 
 func (c Cluster) membership() (m membership, ok bool) {
 	if !c.AtGateway() {

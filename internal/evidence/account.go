@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"kguard/internal/cluster"
@@ -68,7 +66,7 @@ func (e *Evidence) signIn(r *reading, in route.SignIn, region string) (string, e
 	case in.Profile.Set:
 	case !e.pulls():
 		return "", errors.New("it signs in as whoever runs it")
-	case r.root.Run == nil && isUnit(r.root.Home):
+	case r.root.Run == nil && r.root.InUnit():
 		return "", errors.New("it may get a role from Terragrunt")
 	}
 	return e.accounts.eks.ProviderAccount(e.ctx, in.Profile.Text(), region, r.root.Run != nil) // check writes nothing
@@ -78,11 +76,6 @@ func (e *Evidence) signIn(r *reading, in route.SignIn, region string) (string, e
 func (e *Evidence) pulls() bool {
 	_, recorded := e.States.(Recorded)
 	return !recorded
-}
-
-func isUnit(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "terragrunt.hcl"))
-	return err == nil
 }
 
 // WrongAccount is a cluster resource or data source whose aws provider signs in to another account than its cluster's.

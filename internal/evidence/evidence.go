@@ -3,6 +3,7 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,6 +55,8 @@ type Evidence struct {
 	caller caller.Caller
 	dir    string
 	read   func() *reading
+	// unusedPins parses the pins files once.
+	unusedPins func() string
 	// shortcut may spare a pull.
 	shortcut shortcut
 	// accounts is nil until AskAccounts.
@@ -84,6 +87,7 @@ func newEvidence(ctx context.Context, setup Setup, who caller.Caller, dir string
 		return root.CachedSummary()
 	})
 	e.Pin, e.read = sync.OnceValues(e.findPin), sync.OnceValue(e.readRoot)
+	e.unusedPins = sync.OnceValue(e.findUnusedPins)
 	return e
 }
 
@@ -115,7 +119,7 @@ func (e *Evidence) Case() (verdict.Case, error) {
 	}
 	// What KGUARD_CLUSTER names passes whatever is wrong with the root.
 	if unknown, ok := errors.AsType[unknownRoot](err); ok || len(c.Named) > 0 {
-		c.Unknown, err = unknown.error, nil
+		c.Unknown, err = cmp.Or(unknown.error, err), nil
 	}
 	return c, err
 }

@@ -75,7 +75,7 @@ func remember(all []cluster.Memory, m cluster.Memory, objects []route.Object) []
 func (e *Evidence) others(want func(store.RootRecord) bool) (others []store.RootRecord) {
 	root := e.read().root
 	for _, other := range e.Store.Roots() {
-		if own, _ := root.Respelled(other.Home, other.StateFile); other.Key == root.Key() || other.Key == own.ID || !want(other) {
+		if own, _ := root.Respelled(other.Home, other.StateFile); other.Key == root.ID || other.Key == own.ID || !want(other) {
 			continue
 		}
 		if other.StateFile != "" {

@@ -39,6 +39,7 @@ func One(name string, fits []cluster.Cluster) (cluster.Cluster, error) {
 // resolve returns the clusters that a name fits. An ARN or a URL that no
 // kubeconfig has stands for itself.
 func (k *Kubeconfigs) resolve(name string) []cluster.Cluster {
+
 	byURL, isURL := cluster.FromURL(name)
 	var fits []cluster.Cluster
 	for _, context := range k.Contexts() {

@@ -142,7 +142,7 @@ func (e *Evidence) surveyOf(r *reading) route.Survey {
 
 func (e *Evidence) facts(root *terraform.Root) (*verdict.RootFacts, error) {
 	pin, err := e.Pin()
-	if err != nil {
+	if err != nil && len(e.Settings.Clusters) == 0 { // KGUARD_CLUSTER comes before any pin
 		return nil, err
 	}
 	r, survey, atInit := e.read(), e.Survey(), sync.OnceValue(root.ChosenAtInit)
@@ -163,9 +163,9 @@ func (e *Evidence) facts(root *terraform.Root) (*verdict.RootFacts, error) {
 		f.Pins, f.OwnPins = e.pinned(pin), pin.IsOnlyFor(at)
 		f.ExactPin = f.OwnPins && len(pin.Clusters) == 1
 	}
-	switch _, recorded := e.States.(Recorded); {
+	switch {
 	case errors.Is(r.stateErr, ErrNotPulled) && !r.record.ReadAt.IsZero():
-	case errors.Is(r.stateErr, ErrNotPulled), recorded && errors.Is(r.stateErr, terraform.ErrNotInitialised):
+	case errors.Is(r.stateErr, ErrNotPulled), !e.pulls() && errors.Is(r.stateErr, terraform.ErrNotInitialised):
 		f.Unread = r.stateErr
 	default:
 		f.Unreadable = r.stateErr

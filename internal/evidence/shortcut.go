@@ -58,7 +58,7 @@ func pastVerdicts() cache.Dir { return cache.Open("verdicts", forPlans) }
 
 func (e *Evidence) passKey(r *reading, state terraform.State) string {
 	pin, _ := e.Pin() // the verdict reports its error
-	return cache.Key([][]string{{r.root.Key(), r.config.Version, e.shortcut.subject, cache.Key(state)}, pin.Clusters, e.Settings.Clusters})
+	return cache.Key([][]string{{r.root.ID, r.config.Version, e.shortcut.subject, cache.Key(state)}, pin.Clusters, e.Settings.Clusters})
 }
 
 // pull returns a state that is in no plain file, unless the shortcut stands in for that.

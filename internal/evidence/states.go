@@ -12,6 +12,7 @@ import (
 	"kguard/config"
 	"kguard/internal/cache"
 	"kguard/internal/route"
+	"kguard/internal/terminal"
 	"kguard/internal/terraform"
 )
 
@@ -44,12 +45,15 @@ type pulled struct {
 // Pulled returns the States that pulls.
 func (e *Evidence) Pulled() States { return pulled{e.Setup, e.runID()} }
 
+// Investigate lets the evidence pull states, and search clusters for their objects.
+func (e *Evidence) Investigate() { e.States, e.Clusters = e.Pulled(), e.Searching() }
+
 func (p pulled) own(ctx context.Context, root *terraform.Root, binary string) (terraform.State, error) {
-	return p.once(ctx, root.Key(), binary, func() (terraform.State, error) { return root.Pull(ctx, binary, p.Settings.PullTimeout) })
+	return p.once(ctx, root.ID, binary, func() (terraform.State, error) { return root.Pull(ctx, binary, p.Settings.PullTimeout) })
 }
 
 func (p pulled) remote(ctx context.Context, root *terraform.Root, remote route.Remote, binary string) (terraform.State, error) {
-	return p.once(ctx, root.Key()+"-"+cache.Key(remote)[:16], binary, func() (terraform.State, error) {
+	return p.once(ctx, root.ID+"-"+cache.Key(remote)[:16], binary, func() (terraform.State, error) {
 		return root.PullRemote(ctx, remote, binary, p.Settings.PullTimeout)
 	})
 }
@@ -58,6 +62,7 @@ func (p pulled) once(ctx context.Context, key, binary string, pull func() (terra
 	if _, err := exec.LookPath(binary); err != nil && binary == p.Settings.TerraformBinary {
 		return terraform.State{}, fmt.Errorf("%s: %w", config.Source("terraform_binary"), err)
 	}
+	defer terminal.Start("reading state from its backend", 0).End()
 	if p.run == "" {
 		return pull()
 	}
@@ -81,6 +86,7 @@ func (e *Evidence) Binary(root *terraform.Root, tofu bool) string {
 
 // Plan reads a plan of the root.
 func (e *Evidence) Plan(root *terraform.Root, path string) (*terraform.Plan, error) {
+	defer terminal.Start("reading the plan", 0).End()
 	return root.ReadPlan(e.ctx, path, func(tofu bool) string {
 		// Neither program reads the other's plans.
 		if binary := e.Binary(root, tofu); tofu || binary == e.Settings.TerraformBinary || root.Run != nil || root.IsTofu() || !strings.Contains(filepath.Base(binary), "tofu") {

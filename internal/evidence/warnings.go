@@ -41,7 +41,9 @@ func (e *Evidence) Warnings(verdicts []verdict.Verdict) (warnings []string) {
 }
 
 // UnusedPins says so if a pins file lies above the root and has nothing for it.
-func (e *Evidence) UnusedPins() string {
+func (e *Evidence) UnusedPins() string { return e.unusedPins() }
+
+func (e *Evidence) findUnusedPins() string {
 	root, _ := e.Root()
 	if root == nil {
 		return ""

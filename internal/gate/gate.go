@@ -11,9 +11,9 @@ import (
 
 	"kguard/internal/caller"
 	"kguard/internal/evidence"
-	"kguard/internal/guard"
 	"kguard/internal/process"
 	"kguard/internal/refusal"
+	"kguard/internal/steering"
 	"kguard/internal/terraform"
 )
 
@@ -27,10 +27,10 @@ type Gate struct {
 	Note func(format string, args ...any)
 
 	// lead is set once there is one.
-	lead guard.Lead
+	lead steering.Lead
 }
 
-func (g *Gate) leads() guard.Leads { return guard.Leads(g.Store.LeadsDir()) }
+func (g *Gate) leads() steering.Leads { return steering.Leads(g.Store.LeadsDir()) }
 
 // Collect moves what tools have written under any steering into the user's own kubeconfig.
 func (g *Gate) Collect() {

@@ -13,23 +13,25 @@ import (
 	"kguard/internal/caller"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
-	"kguard/internal/guard"
 	"kguard/internal/refusal"
 	"kguard/internal/route"
+	"kguard/internal/steering"
 	"kguard/internal/store"
+	"kguard/internal/terminal"
 	"kguard/internal/terraform"
 	"kguard/internal/terraform/eval"
 	"kguard/internal/verdict"
 )
 
 // admit steers a run, and then judges it. If it may hurry, a plan that has passed before takes no pull.
-func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead, hurry bool) (*refusal.Refusal, error) {
+func (g *Gate) admit(ctx context.Context, run *caller.Run, lead steering.Lead, hurry bool) (*refusal.Refusal, error) {
 	if err := g.unsteer(); err != nil {
 		return nil, err
 	}
 	run.Env, g.Settings.TFDir = os.Environ(), "" // the routes are those of the root that runs
 	ev := evidence.OfCaller(ctx, g.Setup, caller.Caller{Run: run})
-	ev.States, ev.Clusters, ev.Network = ev.Pulled(), ev.Searching(), evidence.WithoutDNS(ev.Network)
+	ev.Investigate()
+	ev.Network = evidence.WithoutDNS(ev.Network)
 	if hurry {
 		ev.Hurry(g.Cluster)
 	}
@@ -53,7 +55,7 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead, hurr
 		return g.admit(ctx, run, lead, false) // it may have been steered by an old state
 	}
 	warns := g.Settings.Mode == config.Warn
-	if refused != nil && refused.Reason == refusal.WrongCluster && g.Cluster != "" && slices.ContainsFunc(steered(), func(name string) bool { return name != clusterVariable }) {
+	if refused != nil && refused.Reason == refusal.WrongCluster && g.Cluster != "" && slices.ContainsFunc(steeredNames(), func(name string) bool { return name != clusterVariable }) {
 		refused.Remedies = slices.DeleteFunc(refused.Remedies, func(r refusal.Remedy) bool { return strings.Contains(r.Advice, "KUBE_CTX") })
 		refused.Remedies = slices.Insert(refused.Remedies, 0, refusal.Remedy{Purpose: "to go on", Advice: "leave out --cluster, or leave the shell that was started with it"})
 	}
@@ -66,7 +68,7 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, lead guard.Lead, hurr
 	case err != nil:
 		g.Note("warning: %s", err)
 	case refused != nil:
-		_, _ = os.Stderr.WriteString(refused.Text(true))
+		_, _ = os.Stderr.WriteString(terminal.Refusal(os.Stderr, *refused, true))
 	}
 	return nil, nil
 }
@@ -125,7 +127,7 @@ func (g *Gate) judge(ev *evidence.Evidence, run *caller.Run) (*refusal.Refusal, 
 	if unread := cmp.Or(c.Root.Unsure, c.Root.Unreadable); unread != nil {
 		doubt = unread.Error()
 	}
-	for _, v := range slices.Concat(verdicts, g.bound(ev, c, verdicts)) {
+	for _, v := range slices.Concat(verdicts, g.againstFlag(ev, c, verdicts)) {
 		switch {
 		case v.Route.Adrift() && v.Route.HasObjects:
 			return adrift(c.Root, v.Route), nil
@@ -154,17 +156,20 @@ func (g *Gate) judge(ev *evidence.Evidence, run *caller.Run) (*refusal.Refusal, 
 	return nil, nil
 }
 
-// bound judges the routes against --cluster, as the plugin will.
-func (g *Gate) bound(ev *evidence.Evidence, c verdict.Case, verdicts []verdict.Verdict) (bound []verdict.Verdict) {
+// againstFlag judges the routes against --cluster, as the plugin will.
+func (g *Gate) againstFlag(ev *evidence.Evidence, c verdict.Case, verdicts []verdict.Verdict) (again []verdict.Verdict) {
+	if g.Cluster == "" {
+		return nil
+	}
 	named, err := ev.Kubeconfigs.Lookup(g.Cluster)
-	if g.Cluster == "" || err != nil {
+	if err != nil {
 		return nil
 	}
 	c.Named, c.NamedBy = []cluster.Cluster{named}, "--cluster"
 	for _, v := range verdicts {
-		bound = append(bound, c.Foresee(v.Route))
+		again = append(again, c.Foresee(v.Route))
 	}
-	return bound
+	return again
 }
 
 // leftToPlugin reports whether a guarded route may well be right by the time that it is taken, or not be taken at all.

@@ -12,11 +12,11 @@ import (
 	"kguard/internal/cache"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/remedy"
 	"kguard/internal/route"
 	"kguard/internal/safefile"
+	"kguard/internal/steering"
 )
 
 const (
@@ -33,11 +33,11 @@ var steeringVariables = []string{
 
 func shortKey(text string) string { return cache.Key(text)[:16] }
 
-func steered() []string { return strings.Fields(os.Getenv(steeredVariable)) }
+func steeredNames() []string { return strings.Fields(os.Getenv(steeredVariable)) }
 
 // set gives a variable a value that is only right for this root.
 func (*Gate) set(name, value string) error {
-	if names := steered(); !slices.Contains(names, name) {
+	if names := steeredNames(); !slices.Contains(names, name) {
 		if err := os.Setenv(steeredVariable, strings.Join(append(names, name), " ")); err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func (*Gate) set(name, value string) error {
 // unsteer takes back what an outer exec or env has set for another root's providers.
 // The cluster that it has bound its command to counts as this one's --cluster.
 func (g *Gate) unsteer() (err error) {
-	names := steered()
+	names := steeredNames()
 	err = os.Unsetenv(steeredVariable)
 	for _, name := range names {
 		if name == clusterVariable {
@@ -63,7 +63,7 @@ func (g *Gate) unsteer() (err error) {
 
 // steerDir steers to the cluster of the working directory. A shell may come here
 // often, so state is pulled and clusters are asked only if nothing recorded says which that is.
-func (g *Gate) steerDir(ctx context.Context, lead guard.Lead) (steered bool, err error) {
+func (g *Gate) steerDir(ctx context.Context, lead steering.Lead) (steered bool, err error) {
 	ev := evidence.InDir(ctx, g.Setup, ".")
 	root, _ := ev.Root()
 	if pin, err := ev.Pin(); root == nil && !pin.BindsAll && g.Cluster == "" {
@@ -78,7 +78,7 @@ func (g *Gate) steerDir(ctx context.Context, lead guard.Lead) (steered bool, err
 	ev = evidence.InDir(ctx, g.Setup, ".")
 	if _, err := remedy.Pick(ev, ""); err != nil && g.Cluster == "" {
 		ev = evidence.InDir(ctx, g.Setup, ".")
-		ev.States, ev.Clusters = ev.Pulled(), ev.Searching()
+		ev.Investigate()
 	}
 	why, err := g.steer(ctx, ev, lead)
 	if why != nil {
@@ -88,7 +88,7 @@ func (g *Gate) steerDir(ctx context.Context, lead guard.Lead) (steered bool, err
 }
 
 // steer makes the one cluster that is meant the current context. If there is none, it says why. With --cluster that is an error.
-func (g *Gate) steer(ctx context.Context, ev *evidence.Evidence, lead guard.Lead) (why, err error) {
+func (g *Gate) steer(ctx context.Context, ev *evidence.Evidence, lead steering.Lead) (why, err error) {
 	lists, why := ev.Kubeconfigs.Lists()
 	var to kubeconfig.Context
 	if why == nil {
@@ -142,7 +142,7 @@ func (g *Gate) destination(ctx context.Context, ev *evidence.Evidence) (kubeconf
 }
 
 // follow sets the variables by which tools and providers take a context for the current one.
-func (g *Gate) follow(ev *evidence.Evidence, to kubeconfig.Context, lead guard.Lead, home []string) (err error) {
+func (g *Gate) follow(ev *evidence.Evidence, to kubeconfig.Context, lead steering.Lead, home []string) (err error) {
 	for i := range home {
 		if home[i], err = filepath.Abs(home[i]); err != nil {
 			return err
@@ -165,13 +165,13 @@ func (g *Gate) follow(ev *evidence.Evidence, to kubeconfig.Context, lead guard.L
 		return err
 	}
 	ev.Reread()
-	steering := ev.Survey().Steer(to.Cluster, to.Name)
-	for name, context := range steering.Contexts {
+	way := ev.Survey().Steer(to.Cluster, to.Name)
+	for name, context := range way.Contexts {
 		err = errors.Join(err, g.set(name, context))
 	}
-	if steering.Blank != "" {
-		path, blankErr := lead.Blank(steering.Contexts["KUBE_CTX"])
-		err = errors.Join(err, blankErr, g.set(steering.Blank, path))
+	if way.Blank != "" {
+		path, blankErr := lead.Blank(way.Contexts["KUBE_CTX"])
+		err = errors.Join(err, blankErr, g.set(way.Blank, path))
 	}
 	ev.Reread()
 	return err

@@ -14,14 +14,14 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/escape"
 	"kguard/internal/evidence"
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/remedy"
 	"kguard/internal/safefile"
+	"kguard/internal/steering"
 )
 
 // admitUnits has Terragrunt start each unit through exec. Only then does the unit have its code, backend and inputs.
-func (g *Gate) admitUnits(ctx context.Context, argv []string, lead guard.Lead) error {
+func (g *Gate) admitUnits(ctx context.Context, argv []string, lead steering.Lead) error {
 	if g.Cluster != "" || g.hooksAstray(ctx, argv) {
 		if _, err := g.steerDir(ctx, lead); err != nil {
 			return err

@@ -1,16 +1,14 @@
 package probe
 
 import (
-	"strings"
-
 	"kguard/internal/cluster"
 )
 
-// cloudAPIs gives, for a domain of cluster endpoints, the name of that cloud's own API.
-var cloudAPIs = map[string]string{
-	".azmk8s.io":              "management.azure.com",
-	".gke.goog":               "container.googleapis.com",
-	".k8s.ondigitalocean.com": "api.digitalocean.com",
+// cloudAPIs has the name of each cloud's own API. That of EKS depends on the region.
+var cloudAPIs = map[cluster.Cloud]string{
+	cluster.AKS:  "management.azure.com",
+	cluster.GKE:  "container.googleapis.com",
+	cluster.DOKS: "api.digitalocean.com",
 }
 
 // ControlName returns a name that resolves wherever c's own would if c existed,
@@ -20,10 +18,5 @@ func ControlName(c cluster.Cluster) string {
 	if host != "" && host == c.EKSHost() {
 		return c.EKSAPIHost()
 	}
-	for domain, api := range cloudAPIs {
-		if strings.HasSuffix(host, domain) {
-			return api
-		}
-	}
-	return ""
+	return cloudAPIs[c.HostCloud()]
 }

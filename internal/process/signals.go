@@ -3,6 +3,7 @@ package process
 import (
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -12,14 +13,16 @@ import (
 // Signals receives the signals that would have ended this process.
 type Signals chan os.Signal
 
-// CatchSignals leaves alone those that are ignored, as under nohup.
+// Ending returns the signals that would end this process, and so not those that are ignored, as under nohup.
+// It is never empty, which would mean all signals: Go takes over an ignored SIGTERM.
+func Ending() []os.Signal {
+	return slices.DeleteFunc([]os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}, signal.Ignored)
+}
+
+// CatchSignals catches those.
 func CatchSignals() Signals {
 	caught := make(Signals, 3)
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(sig) {
-			signal.Notify(caught, sig)
-		}
-	}
+	signal.Notify(caught, Ending()...)
 	return caught
 }
 

@@ -67,7 +67,7 @@ func (b *batch) add(f Finding) {
 // forget ends every root's memory of the clusters that are gone.
 func (p Pruner) forget(gone []cluster.Cluster) {
 	isGone := func(m cluster.Memory) bool {
-		return m.Cluster.Server != "" && slices.ContainsFunc(gone, func(c cluster.Cluster) bool { return cluster.Same(m.Cluster, c) })
+		return m.Cluster.Server != "" && cluster.Has(gone, m.Cluster)
 	}
 	for _, r := range p.Store.Roots() {
 		if slices.ContainsFunc(r.Remembered, isGone) {
@@ -76,11 +76,15 @@ func (p Pruner) forget(gone []cluster.Cluster) {
 	}
 }
 
+func sameEntry(a, b kubeconfig.Entry) bool {
+	return a.File == b.File && a.Kind == b.Kind && a.Name == b.Name
+}
+
 // union returns newer, and those of older that it has no version of.
 func union(newer, older []kubeconfig.Entry) []kubeconfig.Entry {
 	all := slices.Clone(newer)
 	for _, e := range older {
-		if !slices.ContainsFunc(newer, func(n kubeconfig.Entry) bool { return n.File == e.File && n.Kind == e.Kind && n.Name == e.Name }) {
+		if !slices.ContainsFunc(newer, func(n kubeconfig.Entry) bool { return sameEntry(n, e) }) {
 			all = append(all, e)
 		}
 	}

@@ -22,9 +22,7 @@ func putBack(paths []string, entries []kubeconfig.Entry) (restored, conflicts []
 		if err != nil {
 			return nil, nil, err
 		}
-		parsed = append(slices.DeleteFunc(parsed, func(old kubeconfig.Parsed) bool {
-			return old.File == e.File && old.Kind == e.Kind && old.Name == e.Name
-		}), p)
+		parsed = append(slices.DeleteFunc(parsed, func(old kubeconfig.Parsed) bool { return sameEntry(old.Entry, e) }), p)
 	}
 	// Contexts come last, when it is known whether what they refer to is back.
 	order := []kubeconfig.Kind{kubeconfig.KindCluster, kubeconfig.KindUser, kubeconfig.KindContext}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,6 +16,7 @@ import (
 	"kguard/internal/kubeconfig"
 	"kguard/internal/probe"
 	"kguard/internal/store"
+	"kguard/internal/terminal"
 )
 
 const reachDeadline = 3 * time.Second
@@ -35,8 +35,6 @@ type Pruner struct {
 	Unattended bool
 	// AtOnce is how many clusters are checked side by side.
 	AtOnce int
-	// Progress, if set, is told after each check how many have ended.
-	Progress func(done, total int)
 }
 
 // Finding is a cluster entry, its signs, and what follows from them.
@@ -102,17 +100,16 @@ func (p Pruner) survey(ctx context.Context, entries []kubeconfig.ClusterEntry) [
 	findings := make([]Finding, len(entries))
 	var checks errgroup.Group
 	checks.SetLimit(p.AtOnce)
-	var mu sync.Mutex
-	done := 0
+	progress := new(terminal.Progress)
+	if !p.Unattended {
+		progress = terminal.Start("checking clusters", len(entries))
+	}
+	defer progress.End()
 	for i, entry := range entries {
 		checks.Go(func() error {
 			signs := s.signs(ctx, entry)
 			findings[i] = Finding{ClusterEntry: entry, Signs: signs, Action: signs.Action()}
-			mu.Lock()
-			defer mu.Unlock()
-			if done++; p.Progress != nil {
-				p.Progress(done, len(entries))
-			}
+			progress.Step()
 			return nil
 		})
 	}

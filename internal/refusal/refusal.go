@@ -28,6 +28,14 @@ const (
 	NoToken Reason = "no-token"
 )
 
+// Reasons are all of those.
+var Reasons = []Reason{WrongCluster, NoSuchHost, NotCreatedYet, AmbiguousTarget, UnknownTarget, WrongCredentials, Protected, NoToken}
+
+// Help is the way to the reason's section of the manual.
+func (r Reason) Help() Remedy {
+	return Remedy{Purpose: "to learn more", Command: "kguard help " + string(r)}
+}
+
 // ExitCode is the plugin's exit code for the reason.
 func (r Reason) ExitCode() int {
 	return map[Reason]int{
@@ -51,15 +59,6 @@ type Remedy struct {
 	Purpose string `json:"purpose"`
 	Command string `json:"command,omitempty"`
 	Advice  string `json:"advice,omitempty"`
-}
-
-// Text is the refusal as a user reads it. issued words it for warn mode.
-func (r Refusal) Text(issued bool) string {
-	verb := "refused"
-	if issued {
-		verb = "would refuse"
-	}
-	return fmt.Sprintf("kguard: %s (%s): %s\n%s", verb, r.Reason, escape.Line(r.Summary), r.Details())
 }
 
 // Details are the lines of evidence and remedy that follow the summary.

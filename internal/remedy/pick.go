@@ -10,6 +10,7 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/route"
+	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )
 
@@ -20,7 +21,7 @@ func Pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
 		return cluster.Cluster{}, err
 	}
 	if c.Root == nil && len(c.Named)+len(c.Bound) == 0 {
-		return cluster.Cluster{}, cmp.Or(c.Unknown, errNoRoot)
+		return cluster.Cluster{}, cmp.Or(c.Unknown, terraform.ErrNoRoot)
 	}
 	intent := c.Intent()
 	_ = ev.Record(intent.Remember, nil) // the run can find it out again

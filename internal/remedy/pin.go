@@ -34,27 +34,8 @@ func Pin(ev *evidence.Evidence, names []string, add bool, wider config.Wider) (P
 	}
 	var pins []string
 	if wider.Add = add && wider.Path+wider.Workspace != ""; add && !wider.Add {
-		pin, err := config.FindPin(at)
-		if pins = pin.Clusters; err != nil {
+		if pins, err = standing(ev, at); err != nil {
 			return Pinned{}, err
-		}
-		// Pins refuse what they lack, so the first ones take over what has passed without them.
-		if c, err := ev.Case(); err == nil && len(pins) == 0 && c.Root != nil && len(c.Root.Managed) > 0 {
-			// Alone, the added pin would be exact, and move the stack.
-			for _, own := range c.Root.Managed {
-				pins = with(pins, own)
-			}
-		} else if err == nil && len(pins) == 0 && c.Root != nil {
-			for _, m := range c.Root.Remembered {
-				pins = with(pins, m.Cluster)
-			}
-			if intent := c.Intent(); !intent.Pending && intent.Line != verdict.Hint {
-				for _, meant := range intent.Clusters {
-					if known, err := ev.Kubeconfigs.Lookup(cmp.Or(meant.ARN, meant.Locator(), meant.Label())); err == nil {
-						pins = with(pins, known)
-					}
-				}
-			}
 		}
 	}
 	for _, name := range names {
@@ -68,6 +49,35 @@ func Pin(ev *evidence.Evidence, names []string, add bool, wider config.Wider) (P
 	return Pinned{change, root}, err
 }
 
+// standing returns the pins that an added one joins. Pins refuse what they lack, so the first ones take over what has passed without them.
+func standing(ev *evidence.Evidence, at config.Place) (pins []string, err error) {
+	if pin, err := config.FindPin(at); err != nil || len(pin.Clusters) > 0 {
+		return pin.Clusters, err
+	}
+	c, err := ev.Case()
+	if err != nil || c.Root == nil {
+		return nil, nil // nothing has passed in a root that cannot be judged
+	}
+	// Alone, the added pin would be exact, and move the stack.
+	if len(c.Root.Managed) > 0 {
+		for _, own := range c.Root.Managed {
+			pins = with(pins, own)
+		}
+		return pins, nil
+	}
+	for _, m := range c.Root.Remembered {
+		pins = with(pins, m.Cluster)
+	}
+	if intent := c.Intent(); !intent.Pending && intent.Line != verdict.Hint {
+		for _, meant := range intent.Clusters {
+			if known, err := ev.Kubeconfigs.Lookup(cmp.Or(meant.ARN, meant.Locator(), meant.Label())); err == nil {
+				pins = with(pins, known)
+			}
+		}
+	}
+	return pins, nil
+}
+
 // place returns what a pin is set for. A Terragrunt stack stands for all of its units.
 func place(root *terraform.Root, wider *config.Wider) (at config.Place, err error) {
 	if root != nil {
@@ -79,7 +89,7 @@ func place(root *terraform.Root, wider *config.Wider) (at config.Place, err erro
 		wider.Path = cmp.Or(wider.Path, "**")
 	}
 	if wider.Path == "" {
-		return at, fmt.Errorf("%w; give --path to pin the roots below it", errNoRoot)
+		return at, fmt.Errorf("%w; give --path to pin the roots below it", terraform.ErrNoRoot)
 	}
 	at.Dir, err = safefile.RealDir(".")
 	at.Workspace = "default"
@@ -105,7 +115,7 @@ func Clear(ev *evidence.Evidence, wider config.Wider) (Pinned, error) {
 	if err != nil || pinned.Root == nil || wider.Path+wider.Workspace != "" {
 		return pinned, err
 	}
-	if record, _ := ev.Store.Root(pinned.Root.Key()); len(record.Remembered) > 0 {
+	if record, _ := ev.Store.Root(pinned.Root.ID); len(record.Remembered) > 0 {
 		err = ev.Store.UpdateRoot(pinned.Root, func(r *store.RootRecord) { r.Remembered = nil })
 	}
 	return pinned, err

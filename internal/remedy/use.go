@@ -5,7 +5,6 @@ package remedy
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -16,11 +15,10 @@ import (
 	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/probe"
+	"kguard/internal/steering"
 	"kguard/internal/terraform"
 	"kguard/internal/token"
 )
-
-var errNoRoot = errors.New("this directory is not a Terraform root")
 
 // Switched says which context was chosen, and what was done to it.
 type Switched struct {
@@ -36,7 +34,7 @@ func Use(ctx context.Context, ev *evidence.Evidence, name, self string) (Switche
 		return Switched{}, err
 	}
 	paths := kubeconfig.Paths(ev.Kubeconfig)
-	if err := guard.Leads(ev.Store.LeadsDir()).Empty(paths); err != nil {
+	if err := steering.Leads(ev.Store.LeadsDir()).Empty(paths); err != nil {
 		return Switched{}, err
 	}
 	done, err := entry(ctx, ev, c, self, func(c cluster.Cluster) error {
@@ -63,7 +61,7 @@ func Entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self s
 
 // entry writes nothing for a cluster that vet finds fault with.
 func entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self string, vet func(cluster.Cluster) error) (Switched, error) {
-	paths := guard.Leads(ev.Store.LeadsDir()).Own(kubeconfig.Paths(ev.Kubeconfig))
+	paths := steering.Leads(ev.Store.LeadsDir()).Own(kubeconfig.Paths(ev.Kubeconfig))
 	config, err := kubeconfig.Load(kubeconfig.Paths(ev.Kubeconfig))
 	if err != nil {
 		return Switched{}, err

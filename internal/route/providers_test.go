@@ -50,11 +50,11 @@ var (
 
 func (v version) route(t *testing.T, environment string, c Settings) Route {
 	t.Helper()
-	p, ok := ProviderOf(v.kind, v.major)
-	if !ok {
+	if _, ok := ProviderOf(v.kind, v.major); !ok {
 		t.Fatalf("no row for %v", v)
 	}
-	return survey(environment).Route(p, c)
+	c.Type, c.Major = v.kind, v.major
+	return survey(environment).Route(c)
 }
 
 func TestWhichKubeconfigAProviderReads(t *testing.T) {

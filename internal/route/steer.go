@@ -56,7 +56,7 @@ func (s Survey) sharedContext(providers []Settings, to cluster.Cluster, preferre
 				theirs = append(theirs, context.Name)
 			}
 		}
-		r := s.Route(c.provider(), c)
+		r := s.Route(c)
 		names, seen, followed = theirs, true, followed || r.Choice != ByCode && r.Through != OwnHost
 		if r.Through == OwnHost && r.Context.Name != "" && r.Target.Known() && !cluster.Same(r.Target, to) && cluster.Same(r.Context.Cluster, r.Target) {
 			return "", false // it takes its credential from the context that is current
@@ -81,7 +81,7 @@ func (s Survey) blankVariable() (string, bool) {
 		if !slices.ContainsFunc(s.configured(), func(c Settings) bool {
 			p := c.provider()
 			before, after := s.files(p, c), with.files(p, c)
-			needsNone := !c.Context.Set && !c.ContextCluster.Set && s.Route(p, c).Through != ServiceAccount
+			needsNone := !c.Context.Set && !c.ContextCluster.Set && s.Route(c).Through != ServiceAccount
 			return !slices.Equal(before.Texts, after.Texts) && (before.Set || !needsNone)
 		}) {
 			return variable, true

@@ -38,7 +38,7 @@ func (s Survey) Routes() []Route {
 	}
 	var routes []Route
 	for _, settings := range s.configured() {
-		r := s.Route(settings.provider(), settings)
+		r := s.Route(settings)
 		r.Addresses, r.HasObjects = addresses[settings.Key]
 		for _, o := range s.Stored.Objects {
 			if key, _ := ProviderKey(o.Provider); key == settings.Key {
@@ -122,8 +122,8 @@ func (p Provider) join(first setting, rest Value) setting {
 }
 
 // Route works out where one provider configuration leads, whether or not anything uses it.
-func (s Survey) Route(p Provider, c Settings) Route {
-	s = s.Indexed()
+func (s Survey) Route(c Settings) Route {
+	s, p := s.Indexed(), c.provider()
 	r := Route{Name: c.Name, Address: c.Address, Kind: c.Type, User: c.User, Through: Nothing, Choice: Ambient, Credential: NoCredential}
 	files, host := s.files(p, c), s.setting(c.Host, p.Host)
 	if c.Raw.Set {

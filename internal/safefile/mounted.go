@@ -127,7 +127,7 @@ type recovery string
 
 // recoveryOf goes by the inode, since each container has its own path for a file, and its own file at a path.
 func recoveryOf(info fs.FileInfo) recovery {
-	return recovery(filepath.Join(BaseDir("XDG_STATE_HOME", ".local/state"), "kguard", "recovery", fmt.Sprint(info.Sys().(*syscall.Stat_t).Ino)))
+	return recovery(filepath.Join(StateDir(), "recovery", fmt.Sprint(info.Sys().(*syscall.Stat_t).Ino)))
 }
 
 func (r recovery) before() string { return filepath.Join(string(r), "before") }

@@ -62,3 +62,6 @@ func FollowLinks(path string) (string, error) {
 	}
 	return FollowLinks(target)
 }
+
+// StateDir is where kguard keeps its records.
+func StateDir() string { return filepath.Join(BaseDir("XDG_STATE_HOME", ".local/state"), "kguard") }

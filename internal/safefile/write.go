@@ -45,7 +45,8 @@ func WritePrivate(path string, data []byte) error {
 }
 
 // WritePassing is WritePrivate with no wait for the disk, for a file that is of no use after a crash.
-func WritePassing(path string, data []byte) error {
+// It is dated modified, unless that is zero.
+func WritePassing(path string, data []byte, modified time.Time) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func WritePassing(path string, data []byte) error {
 		return err
 	}
 	_, err = f.Write(data)
-	if err = cmp.Or(err, f.Close()); err == nil {
+	if err = cmp.Or(err, f.Close(), os.Chtimes(f.Name(), modified, modified)); err == nil {
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {

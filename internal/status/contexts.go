@@ -12,6 +12,7 @@ import (
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/probe"
+	"kguard/internal/terminal"
 	"kguard/internal/verdict"
 )
 
@@ -46,6 +47,8 @@ func Contexts(ctx context.Context, setup evidence.Setup) []Context {
 	network := probe.New(settings.DNSServer)
 	aws := eks.New(network.Resolver(), false)
 	ev := evidence.InDir(ctx, setup, "")
+	progress := terminal.Start("checking clusters", 0)
+	defer progress.End()
 	var checks errgroup.Group
 	checks.SetLimit(atOnce)
 	for i, c := range all {

@@ -39,6 +39,8 @@ type Route struct {
 	Context    string           `json:"context,omitempty"`
 	Kubeconfig string           `json:"kubeconfig,omitempty"`
 	Credential route.Credential `json:"credential"`
+	// OwnCredential is set if that is not the context's.
+	OwnCredential bool `json:"-"`
 	// Guarded is set if the plugin will be asked.
 	Guarded  bool             `json:"guarded"`
 	Answer   Answer           `json:"answer"`
@@ -53,7 +55,7 @@ func RouteOf(root *terraform.Root, v verdict.Verdict) Route {
 	paths, _ := evidence.Paths(root, r.Kubeconfigs)
 	out := Route{
 		Name: r.Name, Target: r.Target.Identity(), Through: r.Through, Context: r.Context.Name, Kubeconfig: strings.Join(paths, ":"),
-		Credential: r.Credential, Guarded: r.Guarded, Answer: answerOf(v), Evidence: v.Because, Refusal: v.Refusal, Protection: v.Protection,
+		Credential: r.Credential, OwnCredential: r.Credential != r.Context.Credential, Guarded: r.Guarded, Answer: answerOf(v), Evidence: v.Because, Refusal: v.Refusal, Protection: v.Protection,
 	}
 	switch {
 	case r.Adrift() && r.HasObjects:

@@ -35,11 +35,14 @@ func (s Store) SetExtra(paths []string, extra Extra) error {
 	return setListed(s.extraFile(extra), paths, true)
 }
 
-// SetCovered records that install covers these kubeconfigs, or no longer does, with extras or without.
-func (s Store) SetCovered(paths []string, covered bool) error {
-	err := setListed(s.CoveredFile(), paths, covered)
+// Cover records that install covers these kubeconfigs.
+func (s Store) Cover(paths []string) error { return setListed(s.CoveredFile(), paths, true) }
+
+// Uncover records that it no longer does, with extras or without.
+func (s Store) Uncover(paths []string) error {
+	err := setListed(s.CoveredFile(), paths, false)
 	for _, extra := range []Extra{Native, All} {
-		if listed, _ := read[[]string](s.extraFile(extra)); !covered && len(listed) > 0 {
+		if listed, _ := read[[]string](s.extraFile(extra)); len(listed) > 0 {
 			err = errors.Join(err, setListed(s.extraFile(extra), paths, false))
 		}
 	}

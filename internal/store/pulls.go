@@ -23,7 +23,7 @@ func (s Store) PullOnce(ctx context.Context, id string, limit time.Duration, do 
 	ctx, cancel := context.WithTimeout(ctx, limit+2*lockDeadline)
 	defer cancel()
 	unlock, err := lock(ctx, s.path("pulls", id+".lock"))
-	if ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil {
 		return terraform.State{}, errors.New("another request's state pull has not ended")
 	}
 	if err != nil {

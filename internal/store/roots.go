@@ -93,20 +93,20 @@ func (s Store) Root(key string) (RootRecord, error) {
 
 // RecordOf returns a root's record. A root that has none takes over those that were kept under its path in another case.
 func (s Store) RecordOf(root *terraform.Root) (RootRecord, error) {
-	record, err := s.Root(root.Key())
+	record, err := s.Root(root.ID)
 	if err != nil || record.Home != "" || !safefile.IgnoresCase(filepath.Split(root.Home)) {
 		return record, err
 	}
 	for _, old := range s.Roots() {
 		if was, ok := root.Respelled(old.Home, old.StateFile); ok && old.Key == was.ID {
-			s.moveRoot(old.Key, root.Key())
-			old.Key = root.Key()
+			s.moveRoot(old.Key, root.ID)
+			old.Key = root.ID
 			return old, nil
 		} else if ok && old.Key == was.FormerID {
 			s.moveRoot(old.Key, root.FormerID) // for Inherit to judge
 		}
 	}
-	return s.Root(root.Key()) // another request of the run may have moved it meanwhile
+	return s.Root(root.ID) // another request of the run may have moved it meanwhile
 }
 
 // moveRoot renames a record, unless there is one of that name.
@@ -132,7 +132,7 @@ func (s Store) Roots() []RootRecord {
 
 // UpdateRoot changes the record of a root.
 func (s Store) UpdateRoot(root *terraform.Root, change func(*RootRecord)) error {
-	return update(s.path("roots", root.Key()+".json"), func(r *RootRecord) {
+	return update(s.path("roots", root.ID+".json"), func(r *RootRecord) {
 		if r.Home == "" {
 			s.expireRoots()
 		}
@@ -144,7 +144,7 @@ func (s Store) UpdateRoot(root *terraform.Root, change func(*RootRecord)) error 
 // Inherit gives a root the record that it had under its former key. Several states
 // could share that key, so the record goes to one, and not to one of another lineage.
 func (s Store) Inherit(root *terraform.Root, state terraform.State) (RootRecord, bool) {
-	if root.FormerID == root.Key() {
+	if root.FormerID == root.ID {
 		return RootRecord{}, false
 	}
 	record, err := s.Root(root.FormerID)
@@ -154,10 +154,10 @@ func (s Store) Inherit(root *terraform.Root, state terraform.State) (RootRecord,
 	}
 	if err != nil || record.Home == "" || lineage != "" && lineage != state.Lineage {
 		// Another request of the run may have moved it meanwhile.
-		record, _ = s.Root(root.Key())
+		record, _ = s.Root(root.ID)
 		return record, record.Home != ""
 	}
-	record.Key = root.Key()
+	record.Key = root.ID
 	_ = os.Rename(s.path("roots", root.FormerID+".json"), s.path("roots", record.Key+".json")) // the next run tries again
 	return record, true
 }

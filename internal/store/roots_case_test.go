@@ -40,7 +40,7 @@ func TestARecordUnderAnotherCaseIsFoundOnlyWhereThatIsIgnored(t *testing.T) {
 		if record, err := s.RecordOf(root); err != nil || (len(record.Remembered) == 1) != ignored {
 			t.Errorf("case ignored: %t; got %+v, %v", ignored, record, err)
 		}
-		if all := s.Roots(); len(all) != 1 || (all[0].Key == root.Key()) != ignored {
+		if all := s.Roots(); len(all) != 1 || (all[0].Key == root.ID) != ignored {
 			t.Errorf("case ignored: %t; the records are %+v", ignored, all)
 		}
 	}

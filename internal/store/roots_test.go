@@ -35,7 +35,7 @@ func TestASharedRecordGoesToTheStateOfItsLineage(t *testing.T) {
 	if record, ok := s.Inherit(dev, state); !ok || len(record.Remembered) != 1 {
 		t.Errorf("dev got %+v, want its memory", record)
 	}
-	if all := s.Roots(); len(all) != 1 || all[0].Key != dev.Key() || len(all[0].Remembered) != 1 {
+	if all := s.Roots(); len(all) != 1 || all[0].Key != dev.ID || len(all[0].Remembered) != 1 {
 		t.Errorf("the records are %+v, want one, under dev's key", all)
 	}
 }

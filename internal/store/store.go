@@ -38,7 +38,7 @@ type Store struct {
 
 // Open returns the user's store. Nothing is created until something is written.
 func Open() Store {
-	return Store{dir: filepath.Join(safefile.BaseDir("XDG_STATE_HOME", ".local/state"), "kguard")}
+	return Store{dir: safefile.StateDir()}
 }
 
 // Writable says why records cannot be written, if that shows without writing one.
@@ -116,7 +116,7 @@ func write[T any](path string, record T) error {
 	}
 	removeStaleTemps(filepath.Dir(path))
 	if slices.Contains(ofProcesses, filepath.Base(filepath.Dir(path))) {
-		return safefile.WritePassing(path, data)
+		return safefile.WritePassing(path, data, time.Time{})
 	}
 	return safefile.WritePrivate(path, data)
 }

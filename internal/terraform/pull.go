@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
@@ -145,7 +144,7 @@ func runGroup(cmd *exec.Cmd) error {
 // A signal ends the command, and then this process: the user has not asked to go on without it.
 func within(ctx context.Context, timeout time.Duration) (context.Context, func()) {
 	signals := process.CatchSignals()
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(ctx, process.Ending()...)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	return ctx, func() {
 		cancel()

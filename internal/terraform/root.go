@@ -47,10 +47,13 @@ type Root struct {
 	found Selection
 }
 
+// ErrNoRoot is the error of a command that needs one.
+var ErrNoRoot = errors.New("this directory is not a Terraform root")
+
 // IsRoot reports whether dir holds a configuration, a state or a Terragrunt unit.
 func IsRoot(dir string) bool {
 	return hasEntry(dir, func(name string) bool {
-		return isConfigFile(name) || name == "terraform.tfstate" || name == "terraform.tfstate.d" || name == unitFile
+		return isConfigFile(name) || marksRoot(name)
 	})
 }
 
@@ -189,8 +192,7 @@ func (r *Root) options() eval.Options {
 	opts := eval.Options{Dir: r.Dir, DataDir: r.dataDir, Workspace: r.Workspace, Tofu: r.IsTofu(), Env: r.Env, Values: r.Values, Partial: r.Partial}
 	if r.Run == nil {
 		// Terragrunt passes a unit's inputs only to the runs that it starts.
-		_, err := os.Stat(filepath.Join(r.Home, unitFile))
-		opts.VarsUnknown = r.Home != r.Dir || err == nil
+		opts.VarsUnknown = r.Home != r.Dir || r.InUnit()
 		opts.Vars = append(variables(caller.NextPlan(r.Env)), r.Vars...)
 		return opts
 	}

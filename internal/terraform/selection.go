@@ -24,14 +24,11 @@ type Selection struct {
 	StateFile string `json:"state_file,omitempty"`
 	// Location has a digest of each setting or variable that says where the backend keeps state.
 	Location map[string]string `json:"location,omitempty"`
-	// ID names the state's record. FormerID is its name by locationSettings alone, as older records have it.
+	// ID names the state's record, by the root, its backend location and its workspace. A lineage would
+	// not do, since a first apply has none. FormerID is its name by locationSettings alone, as older records have it.
 	ID       string `json:"id"`
 	FormerID string `json:"former_id"`
 }
-
-// Key identifies the root, its backend location and its workspace. A lineage
-// would not do, since a first apply has none.
-func (r *Root) Key() string { return r.ID }
 
 // Respelled returns the selection that the root would have if its Home and StateFile were spelled so.
 // ok is false unless home is its own Home in another case.

@@ -39,7 +39,7 @@ func TestKeyTellsStatesApartAndIgnoresCredentials(t *testing.T) {
 			if kept, _ := json.Marshal(root.Selection); strings.Contains(string(kept), "hunter2") {
 				t.Errorf("%v: the selection has the password", s)
 			}
-			return root.Key()
+			return root.ID
 		}
 		if same := key(c.a) == key(c.b); same != c.same {
 			t.Errorf("%s: %v and %v have the same key: %t, want %t", c.backend, c.a, c.b, same, c.same)

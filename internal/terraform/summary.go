@@ -77,13 +77,11 @@ type sources struct {
 	keyed, unkeyed, byBlock map[string][]*eval.Resource
 }
 
-const unknownKey = "[*]"
-
 func newSources(resources []*eval.Resource) sources {
 	s := sources{map[string][]*eval.Resource{}, map[string][]*eval.Resource{}, map[string][]*eval.Resource{}}
 	for _, r := range resources {
 		block := eval.BlockOf(r.Address)
-		if s.byBlock[block] = append(s.byBlock[block], r); strings.Contains(r.Address, unknownKey) {
+		if s.byBlock[block] = append(s.byBlock[block], r); strings.Contains(r.Address, eval.AnyKey) {
 			s.unkeyed[block] = append(s.unkeyed[block], r)
 		} else {
 			s.keyed[r.Address] = append(s.keyed[r.Address], r)
@@ -95,7 +93,7 @@ func newSources(resources []*eval.Resource) sources {
 // near returns the only instances that an origin could match.
 func (s sources) near(o eval.Origin) []*eval.Resource {
 	block := eval.BlockOf(o.Address)
-	if strings.Contains(o.Address, unknownKey) {
+	if strings.Contains(o.Address, eval.AnyKey) {
 		return s.byBlock[block]
 	}
 	return slices.Concat(s.keyed[o.Address], s.unkeyed[block])

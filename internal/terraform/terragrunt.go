@@ -16,9 +16,12 @@ const (
 	unitCache = ".terragrunt-cache"
 )
 
+// InUnit reports whether Terragrunt runs the root.
+func (r *Root) InUnit() bool { return exists(filepath.Join(r.Home, unitFile)) }
+
+// isUnit reports whether dir is a unit whose code is elsewhere.
 func isUnit(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, unitFile))
-	return err == nil && !hasEntry(dir, isConfigFile) && unitOf(dir) == dir
+	return exists(filepath.Join(dir, unitFile)) && !hasEntry(dir, isConfigFile) && unitOf(dir) == dir
 }
 
 // unitOf returns the unit whose cache dir lies in, or else dir itself.

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
@@ -35,7 +34,7 @@ func (r *Root) variableOptions() (options []string) {
 		}
 		// A pipe, or one of the run's own descriptors, cannot be read again.
 		path := r.path(o.Value)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && path != "/dev/stdin" && !strings.HasPrefix(path, "/dev/fd/") {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !eval.IsDescriptor(path) {
 			options = append(options, "-var-file="+o.Value)
 		}
 	}

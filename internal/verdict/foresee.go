@@ -102,9 +102,7 @@ func (t *trial) awaitsProof(v Verdict) bool {
 	}
 	// A proof of objects that are no longer in state says that someone has changed them since.
 	outdated := slices.ContainsFunc(t.Root.Remembered, func(m cluster.Memory) bool {
-		return m.Holds != nil && !slices.ContainsFunc(t.Root.Routes(), func(r route.Route) bool {
-			return slices.ContainsFunc(r.Objects, func(o route.Object) bool { return slices.Contains(m.Holds, o.ID()) })
-		})
+		return m.Holds != nil && !slices.ContainsFunc(t.Root.Routes(), func(r route.Route) bool { return holdsAny(m, r) })
 	})
 	ambiguous := v.Refusal != nil && v.Refusal.Reason == refusal.AmbiguousTarget
 	likely := slices.Concat(t.Root.Managed, t.remembered())

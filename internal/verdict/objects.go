@@ -16,10 +16,14 @@ func (t *trial) things() string {
 	return "objects"
 }
 
+func holdsAny(m cluster.Memory, r route.Route) bool {
+	return slices.ContainsFunc(r.Objects, func(o route.Object) bool { return slices.Contains(m.Holds, o.ID()) })
+}
+
 // holder returns the cluster that has been found to have one of the route's objects.
 func (t *trial) holder() (holder cluster.Cluster, found bool) {
 	for _, m := range t.Root.Remembered {
-		if slices.ContainsFunc(t.route.Objects, func(o route.Object) bool { return slices.Contains(m.Holds, o.ID()) }) {
+		if holdsAny(m, t.route) {
 			if holder, found = m.Cluster, true; cluster.Same(holder, t.target) {
 				break
 			}

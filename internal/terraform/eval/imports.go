@@ -30,7 +30,7 @@ func (in *instance) imported(name, key string) bool {
 		return false
 	}
 	candidates := targets.unknown
-	if slices.Contains(keys, anyKey) {
+	if slices.Contains(keys, AnyKey) {
 		candidates = targets.all
 	}
 	return targets.exact[strings.Join(keys, ".")] || slices.ContainsFunc(candidates, func(target []string) bool {
@@ -60,7 +60,7 @@ func (c *Config) importsOf(address string) *importTargets {
 			}
 			t.exact[strings.Join(keys, ".")] = true
 			t.all = append(t.all, keys)
-			if slices.Contains(keys, anyKey) {
+			if slices.Contains(keys, AnyKey) {
 				t.unknown = append(t.unknown, keys)
 			}
 		}

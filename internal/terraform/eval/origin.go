@@ -39,14 +39,14 @@ func (s Source) Matches(instanceAddress string) bool {
 	}
 	// The last name rules most addresses out cheaply.
 	if !strings.Contains(instanceAddress, s.Block[strings.LastIndex(s.Block, ".")+1:]) ||
-		!strings.Contains(s.Address, anyKey) && !strings.Contains(instanceAddress, anyKey) {
+		!strings.Contains(s.Address, AnyKey) && !strings.Contains(instanceAddress, AnyKey) {
 		return false
 	}
 	return instanceKey().ReplaceAllString(s.Address, "[]") == instanceKey().ReplaceAllString(instanceAddress, "[]") &&
 		slices.EqualFunc(instanceKey().FindAllString(s.Address, -1), instanceKey().FindAllString(instanceAddress, -1), sameKey)
 }
 
-func sameKey(a, b string) bool { return a == b || a == anyKey || b == anyKey }
+func sameKey(a, b string) bool { return a == b || a == AnyKey || b == AnyKey }
 
 // Sources follows the argument or nested block at a path to the first resources
 // that can feed it, also those that a count switches off. They come by address.
@@ -158,7 +158,7 @@ func (r *Resource) Reference(attribute string) string {
 // readable makes an expression of an address in the root. Under an unknown
 // count the first instance is meant; under an unknown for_each none can be named.
 func readable(address string, b *block, rest string) string {
-	if name, unknown := strings.CutSuffix(address, anyKey); unknown {
+	if name, unknown := strings.CutSuffix(address, AnyKey); unknown {
 		if b.attrs["count"] == nil {
 			return ""
 		}

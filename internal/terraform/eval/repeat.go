@@ -11,15 +11,15 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// anyKey stands in an address for a key that is unknown.
-const anyKey = "[*]"
+// AnyKey stands in an address for a key that is unknown.
+const AnyKey = "[*]"
 
 const maxCount = 100_000
 
 // A repetition is one instance of a block, or stands for all if they are unknown.
 type repetition struct {
 	scope
-	key     string // as in an address: "", [0], ["a"] or anyKey
+	key     string // as in an address: "", [0], ["a"] or AnyKey
 	name    string // the key of for_each
 	certain bool
 }
@@ -72,7 +72,7 @@ func (s scope) count(v cty.Value, at hcl.Range) []repetition {
 			return all
 		}
 	}
-	return []repetition{{scope: s.with("count", map[string]cty.Value{"index": cty.UnknownVal(cty.Number)}), key: anyKey}}
+	return []repetition{{scope: s.with("count", map[string]cty.Value{"index": cty.UnknownVal(cty.Number)}), key: AnyKey}}
 }
 
 func (s scope) forEach(iterator string, v cty.Value) []repetition {
@@ -81,7 +81,7 @@ func (s scope) forEach(iterator string, v cty.Value) []repetition {
 	}
 	// A set's unknown elements may turn out equal, and are its keys.
 	if !v.IsKnown() || v.IsNull() || !v.CanIterateElements() || v.Type().IsSetType() && !v.IsWhollyKnown() {
-		return []repetition{{scope: bind(cty.DynamicVal, cty.DynamicVal), key: anyKey}}
+		return []repetition{{scope: bind(cty.DynamicVal, cty.DynamicVal), key: AnyKey}}
 	}
 	var all []repetition
 	for key, value := range v.Elements() {
@@ -93,7 +93,7 @@ func (s scope) forEach(iterator string, v cty.Value) []repetition {
 func keyText(key cty.Value) string {
 	switch {
 	case !key.IsKnown() || key.IsNull():
-		return anyKey
+		return AnyKey
 	case key.Type() == cty.Number:
 		return "[" + text(key) + "]"
 	}

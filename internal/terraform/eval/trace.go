@@ -326,7 +326,7 @@ func (in *instance) resourceOrigins(b *block, at selection) []Origin {
 		Attribute: attribute.name,
 	}}
 	for _, s := range rest {
-		o.Below = strings.TrimPrefix(o.Below+"."+cmp.Or(s.name, anyKey), ".")
+		o.Below = strings.TrimPrefix(o.Below+"."+cmp.Or(s.name, AnyKey), ".")
 	}
 	return []Origin{o}
 }

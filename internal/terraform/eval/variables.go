@@ -64,10 +64,15 @@ func (c *Config) readInputs() (inputs, error) {
 	return in, nil
 }
 
+// IsDescriptor reports whether a path means another file to each process.
+func IsDescriptor(path string) bool {
+	return path == "/dev/stdin" || filepath.Dir(path) == "/dev/fd" || strings.HasPrefix(path, "/proc/self/")
+}
+
 func (c *Config) readVarFile(in *inputs, path string) error {
 	// A pipe, the run's own descriptor or a file since removed could have set anything.
 	info, err := os.Stat(path)
-	descriptor := path == "/dev/stdin" || filepath.Dir(path) == "/dev/fd" || strings.HasPrefix(path, "/proc/self/")
+	descriptor := IsDescriptor(path)
 	if !descriptor {
 		c.files[path] = true
 	}

@@ -1,4 +1,6 @@
-package guard
+// Package steering owns the small kubeconfigs by which one command or shell has a current context of its own.
+// It moves what tools write to them into the user's own files.
+package steering
 
 import (
 	"cmp"
@@ -16,6 +18,7 @@ import (
 	"kguard/internal/cache"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/process"
+	"kguard/internal/safefile"
 )
 
 // A Lead is a directory with a kubeconfig that goes first in KUBECONFIG and chooses the current context.
@@ -101,14 +104,7 @@ func quote[T string | *api.Cluster](value T) []byte {
 
 // put replaces a lead's file in one step. It does not sync, since no process that reads it outlives a crash.
 func put(path, text string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	next := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if err := errors.Join(os.WriteFile(next, []byte(text), 0o600), os.Chtimes(next, untouched, untouched)); err != nil {
-		return err
-	}
-	return os.Rename(next, path)
+	return safefile.WritePassing(path, []byte(text), untouched)
 }
 
 // Collect moves the entries that tools have written to the lead into the user's own files.
