@@ -53,7 +53,7 @@ func (g *Gate) Exec(ctx context.Context, argv []string) (code int, refused *refu
 	}
 	switch {
 	case run != nil && run.UsesProviders() && terraform.IsRoot(run.Dir):
-		refused, err = g.admit(ctx, run, lead, true)
+		refused, err = g.admit(ctx, run, lead)
 	case run != nil && g.Cluster == "":
 		err = g.unsteer() // a kubernetes backend would follow another root's KUBE_CTX
 	case terragrunt:

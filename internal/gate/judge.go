@@ -23,8 +23,31 @@ import (
 	"kguard/internal/verdict"
 )
 
-// admit steers a run, and then judges it. If it may hurry, a plan that has passed before takes no pull.
-func (g *Gate) admit(ctx context.Context, run *caller.Run, lead steering.Lead, hurry bool) (*refusal.Refusal, error) {
+// admit steers a run, and then judges it. A plan that has passed before takes no pull.
+func (g *Gate) admit(ctx context.Context, run *caller.Run, lead steering.Lead) (*refusal.Refusal, error) {
+	ev, err := g.evidenceOf(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	ev.Hurry(g.Cluster)
+	if err := g.prepare(ctx, ev, run, lead); err != nil || g.Settings.Mode == config.Off {
+		return nil, err
+	}
+	refused, err := g.judge(ev, run)
+	if refused != nil && ev.Hurried() { // it may have been steered by an old state
+		if ev, err = g.evidenceOf(ctx, run); err != nil {
+			return nil, err
+		}
+		if err := g.prepare(ctx, ev, run, lead); err != nil {
+			return nil, err
+		}
+		refused, err = g.judge(ev, run)
+	}
+	return g.conclude(run, refused, err)
+}
+
+// evidenceOf returns the evidence about a run as it would be with no steering.
+func (g *Gate) evidenceOf(ctx context.Context, run *caller.Run) (*evidence.Evidence, error) {
 	if err := g.unsteer(); err != nil {
 		return nil, err
 	}
@@ -32,9 +55,11 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, lead steering.Lead, h
 	ev := evidence.OfCaller(ctx, g.Setup, caller.Caller{Run: run})
 	ev.Investigate()
 	ev.Network = evidence.WithoutDNS(ev.Network)
-	if hurry {
-		ev.Hurry(g.Cluster)
-	}
+	return ev, nil
+}
+
+// prepare takes in what decides a run's targets, and steers it.
+func (g *Gate) prepare(ctx context.Context, ev *evidence.Evidence, run *caller.Run, lead steering.Lead) (err error) {
 	if g.Settings.Mode != config.Off {
 		ev.AskAccounts()
 	}
@@ -43,17 +68,13 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, lead steering.Lead, h
 	}
 	if g.Cluster != "" || readsKubeconfig(ev) {
 		// Where there is no one cluster to steer to, the verdicts say all that matters.
-		if _, err := g.steer(ctx, ev, lead); err != nil {
-			return nil, err
-		}
+		_, err = g.steer(ctx, ev, lead)
 	}
-	if g.Settings.Mode == config.Off {
-		return nil, nil
-	}
-	refused, err := g.judge(ev, run)
-	if refused != nil && ev.Hurried() {
-		return g.admit(ctx, run, lead, false) // it may have been steered by an old state
-	}
+	return err
+}
+
+// conclude records a refusal. In warn mode it shows that, or a failure, and lets the run start.
+func (g *Gate) conclude(run *caller.Run, refused *refusal.Refusal, err error) (*refusal.Refusal, error) {
 	warns := g.Settings.Mode == config.Warn
 	if refused != nil && refused.Reason == refusal.WrongCluster && g.Cluster != "" && slices.ContainsFunc(steeredNames(), func(name string) bool { return name != clusterVariable }) {
 		refused.Remedies = slices.DeleteFunc(refused.Remedies, func(r refusal.Remedy) bool { return strings.Contains(r.Advice, "KUBE_CTX") })
