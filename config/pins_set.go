@@ -33,6 +33,8 @@ type Wider struct {
 // PinChange is a pin as it was set. Its File is empty if there was nothing to clear.
 type PinChange struct {
 	Pin
+	// Dropped are the clusters that the file allowed there before, and no longer does.
+	Dropped []string
 	// Upgraded is set if the file was rewritten from version 1.
 	Upgraded bool
 }
@@ -71,6 +73,9 @@ func SetPin(at Place, wider Wider, clusters []string) (set PinChange, err error)
 		if wider.Add && own >= 0 {
 			had := f.pins[own].Clusters
 			set.Clusters = slices.Concat(had, slices.DeleteFunc(set.Clusters, func(c string) bool { return slices.Contains(had, c) }))
+		}
+		if current < len(f.pins) {
+			set.Dropped = slices.DeleteFunc(slices.Clone(f.pins[current].Clusters), func(c string) bool { return slices.Contains(set.Clusters, c) })
 		}
 		data, err = f.with(set.Pin, at)
 		set.Upgraded = f.version == 1 && data != nil

@@ -11,7 +11,11 @@ import (
 )
 
 // idlePins returns a note for each pin, in a file at or below top, whose path matches no root.
-func idlePins(top string, roots []terraform.Found) []string {
+// A broken file there or above is an error: as a gap in each root, it would pass where gaps are allowed.
+func idlePins(top string, roots []terraform.Found) ([]string, error) {
+	if _, err := config.FindPin(config.Place{Dir: top, Workspace: "default"}); err != nil {
+		return nil, err
+	}
 	below := map[string][]string{}
 	for _, root := range roots {
 		for dir := root.Dir; len(dir) >= len(top) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -20,7 +24,10 @@ func idlePins(top string, roots []terraform.Found) []string {
 	}
 	notes := []string{}
 	for _, dir := range slices.Sorted(maps.Keys(below)) {
-		pins, _ := config.PinsIn(dir) // its roots report a bad file
+		pins, err := config.PinsIn(dir)
+		if err != nil {
+			return nil, err
+		}
 		for _, pin := range pins {
 			// One that binds all may be for a directory of charts or scripts.
 			if len(pin.Clusters) > 0 && !pin.BindsAll && !slices.ContainsFunc(below[dir], pin.Lists) {
@@ -28,5 +35,5 @@ func idlePins(top string, roots []terraform.Found) []string {
 			}
 		}
 	}
-	return notes
+	return notes, nil
 }

@@ -67,7 +67,10 @@ func Recursive(ctx context.Context, setup evidence.Setup, dir string) (Tree, err
 	if len(roots) == 0 {
 		return Tree{}, errors.New("there is no Terraform root or Terragrunt unit in or below " + dir)
 	}
-	tree.Roots, tree.Notes = make([]Checked, len(roots)), idlePins(top, roots)
+	if tree.Notes, err = idlePins(top, roots); err != nil {
+		return Tree{}, err
+	}
+	tree.Roots = make([]Checked, len(roots))
 	progress := terminal.Start("checking roots", len(roots))
 	defer progress.End()
 	var checks errgroup.Group

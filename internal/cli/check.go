@@ -3,12 +3,15 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"kguard/internal/check"
+	"kguard/internal/escape"
 	"kguard/internal/evidence"
 	"kguard/internal/terraform/eval"
 )
@@ -70,6 +73,9 @@ with no network. If it finds no fault but could not fully check a root, it exits
 		}
 		if *recursive {
 			return checkTree(cmd.Context(), setup, cmp.Or(strings.Join(args, ""), "."), output.format)
+		}
+		if info, err := os.Stat(strings.Join(args, "")); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is not a plan but a directory; try %s", args[0], escape.Command("kguard", "check", "--recursive", args[0]))
 		}
 		ev := evidence.InDir(cmd.Context(), setup, ".")
 		ev.Investigate()

@@ -47,6 +47,9 @@ func Run(build Build, args []string) int {
 	case err == nil:
 		return 0
 	case !started:
+		if near := root.SuggestionsFor(args[0]); cmd == root && len(near) > 0 {
+			err = fmt.Errorf("%w; the nearest is %s", err, near[0])
+		}
 		fmt.Fprintf(os.Stderr, "kguard: %s; see %s --help\n", escape.Line(err.Error()), cmd.CommandPath())
 		return exitUsage
 	}
@@ -67,7 +70,9 @@ A refusal names its reason. "kguard help REASON" says what to do about each:
   ` + strings.Join(reasonNames()[:4], ", ") + ",\n  " + strings.Join(reasonNames()[4:], ", "),
 		SilenceErrors:      true,
 		SilenceUsage:       true,
-		DisableSuggestions: true,
+		DisableSuggestions: true, // cobra's own take several lines
+
+		SuggestionsMinimumDistance: 2,
 	}
 	cobra.EnableCommandSorting = false
 	group := func(name string, commands ...*cobra.Command) {

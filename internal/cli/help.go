@@ -32,10 +32,13 @@ func newHelpCommand() *cobra.Command {
 			})(cmd, args, typed)
 		},
 		Args: func(cmd *cobra.Command, args []string) (err error) {
-			if aboutReason(strings.Join(args, " ")) == "" {
-				topic, _, err = cmd.Root().Find(args)
+			if aboutReason(strings.Join(args, " ")) != "" {
+				return nil
 			}
-			return err
+			if topic, _, err = cmd.Root().Find(args); err != nil {
+				return fmt.Errorf("%q is no command, and none of the reasons %s", args[0], strings.Join(reasonNames(), ", "))
+			}
+			return nil
 		},
 		RunE: func(_ *cobra.Command, args []string) error {
 			if text := aboutReason(strings.Join(args, " ")); text != "" {

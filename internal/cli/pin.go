@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,9 +58,20 @@ rules out other clusters.`,
 		if err == nil {
 			printPinned(pinned, ev)
 		}
+		if err == nil && !*drop && wider.Path != "" && !pinned.MatchesARoot() {
+			note("no root matches %s yet", wider.Path)
+		}
 		return err
 	}
 	return cmd
+}
+
+// withName adds to a URL what the user calls its cluster. An ARN has that in it.
+func withName(ev *evidence.Evidence, pin string) string {
+	if c, err := ev.Kubeconfigs.Lookup(pin); err == nil && !strings.Contains(pin, c.Label()) {
+		return pin + " (" + c.Label() + ")"
+	}
+	return pin
 }
 
 func printPinned(pinned remedy.Pinned, ev *evidence.Evidence) {
@@ -70,8 +82,14 @@ func printPinned(pinned remedy.Pinned, ev *evidence.Evidence) {
 	switch {
 	case len(pinned.Clusters) > 0:
 		say("pinned for %s in %s", pinned.Pin, pinned.File)
-		for _, cluster := range pinned.Clusters {
-			say("  %s", cluster)
+		for _, pin := range pinned.Clusters {
+			say("  %s", withName(ev, pin))
+			if c, err := ev.Kubeconfigs.Lookup(pin); err == nil && ev.ProtectedAs(c) != "" {
+				note("%s is protected, and this pin lets Terraform change it from there", c.Label())
+			}
+		}
+		for _, pin := range pinned.Dropped {
+			note("this replaces the pin to %s", withName(ev, pin))
 		}
 	case len(inForce.Clusters) > 0 && pinned.File == "":
 		say("there is no pin for just %s; the one at %s applies here, and stays", pinned.Pin, inForce.Where())

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"kguard/config"
 	"kguard/internal/escape"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/prune"
@@ -43,6 +44,9 @@ func newUninstallCommand() *cobra.Command {
 			} else {
 				note("no context is current now; choose one before the next run, or a Helm provider takes its releases for gone")
 			}
+		}
+		if settings, _ := config.Load(); changed > 0 && len(settings.Protected) > 0 {
+			note("nothing keeps kubectl from a protected cluster through these entries any more")
 		}
 		noteStillCovered()
 		return nil

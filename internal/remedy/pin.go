@@ -22,6 +22,12 @@ type Pinned struct {
 	Root *terraform.Root
 }
 
+// MatchesARoot reports whether the pin is for any root in or below the working directory.
+func (p Pinned) MatchesARoot() bool {
+	here, _ := safefile.RealDir(".") // the pin has just been set from there
+	return slices.ContainsFunc(terraform.Find(here), func(found terraform.Found) bool { return p.Lists(found.Dir) })
+}
+
 // Pin sets the clusters of the root and workspace, or of what is wider. add keeps those that are pinned or remembered.
 func Pin(ev *evidence.Evidence, names []string, add bool, wider config.Wider) (Pinned, error) {
 	root, err := ev.Root()

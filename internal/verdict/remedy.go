@@ -30,6 +30,11 @@ func (t *trial) redirecting(by ruling) []refusal.Remedy {
 		return append([]refusal.Remedy{{Purpose: "to go on", Advice: advice}}, t.moving(by)...)
 	case len(r.Inputs) > 0 && (r.Choice == route.ByCode || r.Through == route.NamedContext):
 		return append([]refusal.Remedy{t.checking(by, describe(r.Inputs)+" sends it to "+t.name(t.target, by.meant))}, t.moving(by)...)
+	case by.line == Objects && len(by.meant) == 1 && t.pinned() && !cluster.Has(slices.Concat(t.Root.Pins, t.Root.Managed), by.meant[0]):
+		// The pin would refuse a switch to where the objects are.
+		advice := "this is " + t.list(by.meant) + "'s state, in a directory that is pinned to " + t.name(t.target, by.meant) +
+			": check the backend, and whether the state was copied here with the code"
+		return append([]refusal.Remedy{{Purpose: "to go on", Advice: advice}}, t.moving(by)...)
 	case r.Choice == route.ByEnvironment:
 		first = []refusal.Remedy{{Purpose: "to go on", Advice: "unset KUBE_CTX, KUBE_HOST or whichever variable sends it there"}}
 	case atInit && t.pinned():
@@ -103,6 +108,9 @@ func (t *trial) switching(meant []cluster.Cluster) (remedies []refusal.Remedy) {
 			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "name its context in the command, or run that in another directory"})
 		case len(followed) > 0:
 			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "add a context for it with " + t.EntryTool(c) + ", and switch to that"})
+		case t.route.Choice == route.ByCode && t.route.Through == route.NamedContext && t.route.Kind != route.Scripts:
+			advice := fmt.Sprintf("provider %s names the context %q; change that in its block", t.route.Name, t.route.Context.Name)
+			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: advice})
 		default:
 			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "name it in the provider block or the command that made this request"})
 		}
