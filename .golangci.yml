@@ -61,7 +61,7 @@ linters:
         check:
           files: ["**/internal/check/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/status$, kguard/internal/terminal$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/refusal$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/status$, kguard/internal/terminal$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/token$, kguard/internal/verdict$]
           deny: *ours
         status:
           files: ["**/internal/status/*.go", "!$test"]
@@ -155,7 +155,7 @@ linters:
         config:
           files: ["**/config/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/safefile$, kguard/internal/yamledit$]
+          allow: [kguard/internal/safefile$, kguard/internal/terraform$, kguard/internal/yamledit$]
           deny: *ours
         yamledit:
           files: ["**/internal/yamledit/*.go", "!$test"]

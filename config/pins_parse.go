@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"kguard/internal/safefile"
+	"kguard/internal/terraform"
 	"kguard/internal/yamledit"
 )
 
@@ -26,13 +27,6 @@ type pinsFile struct {
 	pins  []Pin
 	// patternSize is the sum of writtenOut over the patterns read so far.
 	patternSize safefile.Size
-}
-
-// backendSettings are those that say where a backend keeps state. None is a secret.
-var backendSettings = []string{
-	"address", "bucket", "config_context", "conn_str", "container_name", "datacenter", "endpoint", "endpoints.s3", "host",
-	"hostname", "key", "namespace", "organization", "path", "prefix", "schema_name", "secret_suffix", "storage_account_name",
-	"workspace_dir", "workspace_key_prefix", "workspaces.name", "workspaces.prefix", "workspaces.project",
 }
 
 func (f *pinsFile) lists(dir string) bool {
@@ -177,7 +171,7 @@ func (f *pinsFile) pattern(n *yaml.Node) (string, error) {
 func (f *pinsFile) readBackend(n *yaml.Node) (map[string]string, error) {
 	fields, err := f.entries(n, `the backend's settings, such as "{key: prod/*}"`)
 	if err == nil {
-		_, err = f.known(fields, backendSettings...)
+		_, err = f.known(fields, slices.Sorted(slices.Values(terraform.BackendSettings()))...)
 	}
 	backend := map[string]string{}
 	for _, e := range fields {

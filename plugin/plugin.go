@@ -146,7 +146,7 @@ func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Ver
 	access, req := c.request.access, c.request.Request
 	access.Attempt = c.attempt
 	asker := ev.Asking(access)
-	ev.Network, ev.Clusters = ev.Online(&c.attempt.Command), asker
+	ev.Network, ev.Clusters = ev.Online(c.attempt.Command), asker
 	if secret := os.Getenv(terraform.Pulling); secret != "" {
 		return verdict.Verdict{}, checkPull(ctx, asker, req.Target, secret)
 	}

@@ -246,7 +246,7 @@ func (w writer) checkRecovery(t *testing.T, h home, strays []string, want map[st
 func straysIn(files, whole map[string]string) (strays []string) {
 	for path, text := range files {
 		// Whether a whole run caches a root's configuration depends on how many milliseconds old its files are.
-		cached := filepath.Base(filepath.Dir(path)) == "configurations" && !strings.HasPrefix(filepath.Base(path), "new-")
+		cached := filepath.Base(filepath.Dir(path)) == "configurations" && !strings.HasPrefix(filepath.Base(path), ".")
 		if _, known := whole[path]; !known && !cached && (strings.Contains(text, "kept-token") || !isUsers(path)) {
 			strays = append(strays, path)
 		}

@@ -110,22 +110,15 @@ func (d Dir) Write(key string, data []byte) {
 	}
 	safefile.Expire(d.path, "*", d.lifetime)
 	d.removeUnfinished()
-	f, err := os.CreateTemp(d.path, "new-")
-	if err != nil {
-		return
-	}
-	_, err = f.Write(append(checksum(key, data), data...))
 	path := filepath.Join(d.path, key)
 	_ = os.Remove(path + ".marks")
-	if f.Close() != nil || err != nil || os.Rename(f.Name(), path) != nil {
-		_ = os.Remove(f.Name())
-	}
+	_ = safefile.WritePassing(path, append(checksum(key, data), data...), time.Time{}) // it only saves time
 }
 
 // removeUnfinished removes what a killed writer left.
 func (d Dir) removeUnfinished() {
 	if d.trusted() {
-		safefile.Expire(d.path, "new-*", time.Minute)
+		safefile.Expire(d.path, ".*", time.Minute)
 	}
 }
 

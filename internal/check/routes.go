@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"slices"
 
 	"kguard/internal/cluster"
@@ -35,9 +34,11 @@ func (r *subject) judge(report *Report) error {
 // leftOpen says why a verdict that status would show is not certain enough for check.
 func (r *subject) leftOpen(v verdict.Verdict, root *verdict.RootFacts) string {
 	followsContext := v.Route.Through == route.CurrentContext || v.Route.Through == route.Nothing && len(v.Route.Kubeconfigs) > 0
-	switch unread := cmp.Or(root.Unreadable, root.Unsure); {
+	switch unread := root.Gap(); {
 	case followsContext && r.plan == nil:
 		return "it follows the current context, which status and exec judge"
+	case v.Route.Adrift() && v.Refusal != nil:
+		return "it has no cluster to go to here"
 	case unread != nil && (v.Refusal == nil || v.Refusal.Reason == refusal.UnknownTarget) && v.Line != verdict.Hint:
 		return unread.Error()
 	case v.Refusal != nil && v.Route.Choice == route.Uncertain:

@@ -48,7 +48,7 @@ wherever the same identity would sign, and says why it left each other entry.`,
 			return err
 		}
 		in.Kguard = self
-		if err := checkKuberc(in); err != nil {
+		if err := in.CheckKuberc(); err != nil {
 			return fmt.Errorf("nothing was changed, since %w", err)
 		}
 		paths := ownKubeconfigs(*explicit, *dryRun)
@@ -94,19 +94,6 @@ wherever the same identity would sign, and says why it left each other entry.`,
 		return nil
 	}
 	return cmd
-}
-
-// checkKuberc fails if kubectl would not run kguard for entries that work without it.
-func checkKuberc(in guard.Installer) error {
-	const orElse = "; for a kubectl before 1.35, which ignores that, run this with KUBERC=off"
-	switch k := kubeconfig.ReadKuberc(); {
-	case k.Allows(in.Kguard):
-	case k.Policy == kubeconfig.Allowlist:
-		return fmt.Errorf(`%s does not let kubectl run kguard: add "- %s: %s" to its credentialPluginAllowlist`+orElse, k.Path, k.Key(), in.Kguard)
-	case in.All:
-		return fmt.Errorf("%s lets kubectl run no plugin: change its credentialPluginPolicy"+orElse, k.Path)
-	}
-	return nil
 }
 
 // reportGaps names what stays unguarded for a reason that is not in a user entry.

@@ -47,7 +47,7 @@ tells you how to get one. If the root has several clusters, name one.`,
 		}
 		if why := done.Context.Unguarded(); why != "" {
 			note("it is not guarded: %s", why)
-		} else if err := checkKuberc(guard.Installer{Kguard: self}); err != nil {
+		} else if err := (guard.Installer{Kguard: self}).CheckKuberc(); err != nil {
 			printError(err)
 		}
 		return nil

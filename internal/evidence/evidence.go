@@ -77,7 +77,7 @@ func InDir(ctx context.Context, setup Setup, dir string) *Evidence {
 
 func newEvidence(ctx context.Context, setup Setup, who caller.Caller, dir string) *Evidence {
 	e := &Evidence{Setup: setup, Kubeconfigs: newKubeconfigs(setup), States: Recorded{}, Clusters: verdict.NoCredential{}, ctx: ctx, caller: who, dir: dir}
-	e.Network = e.Online(nil)
+	e.Network = e.asEntries()
 	e.Root = sync.OnceValues(func() (*terraform.Root, error) { return e.locate(dir) })
 	e.Config = sync.OnceValues(func() (route.Config, error) {
 		root, err := e.Root()

@@ -33,27 +33,24 @@ type online struct {
 // foundFor is how long a name that was found is not looked up again. That it was not found is never remembered.
 const foundFor = time.Minute
 
-// Online returns the Network that asks as a request's command signs or, with no request, as a cluster's own entry does.
-func (e *Evidence) Online(request *token.Command) verdict.Network {
-	network := probe.New(e.Settings.DNSServer)
-	o := &online{
-		ctx: e.ctx, network: network, notFound: map[string]bool{},
-		eks: eks.New(network.Resolver(), request != nil), quiet: eks.New(network.Resolver(), false),
-	}
-	if request != nil {
-		// A provider asks once, and Helm's would take a name that has just gone for a release that has.
-		o.resolver, o.recalls = &e.Settings.DNSServer, e.caller.Provider == nil
-	}
-	ways := sync.OnceValue(e.Kubeconfigs.ways)
-	o.signer = func(c cluster.Cluster) eks.Signer {
-		if request != nil {
-			return request.Signer()
-		}
+// asEntries returns the Network that asks about a cluster as its own entry signs, and runs nothing.
+func (e *Evidence) asEntries() *online {
+	network, ways := probe.New(e.Settings.DNSServer), sync.OnceValue(e.Kubeconfigs.ways)
+	quiet := eks.New(network.Resolver(), false)
+	return &online{ctx: e.ctx, network: network, notFound: map[string]bool{}, eks: quiet, quiet: quiet, signer: func(c cluster.Cluster) eks.Signer {
 		if i := slices.IndexFunc(ways(), func(w way) bool { return cluster.Same(w.Cluster, c) }); i >= 0 {
 			return ways()[i].Issuer.Signer()
 		}
 		return eks.Signer{}
-	}
+	}}
+}
+
+// Online returns the Network that asks as a request's command signs.
+func (e *Evidence) Online(request token.Command) verdict.Network {
+	o := e.asEntries()
+	o.eks, o.signer = eks.New(o.network.Resolver(), true), func(cluster.Cluster) eks.Signer { return request.Signer() }
+	// A provider asks once, and Helm's would take a name that has just gone for a release that has.
+	o.resolver, o.recalls = &e.Settings.DNSServer, e.caller.Provider == nil
 	return o
 }
 

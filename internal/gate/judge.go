@@ -145,13 +145,11 @@ func (g *Gate) judge(ev *evidence.Evidence, run *caller.Run) (*refusal.Refusal, 
 	}
 	var learned []cluster.Memory
 	var doubt string
-	if unread := cmp.Or(c.Root.Unsure, c.Root.Unreadable); unread != nil {
+	if unread := c.Root.Gap(); unread != nil {
 		doubt = unread.Error()
 	}
 	for _, v := range slices.Concat(verdicts, g.againstFlag(ev, c, verdicts)) {
 		switch {
-		case v.Route.Adrift() && v.Route.HasObjects:
-			return adrift(c.Root, v.Route), nil
 		case v.Route.Guarded && (v.Undecided || leftToPlugin(v, verdicts, run)):
 		case v.Undecided:
 			doubt = cmp.Or(doubt, "route "+v.Route.Name+": "+v.Because)
@@ -209,12 +207,4 @@ func (g *Gate) doubting(why string) *refusal.Refusal {
 	}
 	g.Note("warning: not fully judged: %s", why)
 	return nil
-}
-
-func adrift(root *verdict.RootFacts, r route.Route) *refusal.Refusal {
-	return &refusal.Refusal{
-		Reason: refusal.NoSuchHost, Root: root.Dir, Workspace: root.Workspace,
-		Summary:  "provider " + r.Name + " has no cluster to go to, and would take its releases for gone",
-		Remedies: []refusal.Remedy{{Purpose: "to go on", Advice: "give it a kubeconfig or a host, and switch to the context of its releases"}},
-	}
 }

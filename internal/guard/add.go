@@ -8,6 +8,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/token"
 )
 
 // AddEKS adds the cluster, user and context that `aws eks update-kubeconfig` would, named by c.ARN and
@@ -45,7 +46,7 @@ func AddEKS(paths []string, c cluster.Cluster, profile, role, kguard string) (co
 			d.AddContext(name)
 		}
 		if all.Definer(kubeconfig.KindUser, name) < 0 {
-			d.AddUser(name, "aws", signing{cluster: eks.Name, region: eks.Region, role: role}.getTokenArgs(), env...)
+			d.AddUser(name, "aws", token.Signing{Cluster: eks.Name, Region: eks.Region, Role: role}.GetTokenArgs(), env...)
 			guard(d, name, kguard)
 		}
 		return err

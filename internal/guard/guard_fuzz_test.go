@@ -73,18 +73,18 @@ func FuzzNativeArguments(f *testing.F) {
 	f.Add("eks get-token --cluster-name file://name")
 	f.Fuzz(func(t *testing.T, line string) {
 		args := strings.Split(line, " ")
-		s, why := readGetToken(args)
+		s, why := token.ReadGetToken(args)
 		if why != "" {
 			return
 		}
-		native := append([]string{"token"}, s.flags()...)
-		back, why := readGetToken(s.getTokenArgs())
-		if again, ok := readNative(native); !ok || again != s || why != "" || back != s {
+		native := append([]string{"token"}, s.Flags()...)
+		back, why := token.ReadGetToken(s.GetTokenArgs())
+		if again, ok := token.ReadOwn(native); !ok || again != s || why != "" || back != s {
 			t.Fatalf("%+v came back as %+v and %+v", s, again, back)
 		}
 		for program, args := range map[string][]string{"aws": args, "kguard": native} {
 			c := token.Read(append([]string{program}, args...), nil)
-			if got := (signing{c.Cluster, c.Region, c.Profile, c.Role}); got != s {
+			if got := (token.Signing{Cluster: c.Cluster, Region: c.Region, Profile: c.Profile, Role: c.Role}); got != s {
 				t.Fatalf("%+v, but the plugin reads %+v in %q", s, got, args)
 			}
 		}

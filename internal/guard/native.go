@@ -15,8 +15,8 @@ import (
 var awsCLI = []string{"aws", "/usr/bin/aws", "/usr/local/bin/aws", "/opt/homebrew/bin/aws", "/snap/bin/aws"}
 
 func signsNatively(e *clientcmdapi.ExecConfig) bool {
-	_, ok := readNative(e.Args)
-	return ok
+	s, ok := token.ReadOwn(e.Args)
+	return ok && s.Cluster != ""
 }
 
 // convert puts kguard's own flags in place of the command that a guarded user wraps, or says why it does not.
@@ -28,14 +28,14 @@ func convert(d *kubeconfig.Document, name, kguard string) (why string) {
 		return err.Error()
 	}
 	at := kubeconfig.WrappedAt(e)
-	if _, ok := readOptions(e.Args[:max(at-1, 0)], map[string]*string{"--server": new(string)}); at == 0 || !ok {
+	if own, ok := token.ReadOwn(e.Args[:max(at-1, 0)]); !ok || own != (token.Signing{}) {
 		return "it gives kguard arguments that kguard does not understand"
 	}
 	program, args := e.Args[at], slices.Clone(e.Args[at+1:])
 	if why := notAWSCLI(program); why != "" {
 		return why
 	}
-	s, why := readGetToken(args)
+	s, why := token.ReadGetToken(args)
 	if why != "" {
 		return why
 	}
@@ -47,7 +47,7 @@ func convert(d *kubeconfig.Document, name, kguard string) (why string) {
 		kept = newUndo(d, name, program)
 	}
 	kept.Args, kept.Guard = args, kguard
-	d.ReplaceArgs(name, at-1, len(e.Args), s.flags()...)
+	d.ReplaceArgs(name, at-1, len(e.Args), s.Flags()...)
 	kubeconfig.SetGuardExtension(d, name, kept)
 	return ""
 }
@@ -69,14 +69,14 @@ func notAWSCLI(program string) (why string) {
 // unconvert gives a native user the AWS CLI back, and returns the program.
 func unconvert(d *kubeconfig.Document, name string, kept undo) string {
 	e := d.Config.AuthInfos[name].Exec
-	now, _ := readNative(e.Args)
-	program, args := "aws", now.getTokenArgs()
+	now, _ := token.ReadOwn(e.Args)
+	program, args := "aws", now.GetTokenArgs()
 	if kept.describes(e) {
 		program = cmp.Or(kept.Command, program)
 		d.SetProvideClusterInfo(name, kept.ProvideClusterInfo)
 	}
 	// Once the flags have been edited, the arguments that were kept sign for something else.
-	if then, why := readGetToken(kept.Args); why == "" && then == now {
+	if then, why := token.ReadGetToken(kept.Args); why == "" && then == now {
 		args = kept.Args
 	}
 	d.SetCommand(name, program)

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -23,4 +24,17 @@ func objection(name string, u *clientcmdapi.AuthInfo) string {
 		return "talosctl kubeconfig adds a renamed entry beside a guarded one: give it --force"
 	}
 	return ""
+}
+
+// CheckKuberc fails if kubectl would not run kguard for entries that work without it.
+func (in Installer) CheckKuberc() error {
+	const orElse = "; for a kubectl before 1.35, which ignores that, run this with KUBERC=off"
+	switch k := kubeconfig.ReadKuberc(); {
+	case k.Allows(in.Kguard):
+	case k.Policy == kubeconfig.Allowlist:
+		return fmt.Errorf(`%s does not let kubectl run kguard: add "- %s: %s" to its credentialPluginAllowlist`+orElse, k.Path, k.Key(), in.Kguard)
+	case in.All:
+		return fmt.Errorf("%s lets kubectl run no plugin: change its credentialPluginPolicy"+orElse, k.Path)
+	}
+	return nil
 }

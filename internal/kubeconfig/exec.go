@@ -3,7 +3,6 @@ package kubeconfig
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,7 +26,7 @@ func IsGuard(u *clientcmdapi.AuthInfo) bool {
 	if extension, ok := u.Extensions[GuardExtension].(*runtime.Unknown); ok {
 		_ = json.Unmarshal(extension.Raw, &written) // a damaged one names no program
 	}
-	return strings.EqualFold(filepath.Base(u.Exec.Command), "kguard") || written.Guard != "" && written.Guard == u.Exec.Command
+	return token.IsKguard(u.Exec.Command) || written.Guard != "" && written.Guard == u.Exec.Command
 }
 
 // RunsGuard reports whether the user of that name runs kguard.

@@ -34,7 +34,7 @@ func Pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
 	case intent.Pending:
 		return cluster.Cluster{}, fmt.Errorf("this root has yet to create its cluster, %s", intent.Clusters[0].Source)
 	case len(choices) == 0:
-		return cluster.Cluster{}, cmp.Or(c.Root.Unreadable, c.Root.Unsure, errors.New("this root's cluster is not known; name it with kguard pin CLUSTER"))
+		return cluster.Cluster{}, cmp.Or(c.Root.Gap(), errors.New("this root's cluster is not known; name it with kguard pin CLUSTER"))
 	case name == "" && len(choices) > 1:
 		return cluster.Cluster{}, fmt.Errorf("this root has several clusters; name one of %s", strings.Join(labels, ", "))
 	case name == "":

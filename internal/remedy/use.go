@@ -70,7 +70,7 @@ func entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self s
 	context, found, err := findContext(config, c)
 	if err == nil && !found && c.ARN != "" && !c.Addable() {
 		// An ARN is enough to ask EKS for the rest.
-		if now, _ := ev.Online(&token.Command{Profile: profileOf(ev, c)}).Namesake(c); now.ARN == c.ARN {
+		if now, _ := ev.Online(token.Command{Profile: profileOf(ev, c)}).Namesake(c); now.ARN == c.ARN {
 			c = now
 		} else {
 			err = fmt.Errorf("no context points at %s, and EKS does not describe it to you; log in to its account, or set AWS_PROFILE", c.ARN)

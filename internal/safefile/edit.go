@@ -18,16 +18,13 @@ const (
 	editAttempts = 10
 )
 
-// ErrBusy matches the errors of a file that is locked, or that another program is writing.
-var ErrBusy = errors.New("the file is busy")
+// ErrBusy ends the errors of a file that is locked, or that another program is writing.
+var ErrBusy = errors.New("try again")
 
-// busyError is an ErrBusy in its own words.
-type busyError string
-
-func (e busyError) Error() string        { return string(e) }
-func (e busyError) Is(target error) bool { return target == ErrBusy }
-
-const errOvertaken = busyError("another program keeps rewriting it; try again")
+var (
+	errStillWritten = fmt.Errorf("another program is still writing it; %w", ErrBusy)
+	errOvertaken    = fmt.Errorf("another program keeps rewriting it; %w", ErrBusy)
+)
 
 // An Edit changes a file that other programs write too, with client-go's lock or with none.
 type Edit struct {

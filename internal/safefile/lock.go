@@ -29,7 +29,7 @@ func (e editor) locked(do func() error) error {
 		case len(e.signals) > 0:
 			return fmt.Errorf("interrupted while waiting for %s", name)
 		case time.Now().After(deadline):
-			return busyError(fmt.Sprintf("%s is locked; if no other program is writing it, remove %s and try again", e.Path, name))
+			return fmt.Errorf("%s is locked; if no other program is writing it, remove %s and %w", e.Path, name, ErrBusy)
 		}
 	}
 }

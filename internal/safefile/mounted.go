@@ -88,7 +88,7 @@ func openLocked(path string, wait time.Duration) (*os.File, error) {
 	for deadline := time.Now().Add(wait); errors.Is(unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK); time.Sleep(lockPoll) {
 		if time.Now().After(deadline) {
 			_ = f.Close() // nothing was written
-			return nil, busyError(path + ": another program is still writing it; try again")
+			return nil, fmt.Errorf("%s: %w", path, errStillWritten)
 		}
 	}
 	return f, nil

@@ -97,7 +97,7 @@ func (s snapshot) readWhole(wait time.Duration) ([]byte, error) {
 			}
 		}
 		if time.Now().After(deadline) {
-			return nil, busyError(s.path + ": another program is still writing it; try again")
+			return nil, fmt.Errorf("%s: %w", s.path, errStillWritten)
 		}
 	}
 }

@@ -58,8 +58,7 @@ func RouteOf(root *terraform.Root, v verdict.Verdict) Route {
 		Credential: r.Credential, OwnCredential: r.Credential != r.Context.Credential, Guarded: r.Guarded, Answer: answerOf(v), Evidence: v.Because, Refusal: v.Refusal, Protection: v.Protection,
 	}
 	switch {
-	case r.Adrift() && r.HasObjects:
-		out.Answer, out.Evidence = Unsafe, "it has no cluster to go to, and would take its releases for gone"
+	case r.Adrift() && v.Refusal != nil:
 	case r.Through == route.Nothing && len(paths) == 0:
 		out.Answer, out.Evidence = Undefined, "it has no host and no kubeconfig, so it would dial localhost"
 	case r.Through == route.Nothing:

@@ -104,7 +104,7 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 		return r, learned, nil
 	}
 	// Routes may be missing, or their verdicts rest on an older state.
-	if doubt := cmp.Or(c.Root.Unsure, c.Root.Unreadable, root.CheckConfigured()); doubt != nil {
+	if doubt := cmp.Or(c.Root.Gap(), root.CheckConfigured()); doubt != nil {
 		if r.Warnings = append(r.Warnings, doubt.Error()); r.Answer.rank() < Undecided.rank() {
 			r.Answer = Undecided
 		}

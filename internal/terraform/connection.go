@@ -2,7 +2,6 @@ package terraform
 
 import (
 	"cmp"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -153,7 +152,7 @@ func (s *summary) exec(c Connection, path []string) *route.Exec {
 	e := &route.Exec{Credential: route.Command, Cluster: argument(command.Cluster), Region: argument(command.Region)}
 	if program == "" {
 		e.Credential = route.Unseen
-	} else if filepath.Base(program) == "kguard" {
+	} else if token.IsKguard(program) {
 		e.Credential = route.Kguard
 	}
 	return e

@@ -23,6 +23,9 @@ var furtherSettings = []string{
 	"workspaces.name", "workspaces.prefix", "workspaces.project",
 }
 
+// BackendSettings returns all the settings that say where a backend keeps state. None is a secret.
+func BackendSettings() []string { return slices.Concat(locationSettings, furtherSettings) }
+
 // locationVariables are those that a backend reads where it lacks a setting.
 var locationVariables = []struct{ backend, setting, variable string }{
 	{"cloud", "hostname", "TF_CLOUD_HOSTNAME"},
@@ -59,7 +62,7 @@ func (b backendRecord) location(env process.Env) (locators []locator) {
 			locators = append(locators, locator{name, withoutCredentials(name, value)})
 		}
 	}
-	for _, name := range slices.Concat(locationSettings, furtherSettings) {
+	for _, name := range BackendSettings() {
 		add(name, b.setting(name))
 	}
 	for _, v := range locationVariables {

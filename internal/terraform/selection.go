@@ -116,7 +116,7 @@ func (r *Root) ChosenAtInit() (names []string) {
 	written, _ := cache.Derive("backends", r.Dir, func() (map[string]string, []string, error) {
 		backend, err := eval.ReadBackend(r.Dir, r.IsTofu())
 		kept := map[string]string{}
-		for _, name := range slices.Concat(locationSettings, furtherSettings) {
+		for _, name := range BackendSettings() {
 			kept[name] = cache.Key(withoutCredentials(name, backend.Settings[name]))
 		}
 		return kept, backend.Files, err

@@ -80,24 +80,26 @@ func Read(argv []string, env process.Env) Command {
 	}
 	words := split(argv)
 	for i, word := range words {
+		var s Signing
 		rest := words[i+1:]
 		switch program := filepath.Base(word); {
 		case program == "aws" && slices.Contains(rest, "eks") && slices.Contains(rest, "get-token"):
-			c.Cluster = option(rest, "--cluster-name")
-			c.Region, c.Profile = option(rest, "--region"), option(rest, "--profile")
-			c.Role = option(rest, "--role-arn", "--role")
+			s.getTokenOptions().glean(rest)
 		case program == "aws-iam-authenticator" && slices.Contains(rest, "token"):
-			c.Cluster = option(rest, "--cluster-id", "-i")
-			c.Region, c.Role = option(rest, "--region"), option(rest, "--role", "-r")
+			options{"--cluster-id": &s.Cluster, "-i": &s.Cluster, "--region": &s.Region, "--role": &s.Role, "-r": &s.Role}.glean(rest)
 		case program == "tsh":
-			c.Behind = strings.TrimSuffix(option(rest, "--kube-cluster")+"@"+option(rest, "--teleport-cluster"), "@")
-		case len(rest) > 0 && rest[0] == "token" && !slices.Contains(rest, "--") && option(rest, "--cluster-name") != "" && strings.Contains(program, "kguard"):
-			c.Cluster, c.Native = option(rest, "--cluster-name"), i == 0
-			c.Region, c.Profile, c.Role = option(rest, "--region"), option(rest, "--profile"), option(rest, "--role-arn")
+			var kube, teleport string
+			options{"--kube-cluster": &kube, "--teleport-cluster": &teleport}.glean(rest)
+			c.Behind = strings.TrimSuffix(kube+"@"+teleport, "@")
+		case len(rest) > 0 && rest[0] == "token" && !slices.Contains(rest, "--") && strings.Contains(program, "kguard"):
+			if s.nativeOptions().glean(rest); s.Cluster == "" {
+				continue
+			}
+			c.Native = i == 0
 		default:
 			continue
 		}
-		c.Direct = i == 0
+		c.Cluster, c.Region, c.Profile, c.Role, c.Direct = s.Cluster, s.Region, s.Profile, s.Role, i == 0
 		break
 	}
 	c.Region = c.region()
@@ -128,22 +130,5 @@ func isSigner(word string) bool {
 	return program == "aws" || program == "aws-iam-authenticator" || program == "tsh" || strings.Contains(program, "kguard")
 }
 
-// option returns the last value given to an option. One that a shell has yet
-// to expand is not known.
-func option(args []string, names ...string) string {
-	var value string
-	for i, arg := range args {
-		name, inline, hasInline := strings.Cut(arg, "=")
-		switch {
-		case !slices.Contains(names, name):
-		case hasInline:
-			value = inline
-		case i+1 < len(args):
-			value = args[i+1]
-		}
-	}
-	if strings.ContainsAny(value, "$`;|&") {
-		return ""
-	}
-	return value
-}
+// IsKguard reports whether a program goes by kguard's own name.
+func IsKguard(program string) bool { return strings.EqualFold(filepath.Base(program), "kguard") }

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -81,6 +82,9 @@ type RootFacts struct {
 
 	index *cluster.Index
 }
+
+// Gap says why the facts may be incomplete, if they may.
+func (f *RootFacts) Gap() error { return cmp.Or(f.Unreadable, f.Unsure) }
 
 // find returns the cluster that the root manages or reads, if c is one.
 func (f *RootFacts) find(c cluster.Cluster) (cluster.Cluster, bool) {

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,9 @@ import (
 // what it lacks could turn the verdict, it says so and is undecided.
 func (c Case) Foresee(r route.Route) Verdict {
 	t := c.try(r)
+	if r.Adrift() && r.HasObjects {
+		return t.adrift()
+	}
 	if because := t.unforeseeable(); because != "" {
 		return Verdict{Route: r, Undecided: true, Because: because}
 	}
@@ -22,6 +24,16 @@ func (c Case) Foresee(r route.Route) Verdict {
 		return Verdict{Route: v.Route, Line: v.Line, Undecided: true, Because: because, Protection: v.Protection}
 	}
 	return v
+}
+
+// adrift refuses a route that would lose its state, and that no request will ever bring before the table.
+func (t *trial) adrift() Verdict {
+	const fate = " has no cluster to go to, and would take its releases for gone"
+	t.route.Guarded = false
+	return Verdict{Route: t.route, Line: Alive, Because: "it" + fate, Refusal: &refusal.Refusal{
+		Reason: refusal.NoSuchHost, Root: t.Root.Dir, Workspace: t.Root.Workspace, Summary: "provider " + t.route.Name + fate,
+		Remedies: []refusal.Remedy{{Purpose: "to go on", Advice: "give it a kubeconfig or a host, and switch to the context of its releases"}},
+	}}
 }
 
 // unforeseeable says why it is not known where the route leads.
@@ -48,7 +60,7 @@ func (t *trial) doubt(v Verdict) string {
 	case v.Line <= Hint, t.Root == nil, outsidePins && (t.Root.Unread == nil || t.managesNone()), v.Line == Pins && t.Root.ExactPin && !refused:
 	case t.Root.Unread != nil:
 		return t.Root.Unread.Error()
-	case refused && v.Refusal.Reason == refusal.UnknownTarget && cmp.Or(t.Root.Unreadable, t.Root.Unsure) != nil && !t.route.Guarded:
+	case refused && v.Refusal.Reason == refusal.UnknownTarget && t.Root.Gap() != nil && !t.route.Guarded:
 		return v.Because
 	case t.route.Guarded && t.awaitsProof(v):
 		return "the run's first request will show whether its " + t.things() + " are there"

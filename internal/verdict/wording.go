@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,7 +46,7 @@ func (t *trial) refusal(by ruling) *refusal.Refusal {
 			r.Remedies = append(r.Remedies, refusal.Remedy{Purpose: "to see where", Command: t.command("kguard", "check")})
 		}
 	case refusal.UnknownTarget:
-		if by.line != FirstUse || cmp.Or(t.Root.Unreadable, t.Root.Unsure) != nil {
+		if by.line != FirstUse || t.Root.Gap() != nil {
 			r.Summary, r.Request = by.because, cluster.Cluster{} // there is no evidence to show
 		} else if r.Remedies = t.pinning(by); t.unproved != "" {
 			r.Remedies = slices.Insert(r.Remedies, 0, refusal.Remedy{Purpose: "to go on", Advice: "switch to the context that it was built on or, if this is it, try again once it answers"})
