@@ -90,7 +90,7 @@ func reference(t *testing.T) (lines []string) {
 }
 
 // jsonFields lists the paths that a type's JSON can have, each with its kind of value.
-func jsonFields(path string, of reflect.Type) []string {
+func jsonFields(path string, of reflect.Type, within ...reflect.Type) []string {
 	switch kind := of.Kind(); {
 	case kind == reflect.String, of == reflect.TypeFor[time.Time](), of == reflect.TypeFor[[]byte]():
 		return []string{path + " string"}
@@ -99,19 +99,19 @@ func jsonFields(path string, of reflect.Type) []string {
 	case kind >= reflect.Int && kind <= reflect.Float64:
 		return []string{path + " number"}
 	case kind == reflect.Pointer:
-		return jsonFields(path, of.Elem())
+		return jsonFields(path, of.Elem(), within...)
 	case kind == reflect.Slice:
-		return jsonFields(path+"[]", of.Elem())
-	case kind != reflect.Struct:
+		return jsonFields(path+"[]", of.Elem(), within...)
+	case kind != reflect.Struct, slices.Contains(within, of): // a cluster holds others
 		return []string{path + " " + kind.String()}
 	}
 	var lines []string
 	for f := range of.Fields() {
 		switch name, _, _ := strings.Cut(f.Tag.Get("json"), ","); {
 		case f.Anonymous && name == "":
-			lines = append(lines, jsonFields(path, f.Type)...)
+			lines = append(lines, jsonFields(path, f.Type, append(within, of)...)...)
 		case f.IsExported() && name != "-":
-			lines = append(lines, jsonFields(path+"."+name, f.Type)...)
+			lines = append(lines, jsonFields(path+"."+name, f.Type, append(within, of)...)...)
 		}
 	}
 	return lines
