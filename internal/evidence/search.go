@@ -15,6 +15,8 @@ import (
 const (
 	searchDeadline = 8 * time.Second
 	searchedAtMost = 6
+	// headStart is how long the likely clusters have to answer before any other is asked.
+	headStart = searchDeadline / 2
 )
 
 // Searcher is the Clusters with no request of its own. It looks for objects through the user's
@@ -41,14 +43,15 @@ func (e *Evidence) Searching() *Searcher {
 func (s *Searcher) Search(objects []route.Object, likely []cluster.Cluster, lacking cluster.Cluster) (cluster.Cluster, []string) {
 	f, done := s.found[objects[0].ID()]
 	if !done {
-		f = s.search(objects, s.candidates(likely, lacking))
+		first, rest := s.candidates(likely, lacking)
+		f = s.search(objects, first, rest)
 		s.found[objects[0].ID()] = f
 	}
 	return f.cluster, f.held
 }
 
-// candidates returns one way to each of a few clusters: the likely ones, and then those of their accounts.
-func (s *Searcher) candidates(likely []cluster.Cluster, lacking cluster.Cluster) (chosen []way) {
+// candidates returns one way to each of a few clusters: first the likely ones, and then others, from those of their accounts on.
+func (s *Searcher) candidates(likely []cluster.Cluster, lacking cluster.Cluster) (first, rest []way) {
 	isLikely, accounts := cluster.NewIndex(likely), map[string]bool{}
 	for _, c := range append(likely, lacking) {
 		if c.ARN != "" {
@@ -60,6 +63,7 @@ func (s *Searcher) candidates(likely []cluster.Cluster, lacking cluster.Cluster)
 		rank := slices.Index([]bool{isLikely.Has(w.Cluster), accounts[w.Cluster.Account()], true}, true)
 		ranks[rank] = append(ranks[rank], w)
 	}
+	var chosen []way
 	for _, w := range slices.Concat(ranks[:]...) {
 		if len(chosen) == searchedAtMost {
 			break
@@ -69,25 +73,40 @@ func (s *Searcher) candidates(likely []cluster.Cluster, lacking cluster.Cluster)
 		}
 		w.Issuer.Env = slices.Concat(s.e.userEnv(), w.Issuer.Env)
 		if _, err := w.files.Secret(w.UserEntry); w.Cluster.URL().Scheme == "https" && (err == nil || w.Issuer.NeverPrompts()) {
-			chosen = append(chosen, w)
+			if chosen = append(chosen, w); isLikely.Has(w.Cluster) {
+				first = chosen
+			}
 		}
 	}
-	return chosen
+	return first, chosen[len(first):]
 }
 
-func (s *Searcher) search(objects []route.Object, ways []way) finding {
+func (s *Searcher) search(objects []route.Object, first, rest []way) finding {
 	ctx, cancel := context.WithTimeout(s.e.ctx, searchDeadline)
-	findings := make(chan finding, len(ways))
+	findings, awaited := make(chan finding, len(first)+len(rest)), 0
 	var asks sync.WaitGroup
 	defer asks.Wait()
 	defer cancel()
-	for _, w := range ways {
-		asks.Go(func() { findings <- finding{w.Cluster, s.ask(ctx, w, objects)} })
-	}
-	for range ways {
-		if f := <-findings; f.held != nil {
-			return f
+	start := func(ways []way) {
+		for _, w := range ways {
+			awaited++
+			asks.Go(func() { findings <- finding{w.Cluster, s.ask(ctx, w, objects)} })
 		}
+	}
+	start(first)
+	for late := time.After(headStart); awaited+len(rest) > 0; {
+		if awaited > 0 {
+			select {
+			case f := <-findings:
+				if awaited--; f.held != nil {
+					return f
+				}
+				continue
+			case <-late:
+			}
+		}
+		start(rest)
+		rest = nil
 	}
 	return finding{}
 }
