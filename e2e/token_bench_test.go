@@ -91,7 +91,7 @@ func BenchmarkTokenOverVersion(b *testing.B) {
 		version.AddTime(s.Time(".", "kguard", "kguard", "version").Took)
 	})
 	s.Report(version, "version-ms")
-	s.ReportUnder(1.6, lab.Samples{judged.Median() / version.Median()}, "times") // the aim is 1.2; docs/figures.md says what stands in its way
+	s.ReportUnder(1.2, lab.Samples{judged.Median() / version.Median()}, "times")
 	s.Report(lab.Samples{unbound.Median() / version.Median()}, "unbound-times")
 	s.ReportUnder(1.3, lab.Samples{remote.Median() / judged.Median()}, "S3-over-local")
 }
@@ -169,7 +169,7 @@ func BenchmarkTokenKubectl(b *testing.B) {
 		listing(s, &bound, "dev", "bound", "", ""), listing(s, &protected, "dev", ".", "", "dev"))
 	s.Report(static, "static-ms")
 	for unit, guarded := range map[string]lab.Samples{"times": judged, "bound-times": bound, "protected-times": protected} {
-		s.ReportUnder(1.15, lab.Samples{guarded.Median() / static.Median()}, unit) // the aim is 1.08, which the program's start nearly uses up
+		s.ReportUnder(1.08, lab.Samples{guarded.Median() / static.Median()}, unit)
 	}
 }
 
