@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"kguard/internal/check"
@@ -75,9 +74,10 @@ func treeAnswer(tree check.Tree) cell {
 
 func intended(c check.Checked) string {
 	var labels []string
+	seen := map[string]bool{}
 	for _, cluster := range c.Intent.Clusters {
-		if !slices.Contains(labels, cluster.Label()) {
-			labels = append(labels, cluster.Label())
+		if label := cluster.Label(); !seen[label] {
+			labels, seen[label] = append(labels, label), true
 		}
 	}
 	switch {

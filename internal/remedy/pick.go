@@ -26,17 +26,13 @@ func Pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
 	intent := c.Intent()
 	_ = ev.Record(intent.Remember, nil) // the run can find it out again
 	choices := slices.DeleteFunc(intent.Clusters, func(c cluster.Cluster) bool { return !c.Known() && c.Alias == "" })
-	var labels []string
-	for _, c := range choices {
-		labels = append(labels, verdict.Distinguish(c, choices))
-	}
 	switch {
 	case intent.Pending:
 		return cluster.Cluster{}, fmt.Errorf("this root has yet to create its cluster, %s", intent.Clusters[0].Source)
 	case len(choices) == 0:
 		return cluster.Cluster{}, cmp.Or(c.Root.Gap(), errors.New("this root's cluster is not known; name it with kguard pin CLUSTER"))
 	case name == "" && len(choices) > 1:
-		return cluster.Cluster{}, fmt.Errorf("this root has several clusters; name one of %s", strings.Join(labels, ", "))
+		return cluster.Cluster{}, fmt.Errorf("this root has several clusters; name one of %s", listed(choices))
 	case name == "":
 		return choices[0], nil
 	}
@@ -51,5 +47,18 @@ func Pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
 			return known, nil
 		}
 	}
-	return cluster.Cluster{}, fmt.Errorf("%q is not one of this root's clusters: %s", name, strings.Join(labels, ", "))
+	return cluster.Cluster{}, fmt.Errorf("%q is not one of this root's clusters: %s", name, listed(choices))
+}
+
+// listed names each cluster so that it is not taken for another of them.
+func listed(clusters []cluster.Cluster) string {
+	namesakes := map[string][]cluster.Cluster{}
+	for _, c := range clusters {
+		namesakes[c.Label()] = append(namesakes[c.Label()], c)
+	}
+	var names []string
+	for _, c := range clusters {
+		names = append(names, verdict.Distinguish(c, namesakes[c.Label()]))
+	}
+	return strings.Join(names, ", ")
 }
