@@ -5,7 +5,6 @@ COMMIT  ?= $(shell git describe --always --dirty --abbrev=40 --exclude '*' 2>/de
 # Only the race detector needs cgo. All else shares one set of flags, and so one
 # compilation of the dependencies.
 STATIC := CGO_ENABLED=0
-RACE    = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 DEV_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kguard-dev
 
@@ -27,7 +26,7 @@ PEER_VERSION := v0.7.20
 PEER_DIR     := $(DEV_CACHE)/aws-iam-authenticator-$(PEER_VERSION)
 PEER         := $(PEER_DIR)/aws-iam-authenticator
 
-.PHONY: build install dist demo test fuzz e2e e2e-packages bench lint tools lint-tool dist-tool
+.PHONY: build install dist demo test race fuzz e2e e2e-packages bench lint tools lint-tool dist-tool
 
 build:
 	$(STATIC) go build -ldflags '-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)' -o bin/kguard ./cmd/kguard
@@ -54,13 +53,14 @@ dist: build dist-tool
 demo: build
 	@$(STATIC) go run ./e2e/demo bin/kguard
 
+test:
+	$(STATIC) go test ./...
+
 # These repeat one thread's work hundreds of times. The race detector would triple their time, and find nothing.
 SERIAL := UnderFaults|GuardNativeThenUnguardMeansTheSame|GuardThenUnguardMeansTheSame|RemoveThenRestoreMeansTheSame|SwitchRefreshAndAddChangeNothingElse
 
-test:
-	$(if $(RACE),,@echo 'cgo is off or has no C compiler: testing without the race detector')
-	go test $(RACE) -timeout 20m -skip '$(SERIAL)' ./...
-	$(STATIC) go test -run '$(SERIAL)' ./...
+race:
+	CGO_ENABLED=1 go test -race -timeout 20m -skip '$(SERIAL)' ./...
 
 # Go fuzzes one target at a time. What it finds goes to the package's testdata/fuzz, and is a test from then on.
 FUZZ     ?= .
