@@ -73,6 +73,12 @@ func (p Pin) Lists(dir string) bool {
 	return lists(p.Path, rel) || lists(strings.ToLower(p.Path), strings.ToLower(rel)) && safefile.IgnoresCase(filepath.Dir(p.File), rel)
 }
 
+// Idle reports whether the pin has no effect, with roots in these directories.
+// One that binds all may be for a directory of charts or scripts.
+func (p Pin) Idle(roots []string) bool {
+	return len(p.Clusters) > 0 && !p.BindsAll && !slices.ContainsFunc(roots, p.Lists)
+}
+
 func lists(pattern, rel string) bool {
 	if stack, _, isUnit := strings.Cut("./"+rel, "/"+stackDir+"/"); isUnit &&
 		(matchesPath(pattern, filepath.Clean(stack)) || matchesPath(pattern, strings.ReplaceAll(rel, stackDir+"/", ""))) {

@@ -196,7 +196,7 @@ func (f *pinsFile) readClusters(n *yaml.Node) (clusters []string, err error) {
 		case err != nil && len(f.names) > 0 && !strings.Contains(value, ":"):
 			return nil, f.errorAt(item.Line, "unknown cluster name; the nearest under clusters is %.60q", nearest(value, slices.Sorted(maps.Keys(f.names))))
 		case err != nil && f.version > 1:
-			return nil, f.errorAt(item.Line, "%v; a short name must be listed under clusters at the top of the file, or use kguard pin NAME", err)
+			return nil, f.errorAt(item.Line, "%v; list a short name under clusters at the top of the file, or remove this entry and run kguard pin NAME", err)
 		case err != nil:
 			return nil, f.errorAt(item.Line, "%v", err)
 		}

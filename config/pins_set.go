@@ -26,7 +26,7 @@ type Wider struct {
 	Path, Workspace string
 	// Bind is "all" or "terraform". By default it stays as it is for that place.
 	Bind string
-	// Add keeps the clusters of the pin that has these patterns.
+	// Add keeps the clusters of the pin that has these patterns, and of the one in force for them.
 	Add bool
 }
 
@@ -70,9 +70,11 @@ func SetPin(at Place, wider Wider, clusters []string) (set PinChange, err error)
 		if set.BindsAll = wider.Bind == "all"; wider.Bind == "" && current < len(f.pins) {
 			set.BindsAll = f.pins[current].BindsAll
 		}
-		if wider.Add && own >= 0 {
-			had := f.pins[own].Clusters
-			set.Clusters = slices.Concat(had, slices.DeleteFunc(set.Clusters, func(c string) bool { return slices.Contains(had, c) }))
+		for _, kept := range []int{own, current} {
+			if wider.Add && kept >= 0 && kept < len(f.pins) {
+				had := f.pins[kept].Clusters
+				set.Clusters = slices.Concat(had, slices.DeleteFunc(set.Clusters, func(c string) bool { return slices.Contains(had, c) }))
+			}
 		}
 		if current < len(f.pins) {
 			set.Dropped = slices.DeleteFunc(slices.Clone(f.pins[current].Clusters), func(c string) bool { return slices.Contains(set.Clusters, c) })

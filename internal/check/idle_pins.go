@@ -11,11 +11,7 @@ import (
 )
 
 // idlePins returns a note for each pin, in a file at or below top, whose path matches no root.
-// A broken file there or above is an error: as a gap in each root, it would pass where gaps are allowed.
 func idlePins(top string, roots []terraform.Found) ([]string, error) {
-	if _, err := config.FindPin(config.Place{Dir: top, Workspace: "default"}); err != nil {
-		return nil, err
-	}
 	below := map[string][]string{}
 	for _, root := range roots {
 		for dir := root.Dir; len(dir) >= len(top) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -29,8 +25,7 @@ func idlePins(top string, roots []terraform.Found) ([]string, error) {
 			return nil, err
 		}
 		for _, pin := range pins {
-			// One that binds all may be for a directory of charts or scripts.
-			if len(pin.Clusters) > 0 && !pin.BindsAll && !slices.ContainsFunc(below[dir], pin.Lists) {
+			if pin.Idle(below[dir]) {
 				notes = append(notes, fmt.Sprintf("%s:%d: the pin for %s matches no root", from(top, pin.File), pin.Line, pin.Path))
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"kguard/config"
 	"kguard/internal/evidence"
 	"kguard/internal/safefile"
 	"kguard/internal/status"
@@ -80,7 +81,9 @@ func Recursive(ctx context.Context, setup evidence.Setup, dir string) (Tree, err
 			tree.Roots[i] = checkFound(ctx, setup, found)
 			tree.Roots[i].Dir = from(top, found.Dir)
 			progress.Step()
-			return ctx.Err()
+			// Broken pins are an error. As a gap, they would pass where gaps are allowed.
+			_, err := config.FindPin(config.Place{Dir: found.Dir})
+			return cmp.Or(ctx.Err(), err)
 		})
 	}
 	return tree, checks.Wait()

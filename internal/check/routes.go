@@ -38,7 +38,7 @@ func (r *subject) leftOpen(v verdict.Verdict, root *verdict.RootFacts) string {
 	case followsContext && r.plan == nil:
 		return "it follows the current context, which status and exec judge"
 	case v.Route.Adrift() && v.Refusal != nil:
-		return "it has no cluster to go to here"
+		return v.Because // but the run may be given a kubeconfig that this check was not
 	case unread != nil && (v.Refusal == nil || v.Refusal.Reason == refusal.UnknownTarget) && v.Line != verdict.Hint:
 		return unread.Error()
 	case v.Refusal != nil && v.Route.Choice == route.Uncertain:

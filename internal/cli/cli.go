@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
+	"github.com/agext/levenshtein"
 	"github.com/spf13/cobra"
 
 	"kguard/config"
@@ -47,14 +49,28 @@ func Run(build Build, args []string) int {
 	case err == nil:
 		return 0
 	case !started:
-		if near := root.SuggestionsFor(args[0]); cmd == root && len(near) > 0 {
-			err = fmt.Errorf("%w; the nearest is %s", err, near[0])
+		if near := nearestCommand(root, args[0]); cmd == root && near != "" {
+			err = fmt.Errorf("%w; the nearest is %s", err, near)
 		}
 		fmt.Fprintf(os.Stderr, "kguard: %s; see %s --help\n", escape.Line(err.Error()), cmd.CommandPath())
 		return exitUsage
 	}
 	printError(err)
 	return exitError
+}
+
+// nearestCommand returns what a word that is no command may stand for, or "".
+func nearestCommand(root *cobra.Command, word string) string {
+	near := root.SuggestionsFor(word)
+	switch {
+	case word == "unpin":
+		return "pin --clear"
+	case word == "unprotect":
+		return "protect --remove"
+	case len(near) == 0 || strings.HasPrefix(word, "-"):
+		return ""
+	}
+	return slices.MinFunc(near, func(a, b string) int { return levenshtein.Distance(word, a, nil) - levenshtein.Distance(word, b, nil) })
 }
 
 func newRootCommand(build Build) *cobra.Command {

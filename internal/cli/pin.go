@@ -58,7 +58,7 @@ rules out other clusters.`,
 		if err == nil {
 			printPinned(pinned, ev)
 		}
-		if err == nil && !*drop && wider.Path != "" && !pinned.MatchesARoot() {
+		if err == nil && !*drop && wider.Path != "" && pinned.LacksRoots() {
 			note("no root matches %s yet", wider.Path)
 		}
 		return err
@@ -82,14 +82,16 @@ func printPinned(pinned remedy.Pinned, ev *evidence.Evidence) {
 	switch {
 	case len(pinned.Clusters) > 0:
 		say("pinned for %s in %s", pinned.Pin, pinned.File)
+		// A wider pin to several clusters is no evidence for any one of them.
+		chooses := len(pinned.Clusters) == 1 || pinned.Root != nil && pinned.IsOnlyFor(evidence.PlaceOf(pinned.Root))
 		for _, pin := range pinned.Clusters {
 			say("  %s", withName(ev, pin))
-			if c, err := ev.Kubeconfigs.Lookup(pin); err == nil && ev.ProtectedAs(c) != "" {
+			if c, err := ev.Kubeconfigs.Lookup(pin); err == nil && chooses && ev.ProtectedAs(c) != "" {
 				note("%s is protected, and this pin lets Terraform change it from there", c.Label())
 			}
 		}
 		for _, pin := range pinned.Dropped {
-			note("this replaces the pin to %s", withName(ev, pin))
+			note("what this pin covers was pinned to %s before", withName(ev, pin))
 		}
 	case len(inForce.Clusters) > 0 && pinned.File == "":
 		say("there is no pin for just %s; the one at %s applies here, and stays", pinned.Pin, inForce.Where())

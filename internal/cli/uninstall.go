@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"kguard/config"
 	"kguard/internal/escape"
+	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/prune"
 	"kguard/internal/store"
@@ -18,7 +18,7 @@ func newUninstallCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	explicit := kubeconfigFlag(cmd)
-	cmd.RunE = func(*cobra.Command, []string) error {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := mustExist(*explicit); err != nil {
 			return err
 		}
@@ -45,13 +45,21 @@ func newUninstallCommand() *cobra.Command {
 				note("no context is current now; choose one before the next run, or a Helm provider takes its releases for gone")
 			}
 		}
-		if settings, _ := config.Load(); changed > 0 && len(settings.Protected) > 0 {
-			note("nothing keeps kubectl from a protected cluster through these entries any more")
+		if setup, err := setupWith(*explicit); err == nil { // broken settings must not keep anyone from leaving
+			noteUnprotected(evidence.InDir(cmd.Context(), setup, "."), before)
 		}
 		noteStillCovered()
 		return nil
 	}
 	return cmd
+}
+
+func noteUnprotected(ev *evidence.Evidence, before *kubeconfig.Config) {
+	for _, context := range before.Contexts() {
+		if context.Guard.Program != "" && ev.ProtectedAs(context.Cluster) != "" {
+			note("%s is protected, but nothing keeps kubectl from it through context %s any more", context.Cluster.Label(), context.Name)
+		}
+	}
 }
 
 func noteStillCovered() {

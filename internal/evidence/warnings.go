@@ -19,8 +19,8 @@ func (e *Evidence) Warnings(verdicts []verdict.Verdict) (warnings []string) {
 		if v.Overruled != nil {
 			warnings = append(warnings, v.Overruled.Summary)
 		}
-		if v.Route.Adrift() && (v.Route.HasObjects || e.read().stateErr != nil) {
-			warnings = append(warnings, "no context is current, so provider "+v.Route.Name+" would take its releases for gone; switch to their cluster first")
+		if v.Route.Adrift() && v.Refusal == nil && e.read().stateErr != nil {
+			warnings = append(warnings, "provider "+v.Route.Name+" has no cluster to go to, and would take any releases in state for gone; switch to their cluster first")
 		}
 		// A root whose own state decides does not miss a pin.
 		if v.Line >= verdict.Reads && e.UnusedPins() != "" {

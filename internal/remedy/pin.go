@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"kguard/config"
@@ -22,10 +23,15 @@ type Pinned struct {
 	Root *terraform.Root
 }
 
-// MatchesARoot reports whether the pin is for any root in or below the working directory.
-func (p Pinned) MatchesARoot() bool {
-	here, _ := safefile.RealDir(".") // the pin has just been set from there
-	return slices.ContainsFunc(terraform.Find(here), func(found terraform.Found) bool { return p.Lists(found.Dir) })
+// LacksRoots reports whether the pin is idle among the roots that there are now.
+func (p Pinned) LacksRoots() bool {
+	var roots []string
+	for _, found := range terraform.Find(filepath.Dir(p.File)) {
+		if !found.Shared {
+			roots = append(roots, found.Dir)
+		}
+	}
+	return p.Idle(roots)
 }
 
 // Pin sets the clusters of the root and workspace, or of what is wider. add keeps those that are pinned or remembered.

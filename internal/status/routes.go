@@ -58,7 +58,7 @@ func RouteOf(root *terraform.Root, v verdict.Verdict) Route {
 		Credential: r.Credential, OwnCredential: r.Credential != r.Context.Credential, Guarded: r.Guarded, Answer: answerOf(v), Evidence: v.Because, Refusal: v.Refusal, Protection: v.Protection,
 	}
 	switch {
-	case r.Adrift() && v.Refusal != nil:
+	case r.Adrift() && r.HasObjects: // its verdict says more than these
 	case r.Through == route.Nothing && len(paths) == 0:
 		out.Answer, out.Evidence = Undefined, "it has no host and no kubeconfig, so it would dial localhost"
 	case r.Through == route.Nothing:

@@ -23,7 +23,7 @@ var furtherSettings = []string{
 	"workspaces.name", "workspaces.prefix", "workspaces.project",
 }
 
-// BackendSettings returns all the settings that say where a backend keeps state. None is a secret.
+// BackendSettings returns the names of all the settings that say where a backend keeps state.
 func BackendSettings() []string { return slices.Concat(locationSettings, furtherSettings) }
 
 // locationVariables are those that a backend reads where it lacks a setting.

@@ -31,10 +31,7 @@ func (t *trial) redirecting(by ruling) []refusal.Remedy {
 	case len(r.Inputs) > 0 && (r.Choice == route.ByCode || r.Through == route.NamedContext):
 		return append([]refusal.Remedy{t.checking(by, describe(r.Inputs)+" sends it to "+t.name(t.target, by.meant))}, t.moving(by)...)
 	case by.line == Objects && len(by.meant) == 1 && t.pinned() && !cluster.Has(slices.Concat(t.Root.Pins, t.Root.Managed), by.meant[0]):
-		// The pin would refuse a switch to where the objects are.
-		advice := "this is " + t.list(by.meant) + "'s state, in a directory that is pinned to " + t.name(t.target, by.meant) +
-			": check the backend, and whether the state was copied here with the code"
-		return append([]refusal.Remedy{{Purpose: "to go on", Advice: advice}}, t.moving(by)...)
+		return t.misplaced(by)
 	case r.Choice == route.ByEnvironment:
 		first = []refusal.Remedy{{Purpose: "to go on", Advice: "unset KUBE_CTX, KUBE_HOST or whichever variable sends it there"}}
 	case atInit && t.pinned():
@@ -49,6 +46,19 @@ func (t *trial) redirecting(by ruling) []refusal.Remedy {
 		first = append(first, t.forgetting(cluster.Cluster{}, "if its cluster is destroyed,")...)
 	}
 	return append(first, t.pinning(by)...)
+}
+
+// misplaced is for a state whose objects are on a cluster that the pins refuse, so that a switch would not help.
+// Whoever copied a root does mean the target, and must not take the pin that moves a stack for the way on.
+func (t *trial) misplaced(by ruling) []refusal.Remedy {
+	owner := t.list(by.meant)
+	remedies := []refusal.Remedy{{Purpose: "to go on", Advice: "this is " + owner + "'s state, in a directory that is pinned to " + t.list(t.Root.Pins) +
+		": check the backend; a root that was copied needs an empty state of its own"}}
+	for _, move := range t.moving(by) {
+		move.Purpose = "to move " + owner + "'s stack to " + t.name(t.target, by.meant)
+		remedies = append(remedies, move)
+	}
+	return remedies
 }
 
 // inOtherAccount reports whether the block that found c finds its namesake in another account.
@@ -108,7 +118,7 @@ func (t *trial) switching(meant []cluster.Cluster) (remedies []refusal.Remedy) {
 			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "name its context in the command, or run that in another directory"})
 		case len(followed) > 0:
 			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: "add a context for it with " + t.EntryTool(c) + ", and switch to that"})
-		case t.route.Choice == route.ByCode && t.route.Through == route.NamedContext && t.route.Kind != route.Scripts:
+		case t.route.Choice == route.ByCode && t.route.Through == route.NamedContext && t.route.Kind != route.Scripts && cluster.Same(t.route.Context.Cluster, t.target):
 			advice := fmt.Sprintf("provider %s names the context %q; change that in its block", t.route.Name, t.route.Context.Name)
 			remedies = append(remedies, refusal.Remedy{Purpose: reach, Advice: advice})
 		default:
