@@ -73,6 +73,9 @@ func (l *Lab) machine(t testing.TB) *Scenario {
 		"TF_VAR_namespace=" + s.namespace, "TF_VAR_chart=" + s.Path("chart"),
 		// Short-lived Go programs, the aws provider above all, spend much of their time collecting garbage.
 		"GOGC=400",
+		// With OpenTofu on the PATH, Terragrunt gives all units one provider cache, even those that run
+		// Terraform. Terraform takes no lock on it, so one of two inits at once can fail.
+		"TG_NO_AUTO_PROVIDER_CACHE_DIR=true",
 	}
 	s.Write(".aws/config", "[default]\nregion = "+region+"\n")
 	s.Write(".aws/credentials", fmt.Sprintf("[default]\naws_access_key_id = %s\naws_secret_access_key = %s\n",
