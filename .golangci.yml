@@ -41,7 +41,7 @@ linters:
         cli:
           files: ["**/internal/cli/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/daemon$, kguard/docs$, kguard/internal/check$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/gate$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/refusal$, kguard/internal/remedy$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/service$, kguard/internal/status$, kguard/internal/steering$, kguard/internal/store$, kguard/internal/terminal$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$, kguard/packaging$, kguard/plugin$]
+          allow: [kguard/config$, kguard/daemon$, kguard/docs$, kguard/internal/check$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/gate$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/refusal$, kguard/internal/remedy$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/service$, kguard/internal/status$, kguard/internal/kubeconfig/overlay$, kguard/internal/store$, kguard/internal/terminal$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$, kguard/packaging$, kguard/plugin$]
           deny: *ours
         plugin:
           files: ["**/plugin/*.go", "!$test"]
@@ -51,12 +51,12 @@ linters:
         daemon:
           files: ["**/daemon/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/steering$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/kubeconfig/overlay$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/verdict$]
           deny: *ours
         gate:
           files: ["**/internal/gate/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/remedy$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/steering$, kguard/internal/store$, kguard/internal/terminal$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cache$, kguard/internal/caller$, kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/evidence$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/refusal$, kguard/internal/remedy$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/kubeconfig/overlay$, kguard/internal/store$, kguard/internal/terminal$, kguard/internal/terraform$, kguard/internal/terraform/eval$, kguard/internal/verdict$]
           deny: *ours
         check:
           files: ["**/internal/check/*.go", "!$test"]
@@ -71,7 +71,7 @@ linters:
         remedy:
           files: ["**/internal/remedy/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/steering$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
+          allow: [kguard/config$, kguard/internal/cluster$, kguard/internal/evidence$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/probe$, kguard/internal/route$, kguard/internal/safefile$, kguard/internal/kubeconfig/overlay$, kguard/internal/store$, kguard/internal/terraform$, kguard/internal/token$, kguard/internal/verdict$]
           deny: *ours
         prune:
           files: ["**/internal/prune/*.go", "!$test"]
@@ -107,8 +107,8 @@ linters:
           list-mode: lax
           allow: [kguard/internal/cluster$, kguard/internal/escape$, kguard/internal/kubeconfig$, kguard/internal/safefile$, kguard/internal/token$]
           deny: *ours
-        steering:
-          files: ["**/internal/steering/*.go", "!$test"]
+        overlay:
+          files: ["**/internal/kubeconfig/overlay/*.go", "!$test"]
           list-mode: lax
           allow: [kguard/internal/cache$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/safefile$]
           deny: *ours

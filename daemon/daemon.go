@@ -14,9 +14,9 @@ import (
 
 	"kguard/config"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/overlay"
 	"kguard/internal/process"
 	"kguard/internal/safefile"
-	"kguard/internal/steering"
 	"kguard/internal/store"
 )
 
@@ -50,7 +50,7 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	d := &daemon{settings: settings, store: store.Open().Recalling(), self: self}
-	d.paths = steering.Leads(d.store.LeadsDir()).Own(kubeconfig.Paths(opts.Kubeconfig))
+	d.paths = overlay.Dir(d.store.OverlaysDir()).Own(kubeconfig.Paths(opts.Kubeconfig))
 	unlock, err := d.store.LockDaemon(ctx)
 	if err != nil {
 		return err

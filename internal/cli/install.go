@@ -13,10 +13,10 @@ import (
 	"kguard/internal/escape"
 	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/overlay"
 	"kguard/internal/process"
 	"kguard/internal/prune"
 	"kguard/internal/safefile"
-	"kguard/internal/steering"
 	"kguard/internal/store"
 )
 
@@ -104,7 +104,7 @@ func reportGaps(paths []string, config *kubeconfig.Config) {
 		}
 	}
 	covered, _ := store.Open().Covered()
-	for _, path := range steering.Leads(store.Open().LeadsDir()).Own(kubeconfig.ProviderPaths()) {
+	for _, path := range overlay.Dir(store.Open().OverlaysDir()).Own(kubeconfig.ProviderPaths()) {
 		if exists(path) && !safefile.Includes(slices.Concat(paths, covered), path) {
 			note("Terraform's providers read another kubeconfig; to guard it too: %s", escape.Command("kguard", "install", "--kubeconfig", path))
 		}

@@ -11,9 +11,9 @@ import (
 
 	"kguard/internal/caller"
 	"kguard/internal/evidence"
+	"kguard/internal/kubeconfig/overlay"
 	"kguard/internal/process"
 	"kguard/internal/refusal"
-	"kguard/internal/steering"
 	"kguard/internal/terraform"
 )
 
@@ -26,17 +26,8 @@ type Gate struct {
 	Self string
 	Note func(format string, args ...any)
 
-	// lead is set once there is one.
-	lead steering.Lead
-}
-
-func (g *Gate) leads() steering.Leads { return steering.Leads(g.Store.LeadsDir()) }
-
-// Collect moves what tools have written under any steering into the user's own kubeconfig.
-func (g *Gate) Collect() {
-	if err := g.leads().Collect(); err != nil {
-		g.Note("warning: %s", err)
-	}
+	// overlay is set once there is one.
+	overlay overlay.Overlay
 }
 
 // Exec steers, judges and runs a command. It returns only a refusal, a failure or the exit code of a command that has run.
@@ -46,22 +37,22 @@ func (g *Gate) Exec(ctx context.Context, argv []string) (code int, refused *refu
 	if err != nil {
 		return 0, nil, err
 	}
-	lead, run := g.leads().Lead(self, "exec"), caller.Planned(argv)
+	run := caller.Planned(argv)
 	terragrunt := filepath.Base(argv[0]) == "terragrunt"
 	if g.Cluster != "" {
 		g.Settings.Clusters = nil // the flag beats the variable
 	}
 	switch {
 	case run != nil && run.UsesProviders() && terraform.IsRoot(run.Dir):
-		refused, err = g.admit(ctx, run, lead)
+		refused, err = g.admit(ctx, run, self)
 	case run != nil && g.Cluster == "":
 		err = g.unsteer() // a kubernetes backend would follow another root's KUBE_CTX
 	case terragrunt:
-		err = g.admitUnits(ctx, argv, lead)
+		err = g.admitUnits(ctx, argv, self)
 	case g.Cluster == "" && slices.ContainsFunc(argv[1:], func(arg string) bool { return strings.HasPrefix(arg, "-chdir=") }):
 		g.Note("warning: not steered or judged, since %s stands in front of Terraform; put it in front of kguard exec", filepath.Base(argv[0]))
 	default:
-		_, err = g.steerDir(ctx, lead)
+		_, err = g.steerDir(ctx, self)
 	}
 	if err == nil && g.Cluster != "" {
 		err = g.set(clusterVariable, g.Cluster)
@@ -81,8 +72,7 @@ func (g *Gate) Env(ctx context.Context) (changed []string, err error) {
 		return nil, err
 	}
 	before := process.Env(os.Environ())
-	dir, _ := os.Getwd() // it only names the lead
-	if steered, err := g.steerDir(ctx, g.leads().Lead(shell, shortKey(dir+"\n"+g.Cluster))); !steered {
+	if steered, err := g.steerDir(ctx, shell); !steered || err != nil {
 		return nil, err
 	}
 	for _, name := range steeringVariables {

@@ -13,9 +13,9 @@ import (
 	"kguard/internal/caller"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
+	"kguard/internal/process"
 	"kguard/internal/refusal"
 	"kguard/internal/route"
-	"kguard/internal/steering"
 	"kguard/internal/store"
 	"kguard/internal/terminal"
 	"kguard/internal/terraform"
@@ -24,13 +24,13 @@ import (
 )
 
 // admit steers a run, and then judges it. A plan that has passed before takes no pull.
-func (g *Gate) admit(ctx context.Context, run *caller.Run, lead steering.Lead) (*refusal.Refusal, error) {
+func (g *Gate) admit(ctx context.Context, run *caller.Run, owner process.Process) (*refusal.Refusal, error) {
 	ev, err := g.evidenceOf(ctx, run)
 	if err != nil {
 		return nil, err
 	}
 	ev.Hurry(g.Cluster)
-	if err := g.prepare(ctx, ev, run, lead); err != nil || g.Settings.Mode == config.Off {
+	if err := g.prepare(ctx, ev, run, owner); err != nil || g.Settings.Mode == config.Off {
 		return nil, err
 	}
 	refused, err := g.judge(ev, run)
@@ -38,7 +38,7 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, lead steering.Lead) (
 		if ev, err = g.evidenceOf(ctx, run); err != nil {
 			return nil, err
 		}
-		if err := g.prepare(ctx, ev, run, lead); err != nil {
+		if err := g.prepare(ctx, ev, run, owner); err != nil {
 			return nil, err
 		}
 		refused, err = g.judge(ev, run)
@@ -59,7 +59,7 @@ func (g *Gate) evidenceOf(ctx context.Context, run *caller.Run) (*evidence.Evide
 }
 
 // prepare takes in what decides a run's targets, and steers it.
-func (g *Gate) prepare(ctx context.Context, ev *evidence.Evidence, run *caller.Run, lead steering.Lead) (err error) {
+func (g *Gate) prepare(ctx context.Context, ev *evidence.Evidence, run *caller.Run, owner process.Process) (err error) {
 	if g.Settings.Mode != config.Off {
 		ev.AskAccounts()
 	}
@@ -68,7 +68,7 @@ func (g *Gate) prepare(ctx context.Context, ev *evidence.Evidence, run *caller.R
 	}
 	if g.Cluster != "" || readsKubeconfig(ev) {
 		// Where there is no one cluster to steer to, the verdicts say all that matters.
-		_, err = g.steer(ctx, ev, lead)
+		_, err = g.steer(ctx, ev, owner)
 	}
 	return err
 }

@@ -14,7 +14,7 @@ const AfterFlag = "collect-after"
 // start runs the command. Terraform takes a second interrupt for an order to drop all and risk
 // its state, so a run takes this process's place, and no signal can reach it by two ways.
 func (g *Gate) start(argv []string, isRun bool) (code int, err error) {
-	if g.lead == "" {
+	if g.overlay == "" {
 		return 0, process.Become(argv)
 	}
 	if err := g.leaveCollector(); err != nil {

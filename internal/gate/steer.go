@@ -9,14 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"kguard/internal/cache"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/process"
 	"kguard/internal/remedy"
 	"kguard/internal/route"
 	"kguard/internal/safefile"
-	"kguard/internal/steering"
 )
 
 const (
@@ -30,8 +29,6 @@ const (
 var steeringVariables = []string{
 	kubeconfigVariable, "KUBE_CONFIG", "KUBE_CTX", "KUBECONFIG_CONTEXT", "KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS", steeredVariable,
 }
-
-func shortKey(text string) string { return cache.Key(text)[:16] }
 
 func steeredNames() []string { return strings.Fields(os.Getenv(steeredVariable)) }
 
@@ -63,7 +60,7 @@ func (g *Gate) unsteer() (err error) {
 
 // steerDir steers to the cluster of the working directory. A shell may come here
 // often, so state is pulled and clusters are asked only if nothing recorded says which that is.
-func (g *Gate) steerDir(ctx context.Context, lead steering.Lead) (steered bool, err error) {
+func (g *Gate) steerDir(ctx context.Context, owner process.Process) (steered bool, err error) {
 	ev := evidence.InDir(ctx, g.Setup, ".")
 	root, _ := ev.Root()
 	if pin, err := ev.Pin(); root == nil && !pin.BindsAll && g.Cluster == "" {
@@ -80,22 +77,22 @@ func (g *Gate) steerDir(ctx context.Context, lead steering.Lead) (steered bool, 
 		ev = evidence.InDir(ctx, g.Setup, ".")
 		ev.Investigate()
 	}
-	why, err := g.steer(ctx, ev, lead)
+	why, err := g.steer(ctx, ev, owner)
 	if why != nil {
 		g.Note("not steered: %s", why)
 	}
-	return g.lead != "", err
+	return g.overlay != "", err
 }
 
 // steer makes the one cluster that is meant the current context. If there is none, it says why. With --cluster that is an error.
-func (g *Gate) steer(ctx context.Context, ev *evidence.Evidence, lead steering.Lead) (why, err error) {
+func (g *Gate) steer(ctx context.Context, ev *evidence.Evidence, owner process.Process) (why, err error) {
 	lists, why := ev.Kubeconfigs.Lists()
 	var to kubeconfig.Context
 	if why == nil {
 		to, why = g.destination(ctx, ev)
 	}
 	paths := kubeconfig.Paths("")
-	home := g.leads().Own(paths)
+	home := g.overlays().Own(paths)
 	switch {
 	case why == nil:
 	case g.Cluster != "":
@@ -112,7 +109,7 @@ func (g *Gate) steer(ctx context.Context, ev *evidence.Evidence, lead steering.L
 	if to.Name != lists.Main.Current && g.Cluster == "" {
 		g.Note("using context %s, which is this root's", to.Name)
 	}
-	return nil, g.follow(ev, to, lead, home)
+	return nil, g.follow(ev, to, owner, home)
 }
 
 func (g *Gate) destination(ctx context.Context, ev *evidence.Evidence) (kubeconfig.Context, error) {
@@ -142,7 +139,7 @@ func (g *Gate) destination(ctx context.Context, ev *evidence.Evidence) (kubeconf
 }
 
 // follow sets the variables by which tools and providers take a context for the current one.
-func (g *Gate) follow(ev *evidence.Evidence, to kubeconfig.Context, lead steering.Lead, home []string) (err error) {
+func (g *Gate) follow(ev *evidence.Evidence, to kubeconfig.Context, owner process.Process, home []string) (err error) {
 	for i := range home {
 		if home[i], err = filepath.Abs(home[i]); err != nil {
 			return err
@@ -151,13 +148,12 @@ func (g *Gate) follow(ev *evidence.Evidence, to kubeconfig.Context, lead steerin
 	if len(home) == 0 {
 		home = []string{safefile.ExpandHome("~/.kube/config")}
 	}
-	if err := lead.Steer(to.Name, home); err != nil {
+	if g.overlay, err = g.overlays().New(owner, to.Name, home); err != nil {
 		return err
 	}
-	g.lead = lead
 	err = errors.Join(
 		os.Setenv("KUBE_CONFIG", safefile.ExpandHome(route.SinglePath(os.Getenv))),
-		os.Setenv(kubeconfigVariable, strings.Join(append([]string{lead.Kubeconfig()}, home...), string(os.PathListSeparator))),
+		os.Setenv(kubeconfigVariable, strings.Join(append([]string{g.overlay.Kubeconfig()}, home...), string(os.PathListSeparator))),
 	)
 	root, _ := ev.Root()
 	// KUBE_CTX would take that backend along, to a cluster that lacks the state.
@@ -170,7 +166,7 @@ func (g *Gate) follow(ev *evidence.Evidence, to kubeconfig.Context, lead steerin
 		err = errors.Join(err, g.set(name, context))
 	}
 	if way.Blank != "" {
-		path, blankErr := lead.Blank(way.Contexts["KUBE_CTX"])
+		path, blankErr := g.overlay.Blank(way.Contexts["KUBE_CTX"])
 		err = errors.Join(err, blankErr, g.set(way.Blank, path))
 	}
 	ev.Reread()

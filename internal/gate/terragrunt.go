@@ -15,19 +15,19 @@ import (
 	"kguard/internal/escape"
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/process"
 	"kguard/internal/remedy"
 	"kguard/internal/safefile"
-	"kguard/internal/steering"
 )
 
 // admitUnits has Terragrunt start each unit through exec. Only then does the unit have its code, backend and inputs.
-func (g *Gate) admitUnits(ctx context.Context, argv []string, lead steering.Lead) error {
+func (g *Gate) admitUnits(ctx context.Context, argv []string, owner process.Process) error {
 	if g.Cluster != "" || g.hooksAstray(ctx, argv) {
-		if _, err := g.steerDir(ctx, lead); err != nil {
+		if _, err := g.steerDir(ctx, owner); err != nil {
 			return err
 		}
 	}
-	bin, path := filepath.Join(string(lead), "bin"), os.Getenv("PATH")
+	bin, path := filepath.Join(g.Store.OverlaysDir(), owner.ID()+"-bin"), os.Getenv("PATH")
 	shim := func(name, program string) (string, error) {
 		script := "#!/bin/sh\nPATH=" + escape.Command(path) + "\nexec " + escape.Command(g.Self, "exec", "--", program) + ` "$@"` + "\n"
 		file := filepath.Join(bin, name)

@@ -14,8 +14,8 @@ import (
 	"kguard/internal/evidence"
 	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/overlay"
 	"kguard/internal/probe"
-	"kguard/internal/steering"
 	"kguard/internal/terraform"
 	"kguard/internal/token"
 )
@@ -34,7 +34,7 @@ func Use(ctx context.Context, ev *evidence.Evidence, name, self string) (Switche
 		return Switched{}, err
 	}
 	paths := kubeconfig.Paths(ev.Kubeconfig)
-	if err := steering.Leads(ev.Store.LeadsDir()).Empty(paths); err != nil {
+	if err := overlay.Dir(ev.Store.OverlaysDir()).Empty(paths); err != nil {
 		return Switched{}, err
 	}
 	done, err := entry(ctx, ev, c, self, func(c cluster.Cluster) error {
@@ -61,7 +61,7 @@ func Entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self s
 
 // entry writes nothing for a cluster that vet finds fault with.
 func entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self string, vet func(cluster.Cluster) error) (Switched, error) {
-	paths := steering.Leads(ev.Store.LeadsDir()).Own(kubeconfig.Paths(ev.Kubeconfig))
+	paths := overlay.Dir(ev.Store.OverlaysDir()).Own(kubeconfig.Paths(ev.Kubeconfig))
 	config, err := kubeconfig.Load(kubeconfig.Paths(ev.Kubeconfig))
 	if err != nil {
 		return Switched{}, err

@@ -55,8 +55,8 @@ func (s Store) Writable() error {
 
 func (s Store) path(elem ...string) string { return filepath.Join(s.dir, filepath.Join(elem...)) }
 
-// LeadsDir is where exec and env keep the kubeconfigs by which they steer.
-func (s Store) LeadsDir() string { return s.path("leads") }
+// OverlaysDir is where exec and env keep the kubeconfigs by which they set a context.
+func (s Store) OverlaysDir() string { return s.path("leads") }
 
 // keys returns the names of the records in a directory.
 func (s Store) keys(dir string) []string {

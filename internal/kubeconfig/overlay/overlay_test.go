@@ -1,8 +1,7 @@
-package steering
+package overlay
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -31,22 +30,21 @@ contexts:
 `
 )
 
-func steeredToDev(t *testing.T) (all Leads, l Lead, home string) {
+func steeredToDev(t *testing.T) (all Dir, l Overlay, home string) {
 	t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
-	all, home = Leads(t.TempDir()), sample.Save(t, steeredHome, 0o600)
-	l = all.Lead(sample.Must(process.Find(os.Getpid())), "exec")
-	sample.NoError(t, l.Steer("dev", []string{home}))
+	all, home = Dir(t.TempDir()), sample.Save(t, steeredHome, 0o600)
+	l = sample.Must(all.New(sample.Must(process.Find(os.Getpid())), "dev", []string{home}))
 	return all, l, home
 }
 
-// writeAsATool changes a lead in place.
-func writeAsATool(t *testing.T, l Lead, change func(*api.Config)) {
+// writeAsATool changes an overlay in place.
+func writeAsATool(t *testing.T, l Overlay, change func(*api.Config)) {
 	config := sample.Must(clientcmd.LoadFromFile(l.Kubeconfig()))
 	change(config)
 	sample.NoError(t, clientcmd.WriteToFile(*config, l.Kubeconfig()))
 }
 
-func TestLeadsCopiesNeverComeHome(t *testing.T) {
+func TestOverlaysCopiesNeverComeHome(t *testing.T) {
 	all, l, home := steeredToDev(t)
 	paths := []string{l.Kubeconfig(), home}
 	if own := all.Own(paths); !slices.Equal(own, []string{home}) {
@@ -54,7 +52,7 @@ func TestLeadsCopiesNeverComeHome(t *testing.T) {
 	}
 	writeAsATool(t, l, func(c *api.Config) {
 		if c.CurrentContext != "dev" || len(c.Clusters) != 1 || c.Clusters[steeredARN] == nil {
-			t.Errorf("the lead has %q and %v", c.CurrentContext, c.Clusters)
+			t.Errorf("the overlay has %q and %v", c.CurrentContext, c.Clusters)
 		}
 	})
 	recreated := strings.Replace(steeredHome, "ab.gr7", "cd.gr7", 1)
@@ -64,11 +62,11 @@ func TestLeadsCopiesNeverComeHome(t *testing.T) {
 	sample.NoError(t, all.Empty(paths))
 	sample.WantText(t, home, recreated)
 	if c := sample.Must(clientcmd.LoadFromFile(l.Kubeconfig())); c.CurrentContext != "dev" || len(c.Clusters) != 0 {
-		t.Errorf("the emptied lead has %q and %v", c.CurrentContext, c.Clusters)
+		t.Errorf("the emptied overlay has %q and %v", c.CurrentContext, c.Clusters)
 	}
 }
 
-func TestWhatAToolWritesToALeadComesHome(t *testing.T) {
+func TestWhatAToolWritesToAnOverlayComesHome(t *testing.T) {
 	all, l, home := steeredToDev(t)
 	writeAsATool(t, l, func(c *api.Config) {
 		c.Clusters[steeredARN].Server = "https://moved"
@@ -86,20 +84,19 @@ func TestWhatAToolWritesToALeadComesHome(t *testing.T) {
 		t.Errorf("the user's file has %q, %v and %v", c.CurrentContext, c.Contexts, c.Clusters)
 	}
 	if c := sample.Must(clientcmd.LoadFromFile(l.Kubeconfig())); c.CurrentContext != "fresh" || len(c.Contexts)+len(c.Clusters) != 0 {
-		t.Errorf("the lead has %q, %v and %v", c.CurrentContext, c.Contexts, c.Clusters)
+		t.Errorf("the overlay has %q, %v and %v", c.CurrentContext, c.Contexts, c.Clusters)
 	}
 }
 
-func TestALeadGoesOnceItIsOldAndItsOwnerHasEnded(t *testing.T) {
+func TestAnOverlayGoesOnceItIsOldAndItsOwnerHasEnded(t *testing.T) {
 	all, owned, home := steeredToDev(t)
-	recent, old := Lead(filepath.Join(string(all), "0-1-exec")), Lead(filepath.Join(string(all), "0-2-exec"))
-	sample.NoError(t, recent.Steer("dev", []string{home}))
-	sample.NoError(t, old.Steer("dev", []string{home}))
-	for _, l := range []Lead{owned, old} {
-		sample.NoError(t, os.Chtimes(string(l), time.Time{}, time.Now().Add(-2*leadLifetime)))
+	recent := sample.Must(all.New(process.Process{}, "dev", []string{home}))
+	old := sample.Must(all.New(process.Process{}, "dev", []string{home}))
+	for _, l := range []Overlay{owned, old} {
+		sample.NoError(t, os.Chtimes(string(l), time.Time{}, time.Now().Add(-2*lifetime)))
 	}
 	sample.NoError(t, all.Collect())
-	for l, stays := range map[Lead]bool{owned: true, recent: true, old: false} {
+	for l, stays := range map[Overlay]bool{owned: true, recent: true, old: false} {
 		if _, err := os.Stat(l.Kubeconfig()); (err == nil) != stays {
 			t.Errorf("%s: want it kept: %v, got %v", l, stays, err)
 		}

@@ -1,4 +1,4 @@
-package steering
+package overlay
 
 import (
 	"cmp"
@@ -13,16 +13,16 @@ import (
 	"kguard/internal/process"
 )
 
-// Collect moves the entries that tools have written to the lead into the user's own files.
-// There each takes the place of one of its name, as it would have with no lead.
-func (l Lead) Collect() error {
-	if info, err := os.Stat(l.Kubeconfig()); err != nil || info.ModTime().Equal(untouched) {
+// Collect moves the entries that tools have written to the overlay into the user's own files.
+// There each takes the place of one of its name, as it would have with no overlay.
+func (l Overlay) Collect() error {
+	if info, err := os.Stat(l.Kubeconfig()); err != nil || info.ModTime().Equal(unwritten) {
 		return nil
 	}
 	return l.collect(false)
 }
 
-func (l Lead) collect(dropCopies bool) error {
+func (l Overlay) collect(dropCopies bool) error {
 	home, homeErr := os.ReadFile(l.homeFile())
 	copies, err := os.ReadFile(l.copiesFile())
 	if err = cmp.Or(homeErr, err); err == nil {
@@ -52,17 +52,17 @@ func (l Lead) collect(dropCopies bool) error {
 	return nil
 }
 
-// Empty leaves the leads in a list with nothing but their current context, so that none hides a change to the user's own files.
-func (all Leads) Empty(paths []string) (err error) {
+// Empty leaves the overlays in a list with nothing but their current context, so that none hides a change to the user's own files.
+func (all Dir) Empty(paths []string) (err error) {
 	for _, path := range paths {
 		if _, statErr := os.Stat(path); statErr == nil && all.has(path) {
-			err = errors.Join(err, Lead(filepath.Dir(path)).collect(true))
+			err = errors.Join(err, Overlay(filepath.Dir(path)).collect(true))
 		}
 	}
 	return err
 }
 
-// moveEntries runs before the lead is saved without them, so that a failure loses none.
+// moveEntries runs before the overlay is saved without them, so that a failure loses none.
 func moveEntries(written []kubeconfig.Parsed, home []string) error {
 	if len(written) == 0 {
 		return nil
@@ -94,24 +94,27 @@ func moveEntries(written []kubeconfig.Parsed, home []string) error {
 	return err
 }
 
-// Collect collects from every lead, and removes those that have had their time.
-func (all Leads) Collect() (err error) {
+// Collect collects from every overlay, and removes those that have had their time.
+func (all Dir) Collect() (err error) {
 	entries, _ := os.ReadDir(string(all))
 	for _, entry := range entries {
-		l := Lead(filepath.Join(string(all), entry.Name()))
+		l := Overlay(filepath.Join(string(all), entry.Name()))
 		if failure := l.Collect(); failure != nil {
 			err = errors.Join(err, failure)
-		} else if info, statErr := entry.Info(); statErr == nil && time.Since(info.ModTime()) > leadLifetime && !l.ownerLives() {
+		} else if info, statErr := entry.Info(); statErr == nil && time.Since(info.ModTime()) > lifetime && !l.ownerLives() {
 			_ = os.RemoveAll(string(l)) // it holds nothing
 		}
 	}
 	return err
 }
 
-func (l Lead) ownerLives() bool {
+func (l Overlay) ownerLives() bool {
 	var pid int
 	name := filepath.Base(string(l))
 	_, _ = fmt.Sscanf(name, "%d-", &pid) // no process has the ID 0
 	owner, err := process.Find(pid)
 	return err == nil && strings.HasPrefix(name, owner.ID()+"-")
 }
+
+// lifetime is how long an overlay outlives its owner, for what that left running.
+const lifetime = 7 * 24 * time.Hour
