@@ -20,6 +20,10 @@ func releasedSurface(t *testing.T, dir string) []string {
 
 func TestNothingIsGone(t *testing.T) {
 	present := surface(t)
+	// Only the first release has a list of Go names.
+	for _, pkg := range []string{"plugin", "daemon", "config", "packaging"} {
+		present = append(present, exported(t, pkg)...)
+	}
 	eachRelease(t, func(t *testing.T, dir string) {
 		for _, line := range releasedSurface(t, dir) {
 			if !slices.Contains(present, line) {
@@ -44,6 +48,8 @@ var settings = map[string]struct {
 	"token_cache":               {"off", func(s *config.Settings) { s.TokenCache = false }},
 	"sweep_interval":            {"1h", func(s *config.Settings) { s.SweepInterval = time.Hour }},
 	"daemon_credential_process": {"yes", func(s *config.Settings) { s.DaemonCredentialProcess = true }},
+	"log":                       {"/srv/kguard.log", func(s *config.Settings) { s.Log = "/srv/kguard.log" }},
+	"protected":                 {"dev, prod-*", func(s *config.Settings) { s.Protected = []string{"dev", "prod-*"} }},
 }
 
 // TestSettings gives each released setting in the file, and then in its variable.

@@ -61,12 +61,18 @@ func params(t *testing.T, dir string) testscript.Params {
 	return p
 }
 
-// TestSamples runs the scripts. In them, `samples` lays out the home that the release left.
+// TestSamples runs the scripts that all releases share, and those for what only this one stored.
+// In them, `samples` lays out the home that the release left.
 func TestSamples(t *testing.T) {
 	eachRelease(t, func(t *testing.T, dir string) {
 		samples, err := txtar.ParseFile(filepath.Join(dir, "samples.txtar"))
 		must(t, err)
-		p := params(t, "testdata/script")
+		shared, err := filepath.Glob("testdata/script/*.txtar")
+		must(t, err)
+		own, err := filepath.Glob(filepath.Join(dir, "script", "*.txtar"))
+		must(t, err)
+		p := params(t, "")
+		p.Files = append(shared, own...)
 		p.Cmds["samples"] = func(ts *testscript.TestScript, _ bool, _ []string) { unpack(ts, samples) }
 		testscript.Run(t, p)
 	})

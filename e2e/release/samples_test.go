@@ -44,8 +44,18 @@ func blanks(ts *testscript.TestScript) []blank {
 	return all
 }
 
-// Records expire, so their times are blanks too.
-const timeBlank = "@TIME@"
+// Records expire, so their times are blanks too: one for the past, and one for the end of an unlock.
+const (
+	timeBlank  = "@TIME@"
+	laterBlank = "@LATER@"
+)
+
+func blankOfTime(text string) string {
+	if at, err := time.Parse(time.RFC3339, text); err == nil && at.After(time.Now()) {
+		return laterBlank
+	}
+	return timeBlank
+}
 
 var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)`)
 
@@ -55,7 +65,7 @@ func pack(ts *testscript.TestScript, paths []string) *txtar.Archive {
 		for _, b := range blanks(ts) {
 			text = strings.ReplaceAll(text, b.value, b.name)
 		}
-		return timestamp.ReplaceAllString(text, timeBlank)
+		return timestamp.ReplaceAllStringFunc(text, blankOfTime)
 	}
 	samples := &txtar.Archive{Comment: []byte("A home as testdata/record.txtar left it. Do not edit it.\n")}
 	for _, top := range paths {
@@ -71,7 +81,11 @@ func pack(ts *testscript.TestScript, paths []string) *txtar.Archive {
 
 // unpack writes the samples into the script's home, with its paths and clusters, as if made an hour ago.
 func unpack(ts *testscript.TestScript, samples *txtar.Archive) {
-	pairs := []string{timeBlank, time.Now().Add(-time.Hour).UTC().Format(time.RFC3339Nano)}
+	now := time.Now().UTC()
+	pairs := []string{
+		timeBlank, now.Add(-time.Hour).Format(time.RFC3339Nano),
+		laterBlank, now.Add(time.Hour).Format(time.RFC3339Nano),
+	}
 	for _, b := range blanks(ts) {
 		if b.value == "" {
 			ts.Fatalf("the script has nothing to put for %s", b.name)

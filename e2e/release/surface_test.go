@@ -32,9 +32,6 @@ func surface(t *testing.T) []string {
 		jsonFields("json explain .refusals", reflect.TypeFor[[]store.Refusal]()),
 		jsonFields("json check ", reflect.TypeFor[check.Report]()),
 	)
-	for _, pkg := range []string{"plugin", "daemon", "config", "packaging"} {
-		lines = append(lines, exported(t, pkg)...)
-	}
 	slices.Sort(lines)
 	return slices.Compact(lines)
 }
