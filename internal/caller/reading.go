@@ -93,8 +93,11 @@ func (t tool) onlyReads(args []string) bool {
 			return slices.Equal(words[:min(len(words), len(want))], want)
 		})
 	}
-	return among(t.reads) || among(t.dryRuns) && t.isDryRun(args)
+	return among(t.reads) || among(t.dryRuns) && t.isDryRun(args) && !slices.ContainsFunc(args, isRaw)
 }
+
+// isRaw reports whether an argument is --raw, with which kubectl ignores --dry-run and sends the request.
+func isRaw(arg string) bool { return arg == "--raw" || strings.HasPrefix(arg, "--raw=") }
 
 // wantsValue reports whether an argument is a flag that takes the next one for its value, unless it is a switch.
 func wantsValue(arg string) bool {

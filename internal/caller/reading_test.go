@@ -31,6 +31,14 @@ func TestReadingCommandsAreKnownByParsing(t *testing.T) {
 		"kubectl delete pod x -n --dry-run=client":      false,
 		"kubectl": false,
 
+		"kubectl get --raw /api":                           true,
+		"kubectl delete pod raw --dry-run=client":          true,
+		"kubectl delete --raw /x --dry-run=client":         false,
+		"kubectl delete --dry-run=server --raw=/x":         false,
+		"kubectl create --raw /x -f x --dry-run=client":    false,
+		"kubectl replace --raw=/x -f x --dry-run=client":   false,
+		"kubectl delete --unknown --raw=/x --dry-run=true": false,
+
 		"helm list -A":                                   true,
 		"helm --debug -n upgrade get values x":           true,
 		"helm upgrade --install --dry-run x ./chart":     true,
