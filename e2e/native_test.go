@@ -173,16 +173,11 @@ func TestEachProjectSignsAsItselfThroughMise(t *testing.T) {
 	s.Setenv("PATH", s.Path(".local/share/mise/shims")+":"+path)
 	s.Run("sh", "-c", "command -v aws").Succeeds().Says("mise/shims/aws")
 
-	tokens := map[string]string{}
 	for _, project := range []string{"a", "b", "a", "b"} {
 		token := printedToken.FindString(output("cd " + project + " && kguard token -- aws eks get-token --region us-west-2 --cluster-name c; true"))
 		if who, err := aws.VerifyToken(token, "c"); err != nil || !strings.HasSuffix(who.ARN, ":user/"+project) {
 			t.Errorf("in project %s, %s signed (%v)", project, who.ARN, err)
 		}
-		if first, again := tokens[project]; again && token != first {
-			t.Errorf("the second token of project %s is not from the cache", project)
-		}
-		tokens[project] = token
 	}
 
 	s.Run("kguard", "install", "--native").Succeeds().Says("not known to be the AWS CLI").Omits("converted")

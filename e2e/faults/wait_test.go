@@ -34,6 +34,12 @@ func (h home) judges(t *testing.T) {
 	prod.expect(t, 10, "wrong-cluster")
 }
 
+// useAsCLI has a script run behind an aws that is laid out as pip leaves the CLI, so that its tokens go through the cache.
+func (h home) useAsCLI(t *testing.T, script string) {
+	h.write(t, "bin/python", script)
+	h.write(t, "bin/aws", "#!/bin/sh\n'''exec' "+h.path("bin/python")+" \"$0\" \"$@\"\n' '''\nimport awscli.clidriver\n")
+}
+
 func TestLocksThatStay(t *testing.T) {
 	sideBySide(t, map[string]func(*testing.T, home){
 		"kubeconfig": func(t *testing.T, h home) {
@@ -68,7 +74,7 @@ func TestLocksThatStay(t *testing.T) {
 			}
 		},
 		"signing": func(t *testing.T, h home) {
-			h.write(t, "bin/aws", "#!/bin/sh\n[ -e child ] && exec echo second\necho $$ >child\nexec sleep 600\n")
+			h.useAsCLI(t, "#!/bin/sh\n[ -e child ] && exec echo second\necho $$ >child\nexec sleep 600\n")
 			first := start(t, h.command(wrapped...))
 			h.child(t)
 			must(t, first.Process.Signal(syscall.SIGSTOP))
@@ -103,12 +109,12 @@ func TestCommandsThatMisbehave(t *testing.T) {
 	}
 	sideBySide(t, map[string]func(*testing.T, home){
 		"fails for six": func(t *testing.T, h home) {
-			h.write(t, "bin/aws", fails)
+			h.useAsCLI(t, fails)
 			shared(t, h, 42, "aws failed with exit code 42 for another request", wrapped)
 		},
-		"credential_process fails for six": func(t *testing.T, h home) {
-			h.useProcess(t, fails)
-			shared(t, h, 1, "gave no keys", devToken)
+		"credential_process fails": func(t *testing.T, h home) {
+			h.useProcess(t, "#!/bin/sh\nexit 42\n")
+			start(t, h.command(devToken...)).expect(t, 1, "gave no keys")
 		},
 		"prints without end": func(t *testing.T, h home) {
 			h.write(t, "bin/aws", "#!/bin/sh\ntrap '' PIPE\nhead -c 2000000 /dev/zero\nexec sleep 600\n")

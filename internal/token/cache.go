@@ -27,12 +27,16 @@ type cached struct {
 	Until time.Time `json:"until"`
 }
 
-// issueCached is issue through the token cache, for the process client.
+// issueCached is issue through the token cache, for the process client. Where another program chooses
+// who signs, it may choose someone else at any time, so the command runs for every request.
 func (c Command) issueCached(ctx context.Context, apiVersion, client string) ([]byte, error) {
-	if !c.Direct || c.Cluster == "" {
+	if !c.runsKnownSigner() {
 		return c.issue(ctx, apiVersion)
 	}
 	inputs := c.key(apiVersion)
+	if inputs.AWS.Delegated {
+		return c.issue(ctx, apiVersion)
+	}
 	dir, key := cache.Open("tokens", 2*tokenLife), cache.Key(inputs)
 	// A client that has had this token asks again only after a 401.
 	seen := dir.Read(key)

@@ -18,7 +18,7 @@ func (c Command) NeverPrompts() bool {
 	case slices.Contains([]string{"gke-gcloud-auth-plugin", "doctl"}, filepath.Base(c.Argv[0])):
 		return true
 	}
-	return c.Direct && c.Cluster != "" && (c.Native || !MayBeWrapper(c.Argv[0])) && c.Obstacle() == "" && !c.Signer().Inputs().Delegated
+	return c.runsKnownSigner() && c.Obstacle() == "" && !c.Signer().Inputs().Delegated
 }
 
 // Quietly gets the credential of a command that NeverPrompts, with no terminal and until ctx ends.

@@ -25,6 +25,11 @@ func MayBeWrapper(program string) bool {
 	return !errors.Is(err, exec.ErrNotFound) && !errors.Is(err, fs.ErrNotExist) && !isKnownSigner(path)
 }
 
+// runsKnownSigner reports whether the command signs for an EKS cluster by AWS's own settings alone.
+func (c Command) runsKnownSigner() bool {
+	return c.Direct && c.Cluster != "" && (c.Native || !MayBeWrapper(c.Argv[0]))
+}
+
 // isKnownSigner recognises the AWS CLI and aws-iam-authenticator as their installers
 // leave them. It runs nothing, and a mistake must fall on the side of no.
 func isKnownSigner(path string) bool {

@@ -97,8 +97,8 @@ func TestAuthenticatorIsKnownByItsModule(t *testing.T) {
 	if out, err := exec.Command("go", "build", "-C", dir, "./cmd/"+name).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	if MayBeWrapper(filepath.Join(dir, name)) {
-		t.Error("the authenticator is not known")
+	if !Read([]string{filepath.Join(dir, name), "token", "-i", "dev"}, nil).runsKnownSigner() {
+		t.Error("the authenticator is not known, so its tokens would not be cached")
 	}
 	other, err := os.Executable()
 	if err != nil {
