@@ -110,7 +110,7 @@ linters:
         overlay:
           files: ["**/internal/kubeconfig/overlay/*.go", "!$test"]
           list-mode: lax
-          allow: [kguard/internal/cache$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/safefile$]
+          allow: [kguard/internal/cache$, kguard/internal/cluster$, kguard/internal/guard$, kguard/internal/kubeconfig$, kguard/internal/process$, kguard/internal/prune$, kguard/internal/safefile$, kguard/internal/store$]
           deny: *ours
         kubeconfig:
           files: ["**/internal/kubeconfig/*.go", "!$test"]

@@ -14,7 +14,6 @@ import (
 
 	"kguard/config"
 	"kguard/internal/kubeconfig"
-	"kguard/internal/kubeconfig/overlay"
 	"kguard/internal/process"
 	"kguard/internal/safefile"
 	"kguard/internal/store"
@@ -28,7 +27,7 @@ type Options struct {
 	Log *slog.Logger
 }
 
-// daemon is what the three jobs share.
+// daemon is what the jobs share.
 type daemon struct {
 	settings config.Settings
 	store    store.Store
@@ -50,7 +49,7 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	d := &daemon{settings: settings, store: store.Open().Recalling(), self: self}
-	d.paths = overlay.Dir(d.store.OverlaysDir()).Own(kubeconfig.Paths(opts.Kubeconfig))
+	d.paths = d.overlays().Own(kubeconfig.Paths(opts.Kubeconfig))
 	unlock, err := d.store.LockDaemon(ctx)
 	if err != nil {
 		return err
@@ -65,15 +64,16 @@ func Run(ctx context.Context, opts Options) error {
 	// Each job has a goroutine of its own, so that a slow network never holds up a guard.
 	sweeper := newSweeper(d)
 	guarding := newJob((&guarder{daemon: d}).run)
+	collecting := newJob((&collector{daemon: d}).run)
 	roots := newRoots(d, sweeper).job
-	watcher, err := newWatcher(d.journal, func() []watched { return d.watched(guarding, roots, sweeper.job) })
+	watcher, err := newWatcher(d.journal, func() []watched { return d.watched(guarding, collecting, roots, sweeper.job) })
 	if err != nil {
 		return err
 	}
 	log.Info("started", "pid", os.Getpid(), "kubeconfigs", slices.Concat(d.lists()...))
 
 	var jobs sync.WaitGroup
-	for _, j := range []*job{guarding, roots, sweeper.job} {
+	for _, j := range []*job{guarding, collecting, roots, sweeper.job} {
 		jobs.Go(func() { j.loop(ctx) })
 	}
 	watcher.loop(ctx)
@@ -95,11 +95,15 @@ func (d *daemon) lists() [][]string {
 }
 
 // watched returns the files whose changes give each job work.
-func (d *daemon) watched(guarding, roots, sweep *job) []watched {
+func (d *daemon) watched(guarding, collecting, roots, sweep *job) []watched {
 	var all []watched
 	watch := func(path string, jobs ...*job) { all = append(all, watched{path: path, jobs: jobs}) }
 	watch(d.store.CoveredFile(), guarding)
 	watch(d.store.RootsDir(), roots)
+	watch(d.store.OverlaysDir(), collecting)
+	for _, path := range d.overlays().InUse() {
+		watch(path, collecting)
+	}
 	for _, path := range slices.Concat(d.lists()...) {
 		all = append(all, watched{path, []*job{guarding, roots, sweep}, safefile.IsMounted(path)})
 		watch(path+".lock", guarding, sweep)

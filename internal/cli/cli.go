@@ -42,6 +42,7 @@ func Run(build Build, args []string) int {
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 
 	cmd, err := root.ExecuteC()
+	failEval(cmd, err)
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}

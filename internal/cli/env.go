@@ -26,6 +26,9 @@ shell alone. Put this line in a root's .envrc, or type it:
 			return err
 		}
 		changed, err := g.Env(cmd.Context())
+		if err != nil {
+			return err
+		}
 		for _, name := range changed {
 			if value := os.Getenv(name); value != "" {
 				fmt.Printf("export %s=%s\n", name, escape.Command(value))
@@ -33,7 +36,14 @@ shell alone. Put this line in a root's .envrc, or type it:
 				fmt.Printf("unset %s\n", name)
 			}
 		}
-		return err
+		return nil
 	}
 	return cmd
+}
+
+// failEval makes the eval around a failed env fail too. A shell ignores the exit code of what it evaluates the output of.
+func failEval(cmd *cobra.Command, err error) {
+	if err != nil && cmd.Name() == "env" {
+		fmt.Println("false")
+	}
 }

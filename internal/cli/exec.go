@@ -41,7 +41,11 @@ cluster. So this guards all your runs:
 	cmd.Flags().Lookup(gate.AfterFlag).Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *after != "" {
-			g := gate.Gate{Note: note}
+			self, _, err := process.Self()
+			if err != nil {
+				return err
+			}
+			g := gate.Gate{Self: self, Note: note}
 			g.Store = store.Open()
 			g.CollectAfter(*after)
 			return nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"kguard/internal/kubeconfig"
 	"kguard/internal/kubeconfig/overlay"
+	"kguard/internal/process"
 	"kguard/internal/store"
 )
 
@@ -10,10 +11,16 @@ import (
 // steers is not among them, and unless this is a dry run it first hands them its entries.
 func ownKubeconfigs(explicit string, dryRun bool) []string {
 	overlays, paths := overlay.Dir(store.Open().OverlaysDir()), kubeconfig.Paths(explicit)
-	if !dryRun {
-		if err := overlays.Empty(paths); err != nil {
-			note("warning: %s", err)
-		}
+	own := overlays.Own(paths)
+	if dryRun || len(own) == len(paths) {
+		return own
 	}
-	return overlays.Own(paths)
+	self, _, err := process.Self()
+	if err == nil {
+		err = overlays.Empty(store.Open(), self, paths)
+	}
+	if err != nil {
+		note("warning: %s", err)
+	}
+	return own
 }

@@ -34,7 +34,7 @@ func Use(ctx context.Context, ev *evidence.Evidence, name, self string) (Switche
 		return Switched{}, err
 	}
 	paths := kubeconfig.Paths(ev.Kubeconfig)
-	if err := overlay.Dir(ev.Store.OverlaysDir()).Empty(paths); err != nil {
+	if err := overlay.Dir(ev.Store.OverlaysDir()).Empty(ev.Store, self, paths); err != nil {
 		return Switched{}, err
 	}
 	done, err := entry(ctx, ev, c, self, func(c cluster.Cluster) error {

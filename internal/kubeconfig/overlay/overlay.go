@@ -44,6 +44,9 @@ func (o Overlay) homeFile() string { return filepath.Join(string(o), "home") }
 // copiesFile has a key for each cluster that was copied to the overlay, to tell those from what tools write.
 func (o Overlay) copiesFile() string { return filepath.Join(string(o), "copies") }
 
+// seenFile has the fingerprints of the user's own entries as they were when it was made, and of those that it has given them.
+func (o Overlay) seenFile() string { return filepath.Join(string(o), "seen") }
+
 func copyKey(name string, c *api.Cluster) string { return cache.Key(name + cache.Key(c)) }
 
 // Own returns a list of kubeconfigs without the overlays in it.
@@ -73,12 +76,15 @@ func (d Dir) write(owner process.Process, context string, home []string) (Overla
 	if err != nil {
 		return "", err
 	}
+	seen, err := fingerprints(home)
+	if err != nil {
+		return "", err
+	}
 	clusters, keys := clusterCopies(index.Contexts)
 	config := fmt.Sprintf("%scurrent-context: %s\ncontexts: []\nclusters: %s\n", preamble, quote(context), clusters)
-	homeList := strings.Join(home, "\n")
-	prefix := owner.ID() + "-" + cache.Key(homeList + "\n" + config)[:16] + "-"
+	prefix := owner.ID() + "-" + cache.Key(append([]string{config}, home...))[:16] + "-"
 	if o, ok := d.spare(prefix); ok {
-		return o, put(o.homeFile(), homeList) // which dates the directory anew
+		return o, putLines(o.seenFile(), seen) // which dates the directory anew
 	}
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return "", err
@@ -88,7 +94,7 @@ func (d Dir) write(owner process.Process, context string, home []string) (Overla
 		return "", err
 	}
 	o := Overlay(dir)
-	return o, errors.Join(put(o.homeFile(), homeList), put(o.copiesFile(), strings.Join(keys, "\n")), put(o.Kubeconfig(), config))
+	return o, errors.Join(putLines(o.homeFile(), home), putLines(o.copiesFile(), keys), putLines(o.seenFile(), seen), put(o.Kubeconfig(), config))
 }
 
 // spare returns the overlay with that prefix that was handed out longest ago, if there are enough of them.
@@ -152,6 +158,14 @@ func quote[T string | *api.Cluster](value T) []byte {
 	quoted, _ := json.Marshal(value) // plain data always can be
 	return quoted
 }
+
+// lines returns none for a file that cannot be read.
+func lines(path string) []string {
+	data, _ := os.ReadFile(path)
+	return strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' })
+}
+
+func putLines(path string, list []string) error { return put(path, strings.Join(list, "\n")) }
 
 // put replaces an overlay's file in one step. It does not sync, since no process that reads it outlives a crash.
 func put(path, text string) error {

@@ -12,6 +12,7 @@ import (
 
 	"kguard/e2e/sample"
 	"kguard/internal/process"
+	"kguard/internal/store"
 )
 
 const (
@@ -32,6 +33,7 @@ contexts:
 
 func steeredToDev(t *testing.T) (all Dir, l Overlay, home string) {
 	t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	all, home = Dir(t.TempDir()), sample.Save(t, steeredHome, 0o600)
 	l = sample.Must(all.New(sample.Must(process.Find(os.Getpid())), "dev", []string{home}))
 	return all, l, home
@@ -58,8 +60,8 @@ func TestOverlaysCopiesNeverComeHome(t *testing.T) {
 	recreated := strings.Replace(steeredHome, "ab.gr7", "cd.gr7", 1)
 	sample.NoError(t, os.WriteFile(home, []byte(recreated), 0o600))
 
-	sample.NoError(t, all.Collect())
-	sample.NoError(t, all.Empty(paths))
+	sample.NoError(t, all.Collect(store.Open(), "kguard"))
+	sample.NoError(t, all.Empty(store.Open(), "kguard", paths))
 	sample.WantText(t, home, recreated)
 	if c := sample.Must(clientcmd.LoadFromFile(l.Kubeconfig())); c.CurrentContext != "dev" || len(c.Clusters) != 0 {
 		t.Errorf("the emptied overlay has %q and %v", c.CurrentContext, c.Clusters)
@@ -74,11 +76,11 @@ func TestWhatAToolWritesToAnOverlayComesHome(t *testing.T) {
 	})
 
 	sample.NoError(t, os.WriteFile(home, []byte("{"), 0o600))
-	if all.Collect() == nil {
+	if all.Collect(store.Open(), "kguard") == nil {
 		t.Error("entries were moved to a file that does not parse")
 	}
 	sample.NoError(t, os.WriteFile(home, []byte(steeredHome), 0o600))
-	sample.NoError(t, all.Collect())
+	sample.NoError(t, all.Collect(store.Open(), "kguard"))
 
 	if c := sample.Must(clientcmd.LoadFromFile(home)); c.CurrentContext != "tunnel" || len(c.Contexts) != 3 || c.Clusters[steeredARN].Server != "https://moved" {
 		t.Errorf("the user's file has %q, %v and %v", c.CurrentContext, c.Contexts, c.Clusters)
@@ -95,10 +97,28 @@ func TestAnOverlayGoesOnceItIsOldAndItsOwnerHasEnded(t *testing.T) {
 	for _, l := range []Overlay{owned, old} {
 		sample.NoError(t, os.Chtimes(string(l), time.Time{}, time.Now().Add(-2*lifetime)))
 	}
-	sample.NoError(t, all.Collect())
+	sample.NoError(t, all.Collect(store.Open(), "kguard"))
 	for l, stays := range map[Overlay]bool{owned: true, recent: true, old: false} {
 		if _, err := os.Stat(l.Kubeconfig()); (err == nil) != stays {
 			t.Errorf("%s: want it kept: %v, got %v", l, stays, err)
 		}
+	}
+}
+
+func TestOverlaysDoNotPileUp(t *testing.T) {
+	all, switched, home := steeredToDev(t)
+	writeAsATool(t, switched, func(c *api.Config) { c.CurrentContext = "tunnel" })
+	var given []Overlay
+	for range 3 * maxAlike {
+		given = append(given, sample.Must(all.New(sample.Must(process.Find(os.Getpid())), "dev", []string{home})))
+	}
+	if slices.Contains(given, switched) {
+		t.Error("an overlay that was switched to another context was handed out again")
+	}
+	if distinct := slices.Compact(slices.Sorted(slices.Values(given[:maxAlike]))); len(distinct) != maxAlike {
+		t.Errorf("the first %d commands got %d overlays", maxAlike, len(distinct))
+	}
+	if got := len(all.all()); got != maxAlike+1 {
+		t.Errorf("there are %d overlays", got)
 	}
 }
