@@ -13,9 +13,11 @@ import (
 	"unicode/utf8"
 )
 
-// Text returns s with each character that does not print, line breaks
-// included, spelled as an escape.
-func Text(s string) string {
+// Text returns s without what is hidden, and with each character that does
+// not print, line breaks included, spelled as an escape.
+func Text(s string) string { return printable(Redact(s)) }
+
+func printable(s string) string {
 	var b strings.Builder
 	for _, r := range s {
 		if strconv.IsGraphic(r) {
@@ -58,7 +60,7 @@ func quote(word string) string {
 	switch {
 	case plainWord().MatchString(word):
 		return word
-	case utf8.ValidString(word) && Text(word) == word:
+	case utf8.ValidString(word) && printable(word) == word:
 		return "'" + quoting().Replace(word) + "'"
 	}
 	var b strings.Builder
@@ -83,14 +85,14 @@ func Prompt(name string) string {
 			return r
 		}
 		return '_'
-	}, name)
+	}, Redact(name))
 }
 
-// JSON returns encoded JSON with the same meaning, in which the characters that
+// JSON returns encoded JSON without what is hidden, in which the characters that
 // do not print are escapes. An encoder leaves DEL, C1 and bidi controls as they are.
 func JSON(encoded string) string {
 	var b strings.Builder
-	for _, r := range encoded {
+	for _, r := range RedactJSON(encoded) {
 		if r == '\n' || strconv.IsGraphic(r) {
 			b.WriteRune(r)
 			continue

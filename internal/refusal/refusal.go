@@ -4,6 +4,7 @@ package refusal
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -59,6 +60,14 @@ type Remedy struct {
 	Purpose string `json:"purpose"`
 	Command string `json:"command,omitempty"`
 	Advice  string `json:"advice,omitempty"`
+}
+
+// Redacted returns the refusal without the texts that are hidden, for a record.
+func (r Refusal) Redacted() (redacted Refusal) {
+	encoded, _ := json.Marshal(r) // it is plain data
+	_ = json.Unmarshal([]byte(escape.RedactJSON(string(encoded))), &redacted)
+	redacted.Reason = r.Reason
+	return redacted
 }
 
 // Details are the lines of evidence and remedy that follow the summary.

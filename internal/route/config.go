@@ -7,7 +7,7 @@ import (
 	"kguard/internal/cluster"
 )
 
-// Config is what a root's code says of clusters, with one run's variables. It holds no secret.
+// Config is what a root's code says of clusters, with one run's variables. It holds no credential.
 type Config struct {
 	// Version changes with any of its files or variables. It is empty if that is not known.
 	Version string `json:",omitempty"`
@@ -20,6 +20,8 @@ type Config struct {
 	Scripts *Choice
 	// Switches is set if a script changes the current context.
 	Switches bool `json:",omitempty"`
+	// Sensitive is set if one of its texts is made from a sensitive variable.
+	Sensitive bool `json:",omitempty"`
 }
 
 // Value is what is certain of an argument.

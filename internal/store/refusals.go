@@ -30,6 +30,7 @@ func (s Store) Refusals() ([]Refusal, error) { return read[[]Refusal](s.path("re
 // AddRefusal records r, unless its client has just had the same refusal, and
 // reports whether it is such a repeat. kubectl asks five times before it gives up.
 func (s Store) AddRefusal(r Refusal) (repeat bool, err error) {
+	r.Refusal = r.Redacted()
 	err = update(s.path("refusals.json"), func(all *[]Refusal) {
 		repeat = slices.ContainsFunc(*all, func(old Refusal) bool {
 			return old.ClientID == r.ClientID && old.Summary == r.Summary && r.Time.Sub(old.Time) < repeatWindow

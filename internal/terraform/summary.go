@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"errors"
 	"os"
 	"regexp"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"kguard/internal/cache"
 	"kguard/internal/cluster"
+	"kguard/internal/escape"
 	"kguard/internal/route"
 	"kguard/internal/safefile"
 	"kguard/internal/terraform/eval"
@@ -49,7 +51,7 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 func (r *Root) CachedSummary() (route.Config, error) {
 	inputs := r.options()
 	inputs.Env = slices.Concat(r.Env.Prefixed("TF_VAR_"), r.Env.Prefixed("PWD="), []string{"HOME=" + os.Getenv("HOME")})
-	return cache.Derive("configurations", inputs, func() (route.Config, []string, error) {
+	summary, err := cache.Derive("configurations", inputs, func() (route.Config, []string, error) {
 		config, err := eval.Load(inputs)
 		if err != nil {
 			return route.Config{}, nil, err
@@ -62,9 +64,19 @@ func (r *Root) CachedSummary() (route.Config, error) {
 			}
 		}
 		summary.Version = cache.Key(stamps)
+		if err == nil && summary.Sensitive {
+			err = errSensitive
+		}
 		return summary, files, err
 	})
+	if errors.Is(err, errSensitive) {
+		return summary, nil
+	}
+	return summary, err
 }
+
+// errSensitive keeps a summary out of the cache.
+var errSensitive = errors.New("holds a sensitive value")
 
 type summary struct {
 	route.Config
@@ -167,12 +179,27 @@ func (s *summary) traced(b block, texts, path []string) route.Value {
 	}
 	for _, input := range b.Inputs(path...) {
 		shown := route.Input{Name: input.Name, Default: input.Default, Unset: input.Value.Set && !input.Value.Known && len(texts) == 0}
+		if input.Sensitive {
+			s.hide(input.Value, texts)
+		}
 		if !input.Sensitive && isShortWord(input.Value.Text()) && !secretName().MatchString(input.Name) {
 			shown.Value = input.Value.Text()
 		}
 		value.Inputs = append(value.Inputs, shown)
 	}
 	return value
+}
+
+// hide keeps a sensitive variable out of all output, and with it the texts that are made from it.
+func (s *summary) hide(variable eval.Value, made []string) {
+	s.Sensitive = true
+	escape.Hide(variable.Text())
+	for _, text := range made {
+		escape.Hide(text)
+		if strings.Contains(text, "://") {
+			escape.Hide(cluster.Cluster{Server: text}.Host())
+		}
+	}
 }
 
 var secretName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)key|secret|token|pass|cred`) })
