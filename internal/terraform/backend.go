@@ -80,7 +80,13 @@ func (r *Root) stateSecret() string {
 
 // asDefault returns the backend in whose default workspace a state can be read, if it cannot in its own.
 // Consul locks any other workspace to open it, which fails during a run and could make a run fail.
+// On gcs, a key in the settings would beat the one that withoutWrites gives.
 func (b backendRecord) asDefault(workspace string) (other backendRecord, needed bool) {
+	if b.Type == "gcs" && workspace == "default" && b.setting("kms_encryption_key") != "" {
+		b.Config = maps.Clone(b.Config)
+		b.set("kms_encryption_key", noKMSKey)
+		return b, true
+	}
 	if b.Type != "consul" || workspace == "default" || b.setting("path") == "" {
 		return b, false
 	}

@@ -9,15 +9,11 @@ import (
 	"io"
 	"maps"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
-	"kguard/internal/process"
 	"kguard/internal/safefile"
 )
 
@@ -70,19 +66,8 @@ func (r *Root) pullOwn(ctx context.Context, binary string, scratch *scratch) (St
 
 // pull runs `state pull` with these options, which give variables.
 func (r *Root) pull(ctx context.Context, binary string, options []string) (State, error) {
-	// On S3 and others, pulling a workspace that does not exist creates it.
-	if r.Workspace != "default" && r.Backend != "local" {
-		args := []string{"workspace", "list"}
-		if r.IsTofu() { // Terraform's needs no variables, and takes none
-			args = append(args, options...)
-		}
-		list, err := r.output(ctx, maxRecord, binary, args...)
-		if err != nil {
-			return State{}, err
-		}
-		if !slices.Contains(strings.Fields(string(list)), r.Workspace) {
-			return State{}, nil
-		}
+	if exists, err := r.hasState(ctx, binary, options); !exists {
+		return State{}, err
 	}
 	var state State
 	err := r.stream(ctx, binary, append([]string{"state", "pull"}, options...), func(printed io.Reader) (err error) {
@@ -105,67 +90,8 @@ func (r *Root) output(ctx context.Context, most safefile.Size, binary string, ar
 	return out, err
 }
 
-// stream gives a command's output to read. The command's own failure counts
-// first, unless it goes on printing after read has given up, and so is killed.
+// stream runs a command in the root, and gives its output to read.
 func (r *Root) stream(ctx context.Context, binary string, args []string, read func(io.Reader) error) error {
-	ctx, kill := context.WithCancel(ctx)
-	defer kill()
-	cmd := r.command(ctx, binary, args...)
-	reader, writer := io.Pipe()
-	cmd.Stdout = writer
-	ran := make(chan error, 1)
-	go func() {
-		ran <- runGroup(cmd)
-		writer.Close()
-	}()
-	err := read(reader)
-	if err != nil {
-		err = fmt.Errorf("what it printed %w", err)
-	}
-	if _, end := io.CopyN(io.Discard, reader, int64(maxRecord)); end != nil {
-		return cmp.Or(<-ran, err)
-	}
-	kill()
-	reader.Close()
-	<-ran
-	return err
-}
-
-// runGroup runs a command that leads a process group, which does not outlive this process.
-func runGroup(cmd *exec.Cmd) error {
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	defer process.IfKilled(`kill -KILL "-$1"`, strconv.Itoa(cmd.Process.Pid))()
-	return cmd.Wait()
-}
-
-// within is the context for a command, which a signal would not reach in its own session.
-// A signal ends the command, and then this process: the user has not asked to go on without it.
-func within(ctx context.Context, timeout time.Duration) (context.Context, func()) {
-	signals := process.CatchSignals()
-	ctx, stop := signal.NotifyContext(ctx, process.Ending()...)
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	return ctx, func() {
-		cancel()
-		stop()
-		if signals.Release(); len(signals) > 0 {
-			process.Raise(<-signals)
-		}
-	}
-}
-
-// command can ask nothing and prints nothing: its stderr could quote a secret.
-func (r *Root) command(ctx context.Context, binary string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, binary, args...)
-	cmd.Dir = r.Dir
-	cmd.Env = slices.DeleteFunc(slices.Clone(r.Env), func(v string) bool {
-		return strings.HasPrefix(v, "TF_CLI_ARGS") || strings.HasPrefix(v, "TF_LOG")
-	})
-	cmd.Env = append(cmd.Env, "TF_INPUT=0", "CHECKPOINT_DISABLE=1", Pulling+"="+cmp.Or(r.stateSecret(), "-"))
-	// A session of its own has no terminal to prompt on, and ends as one.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = time.Second
-	return cmd
+	env := slices.Concat(r.Env, r.backend.withoutWrites(r.Env), []string{Pulling + "=" + cmp.Or(r.stateSecret(), "-")})
+	return Call{Program: binary, Dir: r.Dir, Env: env, Args: args}.Run(ctx, read)
 }
