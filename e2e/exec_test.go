@@ -11,7 +11,7 @@ import (
 	"kguard/e2e/lab"
 )
 
-var steeredApply = []string{"kguard", "exec", "--", "terraform", "apply", "-auto-approve"}
+var steeredApply = []string{"kguard", "exec", "--cluster", "dev", "--", "terraform", "apply", "-auto-approve"}
 
 // devRootOnProd returns a root that is pinned to dev, on a guarded machine whose current context is prod.
 func devRootOnProd(s *lab.Scenario, code ...string) *lab.Stack {
@@ -58,7 +58,7 @@ func TestExecSteersProvidersAndScripts(t *testing.T) {
 			run.Await("running")
 			s.Run("kubectl", "config", "current-context").Succeeds().Says("prod")
 			s.Write("resume", "")
-			run.Wait().Succeeds().Says("using context dev").Omits("warning")
+			run.Wait().Succeeds().Omits("warning")
 			s.Dev.HasConfigMaps(append(c.made, "script")...)
 			s.Prod.IsEmpty()
 			staysOnProd(t, s)
@@ -106,9 +106,9 @@ resource "kubectl_manifest" %[1]q {
 func TestExecKeepsTheTerminalAndTheExitCode(t *testing.T) {
 	s := theLab.Scenario(t)
 	root := devRootOnProd(s, currentContext, note)
-	root.Run("sh", "-c", "kguard exec -- terraform plan -detailed-exitcode; echo code $?").Says("code 2")
+	root.Run("sh", "-c", "kguard exec --cluster dev -- terraform plan -detailed-exitcode; echo code $?").Says("code 2")
 
-	run, press := root.StartOnTerminal("TF_INPUT=1 exec kguard exec -- terraform apply")
+	run, press := root.StartOnTerminal("TF_INPUT=1 exec kguard exec --cluster dev -- terraform apply")
 	run.AwaitText("Enter a value")
 	s.Dev.IsEmpty()
 	press("yes\n")
@@ -125,7 +125,7 @@ func TestExecPassesOneInterrupt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := theLab.Scenario(t)
 			root := devRootOnProd(s, onCreate("kubectl create configmap script; "+pause("running", "never")))
-			run, press := root.StartOnTerminal("exec kguard exec -- " + command)
+			run, press := root.StartOnTerminal("exec kguard exec --cluster dev -- " + command)
 			run.Await("running")
 			press("\x03")
 			run.Wait().Fails().Says("Interrupt received").Omits("Two interrupts")
@@ -218,6 +218,7 @@ func BenchmarkExec(b *testing.B) {
 	root.Write("main.tf", code...)
 	root.Write("terraform.tfstate", strings.Replace(state, first, strings.Join(stored, ","), 1))
 	root.Terraform("state", "list").Succeeds().Says("note-199")
+	s.Use(s.Dev)
 	s.Run("cp", "/bin/echo", "terraform").Succeeds()
 	run := []string{s.Path("terraform"), "apply"}
 
@@ -229,7 +230,7 @@ func BenchmarkExec(b *testing.B) {
 			cpu.AddTime(timing.CPU)
 		}
 	}
-	s.Interleave(100, side(&steered, &steeredCPU, "using context dev", append([]string{"kguard", "exec", "--"}, run...)), side(&plain, &plainCPU, "apply", run))
+	s.Interleave(100, side(&steered, &steeredCPU, "apply", append([]string{"kguard", "exec", "--"}, run...)), side(&plain, &plainCPU, "apply", run))
 	s.Report(lab.Samples{steeredCPU.Median() - plainCPU.Median()}, "added-cpu-ms")
 	s.ReportUnder(50, lab.Samples{steered.Median() - plain.Median()}, "added-ms")
 }

@@ -229,12 +229,12 @@ func configureUnit(s *lab.Scenario, name, binary string, input *lab.Cluster) {
 		binary, s.Path("modules/live/"+name)+"//.", input.Name))
 }
 
-func TestTerragruntRecipeSteersAndJudgesEachUnit(t *testing.T) {
+func TestTerragruntRecipeJudgesEachUnit(t *testing.T) {
 	s := theLab.Scenario(t)
 	inLive := func(command string) *lab.Result { return s.Run("sh", "-ec", "cd live\n"+command) }
 	pinnedUnit(s, "addons", s.Dev, currentContext, configMapNamed("addons"), onCreate("kubectl create configmap scripted"))
 	pinnedUnit(s, "apps", s.Dev, ownTokenBy(t, s, "var.name"), configMapNamed("apps"))
-	s.Use(s.Prod)
+	s.Use(s.Dev)
 
 	configureUnit(s, "apps", "tofu", s.Prod)
 	inLive(recipe(t, "Terragrunt")).Refused("wrong-cluster")
@@ -242,11 +242,10 @@ func TestTerragruntRecipeSteersAndJudgesEachUnit(t *testing.T) {
 	s.Prod.IsEmpty()
 
 	configureUnit(s, "apps", "tofu", s.Dev)
-	pinnedUnit(s, "hub", s.Prod, currentContext, configMapNamed("hub"))
+	pinnedUnit(s, "hub", s.Prod, strings.Replace(devContext, "dev", "prod", 1), configMapNamed("hub"))
 	inLive(recipe(t, "Terragrunt")).Succeeds()
 	s.Dev.HasConfigMaps("addons", "scripted", "apps")
 	s.Prod.HasConfigMaps("hub")
-	s.Run("kubectl", "config", "current-context").Says("prod")
 }
 
 func TestTerragruntRecipeForAChosenBinary(t *testing.T) {

@@ -25,5 +25,5 @@ func growStack(at int) byte {
 func main() {
 	growStack(len(os.Args) % 2)
 	debug.SetMemoryLimit(min(softMemory, debug.SetMemoryLimit(-1))) // GOMEMLIMIT may be lower
-	os.Exit(cli.Run(cli.Build{Version: version, Commit: commit}, os.Args[1:]))
+	os.Exit(cli.Run(cli.Build{Version: version, Commit: commit}, os.Args))
 }

@@ -45,8 +45,8 @@ var story = []scene{
 		moral: "That provider reads no kubeconfig, so exec did not start Terraform at all.",
 	},
 	{
-		title: "exec puts it right. The context is on prod again", dir: "cluster", context: "prod",
-		steps: []step{{command: "kguard exec -- terraform apply", says: "using context dev", writes: "dev"}},
+		title: "Name the cluster for one run. The context is on prod again", dir: "cluster", context: "prod",
+		steps: []step{{command: "kguard exec --cluster dev -- terraform apply", says: started, writes: "dev"}},
 		moral: "The run went to dev. Other shells keep their context.",
 	},
 	{

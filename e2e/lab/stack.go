@@ -68,13 +68,24 @@ func (r *Stack) WithKubectlProvider() *Stack {
 	return r.install(terraformRegistry, append([]provider{kubectlProvider}, providers...))
 }
 
+// WithProviderTwo gives a root that Terraform runs version 2 of the kubernetes provider, and no other.
+func (r *Stack) WithProviderTwo() *Stack {
+	r.s.t.Helper()
+	r.s.must(os.RemoveAll(r.path(".terraform/providers")))
+	return r.install(terraformRegistry, []provider{providerTwo})
+}
+
 func (r *Stack) install(registry string, providers []provider) *Stack {
 	s := r.s
 	s.t.Helper()
 	r.Write(".terraform.lock.hcl", lockFile(registry, providers...))
 	for _, p := range providers {
 		dir := filepath.Join("hashicorp", p.name, p.version, runtime.GOOS+"_"+runtime.GOARCH)
-		s.must(symlink(filepath.Join(s.lab.mirror(), terraformRegistry, dir), r.path(filepath.Join(".terraform/providers", registry, dir))))
+		mirror := s.lab.mirror()
+		if p == providerTwo {
+			mirror = filepath.Join(s.lab.tools, providerTwoPrefix, "plugins")
+		}
+		s.must(symlink(filepath.Join(mirror, terraformRegistry, dir), r.path(filepath.Join(".terraform/providers", registry, dir))))
 	}
 	return r
 }

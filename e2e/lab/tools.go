@@ -20,6 +20,8 @@ var (
 	providers   = []provider{awsProvider, {"helm", "3.1.2"}, {"kubernetes", "3.1.0"}}
 	// kubectlProvider is only in the roots that ask for it.
 	kubectlProvider = provider{"kubectl", "2.1.3"}
+	// providerTwo too. It cannot be installed beside version 3, so it has a prefix of its own, inside the other.
+	providerTwo = provider{"kubernetes", "2.38.0"}
 )
 
 var programs = []string{
@@ -32,18 +34,22 @@ var programs = []string{
 // oldPythonClient tells no plugin which cluster it wants. It has a prefix of its own, inside the other.
 const oldPythonClient, oldPythonPrefix = "python-kubernetes=29.0.0", "old-python"
 
+const providerTwoPrefix = "provider-two"
+
+func (p provider) pin() string { return "terraform-provider-" + p.name + "=" + p.version }
+
 // installTools returns a prefix that holds the pinned tools. It is named after
 // the pins, so that changing one installs afresh.
 func installTools() (string, error) {
 	pins := slices.Clone(programs)
 	for _, p := range append(slices.Clone(providers), kubectlProvider) {
-		pins = append(pins, "terraform-provider-"+p.name+"="+p.version)
+		pins = append(pins, p.pin())
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	key := sha256.Sum256([]byte(strings.Join(pins, " ") + " " + oldPythonClient))
+	key := sha256.Sum256([]byte(strings.Join(pins, " ") + " " + oldPythonClient + " " + providerTwo.pin()))
 	prefix := filepath.Join(cache, "kguard-e2e", fmt.Sprintf("%x", key[:6]))
 	if err := os.MkdirAll(filepath.Dir(prefix), 0o750); err != nil {
 		return "", err
@@ -70,6 +76,9 @@ func installTools() (string, error) {
 		return "", err
 	}
 	if err := createPrefix(filepath.Join(prefix, oldPythonPrefix), oldPythonClient); err != nil {
+		return "", err
+	}
+	if err := createPrefix(filepath.Join(prefix, providerTwoPrefix), providerTwo.pin()); err != nil {
 		return "", err
 	}
 	return prefix, writeFile(complete, strings.Join(pins, "\n")+"\n")

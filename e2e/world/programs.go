@@ -162,6 +162,9 @@ func providerMain() {
 // terraformMain is `terraform [-chdir=DIR] apply -- COMMAND...`, where the
 // command is a provider or else a local-exec.
 func terraformMain() {
+	if self, _ := os.Executable(); filepath.Base(self) == "kguard" {
+		kguardMain() // it was started through a shim
+	}
 	if os.Args[1] == "state" || os.Args[1] == "workspace" {
 		pullMain()
 		return

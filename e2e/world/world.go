@@ -26,7 +26,7 @@ const (
 // Main runs a package's tests with kguard, the stand-ins and its own programs on the PATH.
 func Main(m *testing.M, own map[string]func()) {
 	programs := map[string]func(){
-		"kguard":                        func() { os.Exit(cli.Run(cli.Build{}, os.Args[1:])) },
+		"kguard":                        kguardMain,
 		"aws":                           issuerMain,
 		"aws-iam-authenticator":         issuerMain,
 		"gke-gcloud-auth-plugin":        issuerMain,
@@ -48,6 +48,8 @@ func Main(m *testing.M, own map[string]func()) {
 	maps.Copy(programs, own)
 	testscript.Main(m, programs)
 }
+
+func kguardMain() { os.Exit(cli.Run(cli.Build{}, os.Args)) }
 
 // Params give each script in dir its own HOME, DNS and AWS, and the commands below.
 func Params(dir string) testscript.Params {

@@ -2,7 +2,6 @@ package caller
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,9 +11,8 @@ import (
 )
 
 // Planned returns the run that this process would be if it became a command, or nil if that is no run.
-func Planned(argv []string) *Run {
-	program, err := exec.LookPath(argv[0])
-	if err != nil || !namedAsRun(filepath.Base(argv[0])) && !isRunPackage(process.MainPackage(program)) {
+func Planned(program string, argv []string) *Run {
+	if !namedAsRun(filepath.Base(argv[0])) && !isRunPackage(process.MainPackage(program)) {
 		return nil
 	}
 	r := &Run{Env: os.Environ()}

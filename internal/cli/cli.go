@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"kguard/config"
 	"kguard/internal/escape"
 	"kguard/internal/evidence"
+	"kguard/internal/gate"
 	"kguard/internal/store"
 )
 
@@ -28,8 +30,12 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// Run runs the command that args name, and returns its exit code.
-func Run(build Build, args []string) int {
+// Run runs a command line, and returns its exit code.
+func Run(build Build, argv []string) int {
+	args := argv[1:]
+	if gate.IsShimName(argv[0]) {
+		args = append([]string{"exec", "--", filepath.Base(argv[0])}, args...)
+	}
 	root := &cobra.Command{Use: "kguard", SilenceErrors: true, SilenceUsage: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true}}
 	if len(args) > 0 && args[0] == "token" {
 		root.AddCommand(newTokenCommand()) // every kubectl call would pay for making the others

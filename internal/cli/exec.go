@@ -25,15 +25,16 @@ const (
 func newExecCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "exec [--cluster CLUSTER] [-- COMMAND...]",
-		Short: "Run a command on this root's cluster, or not at all",
-		Long: `Runs the command, or your shell, with this root's cluster as its current context.
-Your other shells keep theirs.
-
-For Terraform, OpenTofu and Terragrunt, it first checks where each provider would
+		Short: "Run a command only if its Terraform would reach the right cluster",
+		Long: `For Terraform, OpenTofu and Terragrunt, it first checks where each provider would
 go, however that logs in, and does not start a run that would reach the wrong
-cluster. So this guards all your runs:
+cluster. It changes where a run goes only if you give --cluster. So this guards
+all your runs:
 
-  alias terraform='kguard exec -- terraform'`,
+  alias terraform='kguard exec -- terraform'
+
+Any other command, or your shell, gets this root's cluster as its current context.
+A Terraform that it starts is checked, on the context that you had before.`,
 	}
 	cmd.Flags().SetInterspersed(false)
 	cluster := clusterFlag(cmd)
@@ -57,13 +58,14 @@ cluster. So this guards all your runs:
 		if err != nil {
 			return err
 		}
-		if _, err := exec.LookPath(args[0]); err != nil {
-			if printError(err); errors.Is(err, fs.ErrPermission) {
+		code, refused, err := g.Exec(cmd.Context(), args)
+		if notStarted, ok := errors.AsType[*exec.Error](err); ok && notStarted.Name == args[0] {
+			printError(err)
+			if errors.Is(err, fs.ErrPermission) {
 				return exitStatus(exitCannotRun)
 			}
 			return exitStatus(exitNotFound)
 		}
-		code, refused, err := g.Exec(cmd.Context(), args)
 		if refused != nil {
 			fmt.Fprint(os.Stderr, terminal.Refusal(os.Stderr, *refused, false))
 			code = refused.Reason.ExitCode()

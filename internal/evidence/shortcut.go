@@ -15,7 +15,7 @@ import (
 // How long a pass spares each of those a pull.
 const (
 	forPlans   = 12 * time.Hour
-	forClients = time.Minute
+	forReaders = time.Minute
 )
 
 // shortcut is what the evidence knows of that.
@@ -37,16 +37,13 @@ func (e *Evidence) Hurry(named string) {
 	}
 }
 
-// Hurried reports whether any answer has rested on the state as it was last read.
-func (e *Evidence) Hurried() bool { return e.shortcut.tried }
-
 // patience returns how old a pass may be for this caller.
 func (e *Evidence) patience(r *reading) time.Duration {
 	run, isGate := e.caller.Run, e.caller.Client.PID == 0
 	switch {
 	case e.shortcut.tried || e.caller.Err != nil || e.caller.Hidden || e.caller.ForBackend: // each may be part of an apply
-	case run == nil && e.caller.Provider == nil:
-		return forClients // KGUARD_TF_DIR binds it, and it has no run to share a pull with
+	case run == nil && e.caller.OnlyReads():
+		return forReaders // KGUARD_TF_DIR binds it, and it has no run to share a pull with
 	case run != nil && run.OnlyPlans() && (e.caller.Provider != nil || isGate && r.config.Scripts == nil):
 		return forPlans // but a script can write even then
 	}

@@ -1,5 +1,5 @@
-// Package gate owns what exec and env do before a command runs. It steers the command to the
-// directory's cluster, and judges a Terraform run's routes whatever their credentials.
+// Package gate owns what exec, env and the shims do before a command runs. It judges a Terraform run
+// whatever its credentials, and sets a context only for a command that was asked to have one.
 package gate
 
 import (
@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"kguard/internal/caller"
 	"kguard/internal/evidence"
@@ -30,37 +29,46 @@ type Gate struct {
 	overlay overlay.Overlay
 }
 
-// Exec steers, judges and runs a command. It returns only a refusal, a failure or the exit code of a command that has run.
+// Exec judges or steers a command, and runs it. It returns only a refusal, a failure or the exit code of a command that has run.
 func (g *Gate) Exec(ctx context.Context, argv []string) (code int, refused *refusal.Refusal, err error) {
-	g.Collect()
-	self, err := process.Find(os.Getpid())
+	command, err := findCommand(argv)
 	if err != nil {
 		return 0, nil, err
 	}
-	run := caller.Planned(argv)
-	terragrunt := filepath.Base(argv[0]) == "terragrunt"
-	if g.Cluster != "" {
-		g.Settings.Clusters = nil // the flag beats the variable
+	if command.admitted {
+		return 0, nil, command.become()
 	}
+	g.Collect()
+	owner, err := process.Find(os.Getpid())
+	if err != nil {
+		return 0, nil, err
+	}
+	run := caller.Planned(command.program, argv)
+	terragrunt := filepath.Base(argv[0]) == "terragrunt"
 	switch {
 	case run != nil && run.UsesProviders() && terraform.IsRoot(run.Dir):
-		refused, err = g.admit(ctx, run, self)
-	case run != nil && g.Cluster == "":
-		err = g.unsteer() // a kubernetes backend would follow another root's KUBE_CTX
-	case terragrunt:
-		err = g.admitUnits(ctx, argv, self)
-	case g.Cluster == "" && slices.ContainsFunc(argv[1:], func(arg string) bool { return strings.HasPrefix(arg, "-chdir=") }):
-		g.Note("warning: not steered or judged, since %s stands in front of Terraform; put it in front of kguard exec", filepath.Base(argv[0]))
+		g.takeBackForRun()
+		refused, err = g.admit(ctx, run, owner)
+	case run != nil || terragrunt:
+		g.takeBackForRun()
+		if g.Cluster != "" {
+			err = g.steerDir(ctx, owner, byExec)
+		}
 	default:
-		_, err = g.steerDir(ctx, self)
-	}
-	if err == nil && g.Cluster != "" {
-		err = g.set(clusterVariable, g.Cluster)
+		err = g.steerDir(ctx, owner, byExec)
 	}
 	if refused != nil || err != nil {
 		return 0, refused, err
 	}
-	code, err = g.start(argv, run != nil || terragrunt)
+	if err := g.putShimsFirst(); err != nil {
+		g.Note("warning: a Terraform that this command starts will not be checked first: %s", err)
+	}
+	if terragrunt {
+		if err := g.shimChosenProgram(command.argv); err != nil {
+			return 0, nil, err
+		}
+	}
+	code, err = g.start(command, run != nil || terragrunt)
 	return code, nil, err
 }
 
@@ -72,13 +80,8 @@ func (g *Gate) Env(ctx context.Context) (changed []string, err error) {
 		return nil, err
 	}
 	before := process.Env(os.Environ())
-	if steered, err := g.steerDir(ctx, shell); !steered || err != nil {
+	if err := g.steerDir(ctx, shell, byEnv); err != nil {
 		return nil, err
 	}
-	for _, name := range steeringVariables {
-		if before.Get(name) != os.Getenv(name) || os.Getenv(name) != "" && name == kubeconfigVariable {
-			changed = append(changed, name)
-		}
-	}
-	return changed, nil
+	return slices.DeleteFunc(slices.Clone(steeringVariables), func(name string) bool { return before.Get(name) == os.Getenv(name) }), nil
 }

@@ -23,60 +23,39 @@ import (
 	"kguard/internal/verdict"
 )
 
-// admit steers a run, and then judges it. A plan that has passed before takes no pull.
+// admit judges a run. It sets a context only for --cluster: where the context and the
+// state disagree, the mistake may as well be the workspace, the backend or the variables.
 func (g *Gate) admit(ctx context.Context, run *caller.Run, owner process.Process) (*refusal.Refusal, error) {
-	ev, err := g.evidenceOf(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	ev.Hurry(g.Cluster)
-	if err := g.prepare(ctx, ev, run, owner); err != nil || g.Settings.Mode == config.Off {
-		return nil, err
-	}
-	refused, err := g.judge(ev, run)
-	if refused != nil && ev.Hurried() { // it may have been steered by an old state
-		if ev, err = g.evidenceOf(ctx, run); err != nil {
-			return nil, err
-		}
-		if err := g.prepare(ctx, ev, run, owner); err != nil {
-			return nil, err
-		}
-		refused, err = g.judge(ev, run)
-	}
-	return g.conclude(run, refused, err)
-}
-
-// evidenceOf returns the evidence about a run as it would be with no steering.
-func (g *Gate) evidenceOf(ctx context.Context, run *caller.Run) (*evidence.Evidence, error) {
-	if err := g.unsteer(); err != nil {
-		return nil, err
+	if g.Cluster != "" {
+		g.Settings.Clusters = nil // the flag beats the variable
 	}
 	run.Env, g.Settings.TFDir = os.Environ(), "" // the routes are those of the root that runs
 	ev := evidence.OfCaller(ctx, g.Setup, caller.Caller{Run: run})
 	ev.Investigate()
 	ev.Network = evidence.WithoutDNS(ev.Network)
-	return ev, nil
-}
-
-// prepare takes in what decides a run's targets, and steers it.
-func (g *Gate) prepare(ctx context.Context, ev *evidence.Evidence, run *caller.Run, owner process.Process) (err error) {
+	ev.Hurry(g.Cluster)
 	if g.Settings.Mode != config.Off {
 		ev.AskAccounts()
+		if err := followPlan(ev, run); err != nil {
+			g.Note("warning: only the variables of the plan are judged: %s", err)
+		}
 	}
-	if err := followPlan(ev, run); err != nil && g.Settings.Mode != config.Off {
-		g.Note("warning: only the variables of the plan are judged: %s", err)
+	if g.Cluster != "" {
+		if err := g.steerNamed(ctx, ev, owner, steering{By: byExec}, true); err != nil {
+			return nil, err
+		}
 	}
-	if g.Cluster != "" || readsKubeconfig(ev) {
-		// Where there is no one cluster to steer to, the verdicts say all that matters.
-		_, err = g.steer(ctx, ev, owner)
+	if g.Settings.Mode == config.Off {
+		return nil, nil
 	}
-	return err
+	refused, err := g.judge(ev, run)
+	return g.conclude(run, refused, err)
 }
 
 // conclude records a refusal. In warn mode it shows that, or a failure, and lets the run start.
 func (g *Gate) conclude(run *caller.Run, refused *refusal.Refusal, err error) (*refusal.Refusal, error) {
 	warns := g.Settings.Mode == config.Warn
-	if refused != nil && refused.Reason == refusal.WrongCluster && g.Cluster != "" && slices.ContainsFunc(steeredNames(), func(name string) bool { return name != clusterVariable }) {
+	if refused != nil && refused.Reason == refusal.WrongCluster && g.Cluster != "" && os.Getenv("KUBE_CTX") != "" {
 		refused.Remedies = slices.DeleteFunc(refused.Remedies, func(r refusal.Remedy) bool { return strings.Contains(r.Advice, "KUBE_CTX") })
 		refused.Remedies = slices.Insert(refused.Remedies, 0, refusal.Remedy{Purpose: "to go on", Advice: "leave out --cluster, or leave the shell that was started with it"})
 	}
@@ -109,13 +88,6 @@ func followPlan(ev *evidence.Evidence, run *caller.Run) error {
 		ev.Follow(plan)
 	}
 	return err
-}
-
-// readsKubeconfig reports whether steering could matter to a run. If not, nothing is written or changed.
-func readsKubeconfig(ev *evidence.Evidence) bool {
-	root, _ := ev.Root()
-	return root != nil && (ev.Survey().Config.Switches ||
-		slices.ContainsFunc(ev.Survey().Routes(), func(r route.Route) bool { return len(r.Kubeconfigs) > 0 }))
 }
 
 // targetsNoRoute reports whether -target keeps the run to clusters, as the remedy for one that is not created yet does.

@@ -13,17 +13,17 @@ const AfterFlag = "collect-after"
 
 // start runs the command. Terraform takes a second interrupt for an order to drop all and risk
 // its state, so a run takes this process's place, and no signal can reach it by two ways.
-func (g *Gate) start(argv []string, isRun bool) (code int, err error) {
+func (g *Gate) start(c command, isRun bool) (code int, err error) {
 	if g.overlay == "" {
-		return 0, process.Become(argv)
+		return 0, c.become()
 	}
 	if err := g.leaveCollector(); err != nil {
 		g.Note("warning: entries that the command writes will reach your kubeconfig only at the next kguard exec: %s", err)
 	}
 	if isRun {
-		return 0, process.Become(argv)
+		return 0, c.become()
 	}
-	return process.Supervise(argv, g.Collect)
+	return process.Supervise(c.argv, g.Collect)
 }
 
 // leaveCollector starts a process that collects when this one has ended, however it ends. It keeps stderr

@@ -1,12 +1,9 @@
 package gate
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"kguard/internal/cluster"
@@ -18,119 +15,100 @@ import (
 	"kguard/internal/safefile"
 )
 
-const (
-	kubeconfigVariable = "KUBECONFIG"
-	clusterVariable    = "KGUARD_CLUSTER"
-	// steeredVariable lists the variables that steering has set, for an exec further down to take back.
-	steeredVariable = "KGUARD_STEERED"
-)
-
-// steeringVariables are all that steering may change.
-var steeringVariables = []string{
-	kubeconfigVariable, "KUBE_CONFIG", "KUBE_CTX", "KUBECONFIG_CONTEXT", "KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS", steeredVariable,
-}
-
-func steeredNames() []string { return strings.Fields(os.Getenv(steeredVariable)) }
-
-// set gives a variable a value that is only right for this root.
-func (*Gate) set(name, value string) error {
-	if names := steeredNames(); !slices.Contains(names, name) {
-		if err := os.Setenv(steeredVariable, strings.Join(append(names, name), " ")); err != nil {
-			return err
-		}
+// steerDir sets the context of --cluster, or else that of the working directory's cluster.
+// Where there is no one such cluster, it leaves the environment as it is.
+func (g *Gate) steerDir(ctx context.Context, owner process.Process, by steerer) error {
+	restore := saveVariables()
+	outer, steered := currentSteering()
+	bound := steered && outer.Cluster != "" && outer.Cluster == os.Getenv(clusterVariable)
+	if by == byEnv || g.Cluster != "" || bound {
+		g.takeBackAll()
+	} else if steered && outer.By == byExec {
+		g.takeBack(outer) // what env has set is the context that Terraform must get
 	}
-	return os.Setenv(name, value)
-}
-
-// unsteer takes back what an outer exec or env has set for another root's providers.
-// The cluster that it has bound its command to counts as this one's --cluster.
-func (g *Gate) unsteer() (err error) {
-	names := steeredNames()
-	err = os.Unsetenv(steeredVariable)
-	for _, name := range names {
-		if name == clusterVariable {
-			g.Cluster, g.Settings.Clusters = cmp.Or(g.Cluster, os.Getenv(name)), nil
-			err = errors.Join(err, g.set(name, os.Getenv(name)))
-		} else if slices.Contains(steeringVariables, name) {
-			err = errors.Join(err, os.Unsetenv(name))
-		}
+	if g.Cluster != "" {
+		g.Settings.Clusters = nil // the flag beats the variable
+		return g.steerNamed(ctx, evidence.InDir(ctx, g.Setup, "."), owner, steering{By: by}, by == byExec || bound)
 	}
-	return err
-}
-
-// steerDir steers to the cluster of the working directory. A shell may come here
-// often, so state is pulled and clusters are asked only if nothing recorded says which that is.
-func (g *Gate) steerDir(ctx context.Context, owner process.Process) (steered bool, err error) {
-	ev := evidence.InDir(ctx, g.Setup, ".")
-	root, _ := ev.Root()
-	if pin, err := ev.Pin(); root == nil && !pin.BindsAll && g.Cluster == "" {
-		if err != nil {
-			g.Note("not steered: %s", err)
-		}
-		return false, nil
-	}
-	if err := g.unsteer(); err != nil {
-		return false, err
-	}
-	ev = evidence.InDir(ctx, g.Setup, ".")
-	if _, err := remedy.Pick(ev, ""); err != nil && g.Cluster == "" {
-		ev = evidence.InDir(ctx, g.Setup, ".")
-		ev.Investigate()
-	}
-	why, err := g.steer(ctx, ev, owner)
+	ev, to, why := g.ownContext(ctx)
 	if why != nil {
 		g.Note("not steered: %s", why)
 	}
-	return g.overlay != "", err
-}
-
-// steer makes the one cluster that is meant the current context. If there is none, it says why. With --cluster that is an error.
-func (g *Gate) steer(ctx context.Context, ev *evidence.Evidence, owner process.Process) (why, err error) {
-	lists, why := ev.Kubeconfigs.Lists()
-	var to kubeconfig.Context
-	if why == nil {
-		to, why = g.destination(ctx, ev)
+	if why != nil || to.Name == "" {
+		restore()
+		return nil
 	}
-	paths := kubeconfig.Paths("")
-	home := g.overlays().Own(paths)
-	switch {
-	case why == nil:
-	case g.Cluster != "":
-		return nil, why
-	case lists.Main == nil || len(home) == len(paths):
-		return why, nil
-	default:
-		// An outer exec or env has chosen, and this root's providers should follow kubectl.
-		var ok bool
-		if to, ok = lists.Main.Context(lists.Main.Current); !ok {
-			return why, nil
-		}
-	}
-	if to.Name != lists.Main.Current && g.Cluster == "" {
+	if lists, _ := ev.Kubeconfigs.Lists(); to.Name != lists.Main.Current {
 		g.Note("using context %s, which is this root's", to.Name)
 	}
-	return nil, g.follow(ev, to, owner, home)
+	s := steering{By: by}
+	if err := g.steerTools(&s, to, owner); err != nil || by == byExec {
+		return err
+	}
+	return g.steerProviders(&s, ev, to)
 }
 
-func (g *Gate) destination(ctx context.Context, ev *evidence.Evidence) (kubeconfig.Context, error) {
-	var c cluster.Cluster
-	var err error
-	if g.Cluster == "" {
-		c, err = remedy.Pick(ev, "")
-	} else if c, err = ev.Kubeconfigs.Lookup(g.Cluster); err != nil {
-		if own, pickErr := remedy.Pick(ev, g.Cluster); pickErr == nil {
-			c, err = own, nil
+// ownContext returns the context of the working directory's cluster, or none outside a root. A shell may come
+// here often, so state is pulled and clusters are asked only if nothing recorded says which that is.
+func (g *Gate) ownContext(ctx context.Context) (ev *evidence.Evidence, to kubeconfig.Context, why error) {
+	ev = evidence.InDir(ctx, g.Setup, ".")
+	root, _ := ev.Root()
+	if pin, err := ev.Pin(); root == nil && !pin.BindsAll {
+		return ev, to, err
+	}
+	if _, err := ev.Kubeconfigs.Lists(); err != nil {
+		return ev, to, err
+	}
+	c, err := remedy.Pick(ev, "")
+	if err != nil {
+		ev = evidence.InDir(ctx, g.Setup, ".")
+		ev.Investigate()
+		if c, err = remedy.Pick(ev, ""); err != nil {
+			return ev, to, err
 		}
 	}
+	to, err = g.contextFor(ctx, ev, c)
+	return ev, to, err
+}
+
+// steerNamed sets the context of --cluster, for tools and for the providers of ev's root.
+// With bind, all that the command starts is held to that cluster.
+func (g *Gate) steerNamed(ctx context.Context, ev *evidence.Evidence, owner process.Process, s steering, bind bool) error {
+	to, err := g.namedContext(ctx, ev)
+	if err != nil {
+		return err
+	}
+	if err := g.steerTools(&s, to, owner); err != nil {
+		return err
+	}
+	if bind {
+		s.Cluster = g.Cluster
+		s.set(clusterVariable, g.Cluster)
+	}
+	return g.steerProviders(&s, ev, to)
+}
+
+func (g *Gate) namedContext(ctx context.Context, ev *evidence.Evidence) (kubeconfig.Context, error) {
+	lists, err := ev.Kubeconfigs.Lists()
 	if err != nil {
 		return kubeconfig.Context{}, err
 	}
 	// Several contexts may lead to one cluster, as different users.
-	if lists, _ := ev.Kubeconfigs.Lists(); g.Cluster != "" {
-		if named, ok := lists.Main.Context(g.Cluster); ok {
-			return named, nil
-		}
+	if named, ok := lists.Main.Context(g.Cluster); ok && named.Pruned == "" {
+		return named, nil
 	}
+	c, err := ev.Kubeconfigs.Lookup(g.Cluster)
+	if err != nil {
+		own, pickErr := remedy.Pick(ev, g.Cluster)
+		if pickErr != nil {
+			return kubeconfig.Context{}, err
+		}
+		c = own
+	}
+	return g.contextFor(ctx, ev, c)
+}
+
+func (g *Gate) contextFor(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster) (kubeconfig.Context, error) {
 	entry, err := remedy.Entry(ctx, ev, c, g.Self)
 	if entry.Added {
 		g.Note("added context %s", entry.Context.Name)
@@ -138,8 +116,9 @@ func (g *Gate) destination(ctx context.Context, ev *evidence.Evidence) (kubeconf
 	return entry.Context, err
 }
 
-// follow sets the variables by which tools and providers take a context for the current one.
-func (g *Gate) follow(ev *evidence.Evidence, to kubeconfig.Context, owner process.Process, home []string) (err error) {
+// steerTools makes a context the current one for kubectl, helm and scripts.
+func (g *Gate) steerTools(s *steering, to kubeconfig.Context, owner process.Process) (err error) {
+	home := g.overlays().Own(kubeconfig.Paths(""))
 	for i := range home {
 		if home[i], err = filepath.Abs(home[i]); err != nil {
 			return err
@@ -151,24 +130,30 @@ func (g *Gate) follow(ev *evidence.Evidence, to kubeconfig.Context, owner proces
 	if g.overlay, err = g.overlays().New(owner, to.Name, home); err != nil {
 		return err
 	}
-	err = errors.Join(
-		os.Setenv("KUBE_CONFIG", safefile.ExpandHome(route.SinglePath(os.Getenv))),
-		os.Setenv(kubeconfigVariable, strings.Join(append([]string{g.overlay.Kubeconfig()}, home...), string(os.PathListSeparator))),
-	)
-	root, _ := ev.Root()
-	// KUBE_CTX would take that backend along, to a cluster that lacks the state.
-	if root == nil || root.Backend == "kubernetes" {
-		return err
-	}
+	s.Overlay, s.Context = g.overlay.Kubeconfig(), to.Name
+	s.Changes, s.Outer = map[string]change{}, os.Getenv(steeredVariable)
+	s.set("KUBE_CONFIG", safefile.ExpandHome(route.SinglePath(os.Getenv)))
+	s.set(kubeconfigVariable, strings.Join(append([]string{s.Overlay}, home...), string(os.PathListSeparator)))
+	s.set("HELM_KUBECONTEXT", "") // it beats the current context
+	return nil
+}
+
+// steerProviders sets the variables by which the providers of ev's root take a context for the current one.
+func (g *Gate) steerProviders(s *steering, ev *evidence.Evidence, to kubeconfig.Context) error {
 	ev.Reread()
+	defer ev.Reread()
+	// KUBE_CTX would take that backend along, to a cluster that lacks the state.
+	if root, _ := ev.Root(); root == nil || root.Backend == "kubernetes" {
+		return nil
+	}
 	way := ev.Survey().Steer(to.Cluster, to.Name)
 	for name, context := range way.Contexts {
-		err = errors.Join(err, g.set(name, context))
+		s.set(name, context)
 	}
-	if way.Blank != "" {
-		path, blankErr := g.overlay.Blank(way.Contexts["KUBE_CTX"])
-		err = errors.Join(err, blankErr, g.set(way.Blank, path))
+	if way.Blank == "" {
+		return nil
 	}
-	ev.Reread()
+	path, err := g.overlay.Blank(way.Contexts["KUBE_CTX"])
+	s.set(way.Blank, path)
 	return err
 }

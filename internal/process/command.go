@@ -10,13 +10,7 @@ import (
 )
 
 // Become replaces this process with a command, which so gets its terminal, signals and exit code with nobody between.
-func Become(argv []string) error {
-	program, err := exec.LookPath(argv[0])
-	if err != nil {
-		return err
-	}
-	return syscall.Exec(program, argv, os.Environ())
-}
+func Become(program string, argv []string) error { return syscall.Exec(program, argv, os.Environ()) }
 
 // Supervise runs a command on this process's terminal, and passes signals on to it.
 // Once it has ended, and then has run, this process ends as it did.

@@ -18,8 +18,6 @@ type Config struct {
 	Providers []Settings
 	// Scripts is who chooses the context of its scripts, if it has any that may reach a cluster.
 	Scripts *Choice
-	// Switches is set if a script changes the current context.
-	Switches bool `json:",omitempty"`
 	// Sensitive is set if one of its texts is made from a sensitive variable.
 	Sensitive bool `json:",omitempty"`
 }
@@ -28,6 +26,8 @@ type Config struct {
 type Value struct {
 	// Set is false if it is absent, null or empty.
 	Set bool `json:",omitempty"`
+	// Empty is set for "", which unlike null keeps a provider from falling back on a variable.
+	Empty bool `json:",omitempty"`
 	// Texts is empty if the code alone does not give the value. It then comes From
 	// a cluster or a remote state, or else is unknown.
 	Texts  []string `json:",omitempty"`

@@ -24,6 +24,8 @@ type Provider struct {
 	ExecAlone bool
 	// FindsContext is set if it looks for the context that it is given even with no kubeconfig, and then fails.
 	FindsContext bool
+	// VariablesWin is set if, for a kubernetes_manifest, its variables beat the arguments of its block.
+	VariablesWin bool
 	// NeverInPod is set if it does not fall back on a pod's service account.
 	NeverInPod bool
 }
@@ -68,6 +70,7 @@ var (
 // providers is the table. The first row that fits counts.
 var providers = []Provider{
 	{Type: "kubernetes", UpTo: 1, Resources: []string{"kubernetes_"}, Arguments: loadsUnasked(), Files: earlyFiles},
+	{Type: "kubernetes", UpTo: 2, Resources: []string{"kubernetes_"}, Arguments: usual, Files: usualFiles, FindsContext: true, VariablesWin: true},
 	{Type: "kubernetes", Resources: []string{"kubernetes_"}, Arguments: usual, Files: usualFiles, FindsContext: true},
 	{Type: "helm", UpTo: 1, Resources: []string{"helm_release"}, Block: "kubernetes", Arguments: loadsUnasked(), Files: earlyFiles},
 	{Type: "helm", UpTo: 2, Resources: []string{"helm_release"}, Block: "kubernetes", Arguments: usual, Files: usualFiles},

@@ -19,12 +19,17 @@ type Steering struct {
 	Blank string
 }
 
-// Steer returns the variables that take providers from the current context to a cluster,
-// by the context called name if they have it. It leaves out any that would break a provider.
+// Steer returns the variables that take providers from the current context to a cluster, by the context called
+// name if they have it. It sets none unless every route is meant for that cluster, and none that would break a provider.
 func (s Survey) Steer(to cluster.Cluster, name string) Steering {
 	steering, takers := Steering{Contexts: map[string]string{}}, map[string][]Settings{}
 	for _, c := range s.configured() {
-		if p := c.provider(); p.Context.Variable != "" && !c.Context.Set {
+		p, r := c.provider(), s.Route(c)
+		chooses := r.Choice == ByCode || r.Choice == Uncertain
+		if chooses && !cluster.Same(r.Target, to) || p.VariablesWin && c.Context.Set {
+			return Steering{}
+		}
+		if p.Context.Variable != "" && !c.Context.Set {
 			takers[p.Context.Variable] = append(takers[p.Context.Variable], c)
 		}
 	}
@@ -58,9 +63,6 @@ func (s Survey) sharedContext(providers []Settings, to cluster.Cluster, preferre
 		}
 		r := s.Route(c)
 		names, seen, followed = theirs, true, followed || r.Choice != ByCode && r.Through != OwnHost
-		if r.Through == OwnHost && r.Context.Name != "" && r.Target.Known() && !cluster.Same(r.Target, to) && cluster.Same(r.Context.Cluster, r.Target) {
-			return "", false // it takes its credential from the context that is current
-		}
 	}
 	if len(names) == 0 || !followed {
 		return "", false
@@ -82,7 +84,8 @@ func (s Survey) blankVariable() (string, bool) {
 			p := c.provider()
 			before, after := s.files(p, c), with.files(p, c)
 			needsNone := !c.Context.Set && !c.ContextCluster.Set && s.Route(c).Through != ServiceAccount
-			return !slices.Equal(before.Texts, after.Texts) && (before.Set || !needsNone)
+			changes := !slices.Equal(before.Texts, after.Texts) || p.VariablesWin && variable == "KUBE_CONFIG_PATH"
+			return changes && (before.Set || !needsNone)
 		}) {
 			return variable, true
 		}

@@ -30,6 +30,11 @@ func TestSteer(t *testing.T) {
 		{"either blank would hide a list", "", []Settings{of("helm", Settings{Paths: text("a", "b")}), of("kubernetes", host)}, Steering{}},
 		{"a file that lacks the context", "", []Settings{of("kubernetes", ambient), of("helm", Settings{Path: text("own")})}, Steering{}},
 		{"a host with the current credential", "", []Settings{of("helm", ambient), of("kubernetes", Settings{Path: ambient.Path, Host: text("https://dev")})}, Steering{}},
+		{"beside another cluster's host", "", []Settings{of("kubernetes", ambient), of("helm", Settings{Host: text("https://dev"), Token: true})}, Steering{}},
+		{"beside another cluster's context", "", []Settings{of("kubernetes", ambient), of("kubernetes", Settings{Path: ambient.Path, Context: text("dev")})}, Steering{}},
+		{"beside its own context", "", []Settings{of("helm", ambient), of("kubernetes", Settings{Path: ambient.Path, Context: text("prod")})}, Steering{Contexts: toProd}},
+		{"version 2 would lose its context", "", []Settings{of("helm", ambient), of("kubernetes", Settings{Major: 2, Path: ambient.Path, Context: text("prod")})}, Steering{}},
+		{"version 2 would lose its file", "", []Settings{of("helm", ambient), of("kubernetes", Settings{Major: 2, Path: ambient.Path}), of("kubernetes", host)}, Steering{}},
 		{"kubectl", "", []Settings{of("kubectl", Settings{})}, Steering{Contexts: toProd}},
 		{"kustomization", "", []Settings{of("kustomization", ambient)}, Steering{Contexts: map[string]string{"KUBECONFIG_CONTEXT": "prod"}}},
 	} {

@@ -85,7 +85,7 @@ type setting struct {
 }
 
 func (s Survey) setting(v Value, a Argument) setting {
-	if text := s.Getenv(a.Variable); !v.Set && text != "" {
+	if text := s.Getenv(a.Variable); !v.Set && !v.Empty && text != "" {
 		return setting{Value{Set: true, Texts: []string{text}}, ByEnvironment}
 	}
 	return setting{v, ByCode}

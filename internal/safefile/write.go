@@ -36,12 +36,17 @@ func Write(target string, data []byte) error {
 }
 
 // WritePrivate replaces in one step a file that is the user's alone, and makes its directory.
-func WritePrivate(path string, data []byte) error {
+func WritePrivate(path string, data []byte) error { return writeOwn(path, data, 0o600) }
+
+// WriteProgram is WritePrivate for a script.
+func WriteProgram(path string, data []byte) error { return writeOwn(path, data, 0o700) }
+
+func writeOwn(path string, data []byte, mode os.FileMode) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+	return renameio.WriteFile(path, data, mode, renameio.WithTempDir(dir), renameio.WithStaticPermissions(mode))
 }
 
 // WritePassing is WritePrivate with no wait for the disk, for a file that is of no use after a crash.

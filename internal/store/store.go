@@ -58,6 +58,9 @@ func (s Store) path(elem ...string) string { return filepath.Join(s.dir, filepat
 // OverlaysDir is where exec and env keep the kubeconfigs by which they set a context.
 func (s Store) OverlaysDir() string { return s.path("leads") }
 
+// ExecShimsDir is where exec keeps the shims that it gives a command.
+func (s Store) ExecShimsDir() string { return s.path("exec-shims") }
+
 // keys returns the names of the records in a directory.
 func (s Store) keys(dir string) []string {
 	entries, _ := os.ReadDir(s.path(dir))

@@ -8,11 +8,10 @@ import (
 )
 
 // scriptsChoice tells from their text whether scripts may reach a cluster, and by the current context.
-// switched is set if one of them changes that context, even if none then uses it.
-func scriptsChoice(config *eval.Config) (choice *route.Choice, switched bool) {
+func scriptsChoice(config *eval.Config) (choice *route.Choice) {
 	texts := config.Scripts()
 	if len(texts) == 0 {
-		return nil, false
+		return nil
 	}
 	var (
 		// These are clients, and commands that do not show what they run.
@@ -26,6 +25,7 @@ func scriptsChoice(config *eval.Config) (choice *route.Choice, switched bool) {
 		chooses   = regexp.MustCompile(`(?i)--(kube-)?context|--server|kubeconfig`)
 		isGiven   = regexp.MustCompile(`\bKUBECONFIG\b`)
 	)
+	switched := false
 	for _, text := range texts {
 		text = shellFile.ReplaceAllStringFunc(edits.ReplaceAllString(text, "config"), func(name string) string {
 			if content := config.ScriptFile(name); reaches.MatchString(content) || mentions.MatchString(content) {
@@ -43,7 +43,7 @@ func scriptsChoice(config *eval.Config) (choice *route.Choice, switched bool) {
 		}
 	}
 	if switched && choice != nil {
-		return new(route.Uncertain), true
+		return new(route.Uncertain)
 	}
-	return choice, switched
+	return choice
 }

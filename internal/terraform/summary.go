@@ -43,7 +43,7 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 	for _, c := range Connections(config) {
 		s.Providers = append(s.Providers, s.settings(c, locked))
 	}
-	s.Scripts, s.Switches = scriptsChoice(config)
+	s.Scripts = scriptsChoice(config)
 	return s.Config, config.Err()
 }
 
@@ -122,7 +122,7 @@ func (s *summary) value(b block, path ...string) route.Value {
 	v := b.Value(path...)
 	texts := slices.DeleteFunc(append(v.Texts(), v.Text()), func(text string) bool { return text == "" })
 	if !v.Set || v.Known && len(texts) == 0 {
-		return route.Value{}
+		return route.Value{Empty: v.Set}
 	}
 	return s.traced(b, texts, path)
 }

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +24,10 @@ func (t *trial) refusal(by ruling) *refusal.Refusal {
 	switch by.reason {
 	case refusal.WrongCluster:
 		r.Remedies = t.redirecting(by)
+		if t.Root != nil && cmp.Or(t.Root.Workspace, "default") != "default" && by.line != Hint {
+			r.Summary += " in workspace " + t.Root.Workspace
+			r.Remedies = append(r.Remedies, refusal.Remedy{Purpose: "if the workspace is the mistake", Advice: t.Root.Terraform("workspace", "select") + " NAME"})
+		}
 	case refusal.NotCreatedYet:
 		// Without an unknown key, an address takes in every instance.
 		address, _, _ := strings.Cut(by.meant[0].Source, "[*]")

@@ -1,0 +1,57 @@
+package gate
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kguard/internal/cache"
+	"kguard/internal/process"
+	"kguard/internal/terraform"
+)
+
+// startedVariable names the run that the gate has last started, and then each program that it has been handed to.
+// A version manager or a wrapper may hand it back, to a shim or to kguard exec.
+const startedVariable = "KGUARD_STARTED"
+
+// A command is what the gate has been asked to start.
+type command struct {
+	program string
+	argv    []string
+	// admitted is set for a run that has been through the gate, and for kguard's own calls of Terraform.
+	admitted bool
+	// started is the next value of startedVariable.
+	started []string
+}
+
+// findCommand looks a command up as a shell would, but passes over shims and the programs that have had this run.
+func findCommand(argv []string) (command, error) {
+	name := filepath.Base(argv[0])
+	if !IsShimName(name) || name != argv[0] && !isShim(argv[0]) {
+		program, err := exec.LookPath(argv[0])
+		return command{program: program, argv: argv}, err
+	}
+	dir, _ := os.Getwd() // it only tells runs apart
+	run := cache.Key(append([]string{dir, name}, argv[1:]...))[:16]
+	started := filepath.SplitList(os.Getenv(startedVariable))
+	again := len(started) > 0 && started[0] == run
+	if !again {
+		started = []string{run}
+	}
+	programs := slices.DeleteFunc(programsCalled(name), func(program string) bool { return slices.Contains(started, program) })
+	if len(programs) == 0 {
+		return command{}, &exec.Error{Name: argv[0], Err: exec.ErrNotFound}
+	}
+	return command{
+		program: programs[0], argv: append([]string{name}, argv[1:]...),
+		admitted: again || os.Getenv(terraform.Pulling) != "", started: append(started, programs[0]),
+	}, nil
+}
+
+// become replaces this process with the command.
+func (c command) become() error {
+	setenv(startedVariable, strings.Join(c.started, string(os.PathListSeparator)))
+	return process.Become(c.program, c.argv)
+}
