@@ -8,19 +8,13 @@ import (
 	"kguard/e2e/lab"
 )
 
-// onBothByWorkspace returns a root whose workspaces dev and prod each have a ConfigMap on their cluster.
-func onBothByWorkspace(s *lab.Scenario) *lab.Stack {
+func TestGateNeverFollowsALeftoverWorkspace(t *testing.T) {
+	s := theLab.Scenario(t)
 	root := s.Root("app", currentContext, note)
 	for _, c := range []*lab.Cluster{s.Dev, s.Prod} {
 		s.Use(c)
 		root.SelectWorkspace(c.Name).Apply().Succeeds()
 	}
-	return root
-}
-
-func TestGateNeverFollowsALeftoverWorkspace(t *testing.T) {
-	s := theLab.Scenario(t)
-	root := onBothByWorkspace(s)
 	root.Write("Makefile", "destroy:\n\tterraform destroy -auto-approve\n")
 	s.Use(s.Dev)
 
@@ -37,10 +31,13 @@ func TestGateNeverFollowsALeftoverWorkspace(t *testing.T) {
 
 func TestGateSendsNoSavedPlanToTheDirectorysCluster(t *testing.T) {
 	s := theLab.Scenario(t)
-	root := onBothByWorkspace(s)
-	s.Use(s.Dev)
-	root.SelectWorkspace("dev").Terraform("plan", "-destroy", "-out=saved").Succeeds()
-	root.SelectWorkspace("prod")
+	root := s.Root("app", currentContext, note)
+	for _, c := range []*lab.Cluster{s.Prod, s.Dev} {
+		s.Use(c)
+		root.WithS3Key(c.Name).Apply().Succeeds()
+	}
+	root.Terraform("plan", "-destroy", "-out=saved").Succeeds()
+	root.WithS3Key("prod")
 
 	root.Run("env", "KGUARD_MODE=warn", "kguard", "exec", "--", "terraform", "apply", "saved").Succeeds()
 	s.Prod.HasConfigMaps("note")
