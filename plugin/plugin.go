@@ -153,6 +153,13 @@ func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Ver
 	if c.caller.Provider != nil {
 		req.Provider = c.caller.Provider.Type
 	}
+	if run := c.caller.Run; run != nil && c.caller.Provider == nil && run.Env.Get(caller.SwitchedFrom) != "" {
+		return verdict.Verdict{Refusal: &refusal.Refusal{
+			Reason:   refusal.AmbiguousTarget,
+			Summary:  "this run was started past kguard's shims, so its scripts have the context that kguard exec chose, and not " + run.Env.Get(caller.SwitchedFrom),
+			Remedies: []refusal.Remedy{{Purpose: "to go on", Advice: "switch to the cluster that is meant, or name it with kguard exec --cluster"}},
+		}}, nil
+	}
 	ev.States = ev.Pulled()
 	ev.BesidePull = func(passedBefore bool) {
 		if !req.Proxied {

@@ -298,6 +298,7 @@ func TestPipesInPlaceOfFiles(t *testing.T) {
 
 func TestHundredPluginsAtOnce(t *testing.T) {
 	h := newRootHome(t)
+	must(t, world.BundleAWS())
 	h.write(t, world.SignedLog, "")
 	h.env = append(h.env, "TOKEN_END="+time.Now().Add(14*time.Minute).UTC().Format(time.RFC3339))
 	var dev, prod []running

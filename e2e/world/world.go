@@ -139,11 +139,19 @@ func setup(env *testscript.Env) error {
 	env.Vars = append(env.Vars, Isolated(env.WorkDir, dns, aws)...)
 	return errors.Join(
 		WriteProfiles(env.WorkDir, aws),
-		// With this beside it, the fake aws is laid out as AWS's own bundle is.
-		os.MkdirAll(filepath.Join(filepath.Dir(binary), "awscli", "data"), 0o700),
+		BundleAWS(),
 		os.WriteFile(filepath.Join(env.WorkDir, SignedLog), nil, 0o600),
 		os.WriteFile(filepath.Join(env.WorkDir, PullLog), nil, 0o600),
 	)
+}
+
+// BundleAWS lays the stand-in aws out as AWS's own bundle is, so that its tokens may be cached.
+func BundleAWS() error {
+	program, err := exec.LookPath("aws")
+	if err != nil {
+		return err
+	}
+	return os.MkdirAll(filepath.Join(filepath.Dir(program), "awscli", "data"), 0o700)
 }
 
 // Isolated is the environment that keeps a process to this HOME and these servers.

@@ -1,6 +1,7 @@
 package caller
 
 import (
+	"os"
 	"slices"
 
 	"kguard/internal/process"
@@ -27,4 +28,19 @@ func (r *Run) IsIn(dir string) bool { return safefile.SamePath(r.Dir, dir) }
 // UsesProviders reports whether the run can reach a cluster.
 func (r *Run) UsesProviders() bool {
 	return slices.Contains([]string{"plan", "apply", "destroy", "refresh", "import", "test"}, r.Command)
+}
+
+// SwitchedFrom is the variable in which exec notes the context that it has replaced unasked. A shim unsets it, and
+// puts that context back. So a run that has it was started past the shims, and its scripts are where nobody sent them.
+const SwitchedFrom = "KGUARD_SWITCHED_FROM"
+
+// BelowARun reports whether a run stands between this process and an ancestor, or is that ancestor. It is true if there is no such ancestor.
+func BelowARun(ancestorID string) bool {
+	p, err := process.Find(os.Getpid())
+	for err == nil && p.ID() != ancestorID {
+		if p, err = process.Find(p.Parent); err == nil && isRun(p) {
+			return true
+		}
+	}
+	return err != nil
 }

@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"kguard/internal/cache"
+	"kguard/internal/caller"
 	"kguard/internal/process"
 	"kguard/internal/terraform"
 )
 
-// startedVariable names the run that the gate has last started, and then each program that it has been handed to.
-// A version manager or a wrapper may hand it back, to a shim or to kguard exec.
+// startedVariable names the process and the run that the gate has last started, and then each program that has
+// been handed that run. A version manager or a wrapper may hand it back, to a shim or to kguard exec.
 const startedVariable = "KGUARD_STARTED"
 
 // A command is what the gate has been asked to start.
@@ -33,20 +34,28 @@ func findCommand(argv []string) (command, error) {
 		program, err := exec.LookPath(argv[0])
 		return command{program: program, argv: argv}, err
 	}
+	self, err := process.Find(os.Getpid())
+	if err != nil {
+		return command{}, err
+	}
 	dir, _ := os.Getwd() // it only tells runs apart
 	run := cache.Key(append([]string{dir, name}, argv[1:]...))[:16]
-	started := filepath.SplitList(os.Getenv(startedVariable))
-	again := len(started) > 0 && started[0] == run
-	if !again {
-		started = []string{run}
+	var tried []string
+	var judged bool
+	if last := filepath.SplitList(os.Getenv(startedVariable)); len(last) > 2 && (last[1] == run || !caller.BelowARun(last[0])) {
+		tried, judged = last[2:], last[1] == run
 	}
-	programs := slices.DeleteFunc(programsCalled(name), func(program string) bool { return slices.Contains(started, program) })
+	programs := slices.DeleteFunc(programsCalled(name), func(program string) bool {
+		return slices.Contains(tried, program)
+	})
 	if len(programs) == 0 {
 		return command{}, &exec.Error{Name: argv[0], Err: exec.ErrNotFound}
 	}
 	return command{
-		program: programs[0], argv: append([]string{name}, argv[1:]...),
-		admitted: again || os.Getenv(terraform.Pulling) != "", started: append(started, programs[0]),
+		program:  programs[0],
+		argv:     append([]string{name}, argv[1:]...),
+		admitted: judged || os.Getenv(terraform.Pulling) != "",
+		started:  slices.Concat([]string{self.ID(), run}, tried, programs[:1]),
 	}, nil
 }
 

@@ -28,8 +28,8 @@ func isShim(path string) bool {
 // programsCalled returns those on PATH that are no shims, in order.
 func programsCalled(name string) (programs []string) {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		path, err := exec.LookPath(filepath.Join(dir, name))
-		if err == nil && filepath.IsAbs(dir) && !isShim(path) {
+		path, _ := filepath.Abs(filepath.Join(dir, name)) // an empty one is not found
+		if _, err := exec.LookPath(path); err == nil && !isShim(path) {
 			programs = append(programs, path)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"kguard/internal/caller"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
@@ -16,7 +17,7 @@ import (
 )
 
 // steerDir sets the context of --cluster, or else that of the working directory's cluster.
-// Where there is no one such cluster, it leaves the environment as it is.
+// Where there is no one such cluster, a command keeps the context that it would have had.
 func (g *Gate) steerDir(ctx context.Context, owner process.Process, by steerer) error {
 	restore := saveVariables()
 	outer, steered := currentSteering()
@@ -36,16 +37,26 @@ func (g *Gate) steerDir(ctx context.Context, owner process.Process, by steerer) 
 	}
 	if why != nil || to.Name == "" {
 		restore()
+		if by == byEnv && steered && outer.By == byEnv {
+			g.takeBack(outer) // it was for another directory
+		}
 		return nil
 	}
-	if lists, _ := ev.Kubeconfigs.Lists(); to.Name != lists.Main.Current {
-		g.Note("using context %s, which is this root's", to.Name)
-	}
-	s := steering{By: by}
-	if err := g.steerTools(&s, to, owner); err != nil || by == byExec {
+	lists, _ := ev.Kubeconfigs.Lists() // ownContext has reported its error
+	s, was := steering{By: by}, lists.Main.Current
+	if err := g.steerTools(&s, to, owner); err != nil {
 		return err
 	}
-	return g.steerProviders(&s, ev, to)
+	if to.Name != was {
+		g.Note("using context %s, which is this root's", to.Name)
+	}
+	if by == byEnv {
+		return g.steerProviders(&s, ev, to)
+	}
+	if to.Name != was {
+		s.set(caller.SwitchedFrom, was)
+	}
+	return nil
 }
 
 // ownContext returns the context of the working directory's cluster, or none outside a root. A shell may come

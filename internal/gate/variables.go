@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"kguard/internal/caller"
 	"kguard/internal/kubeconfig"
 )
 
@@ -21,7 +22,7 @@ const (
 // steeringVariables are all that steering may change.
 var steeringVariables = []string{
 	kubeconfigVariable, "KUBE_CONFIG", "HELM_KUBECONTEXT", "KUBE_CTX", "KUBECONFIG_CONTEXT", "KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS",
-	clusterVariable, steeredVariable,
+	clusterVariable, caller.SwitchedFrom, steeredVariable,
 }
 
 // steerer is the command that has set a context.
@@ -97,27 +98,38 @@ func (g *Gate) takeBackAll() {
 }
 
 // takeBackForRun gives Terraform the context that an outer exec was started with. That exec went by the
-// directory, whose workspace or backend may be the mistake. A context that a person or a script has chosen stands.
+// directory, whose workspace or backend may be the mistake. What a script has chosen since then stands.
 func (g *Gate) takeBackForRun() {
-	if s, ok := currentSteering(); ok && s.By == byExec {
-		if s.Cluster == "" {
-			g.Cluster = cmp.Or(g.Cluster, s.switchedTo())
+	s, steered := currentSteering()
+	if g.Cluster == "" && steered && (s.By == byExec || s.Cluster != "") {
+		limit := os.Getenv(clusterVariable)
+		switch current, leads := s.currentContext(); {
+		case !leads:
+			g.takeBack(s)
+			g.Cluster = ""
+			setenv(clusterVariable, limit)
+		case current == s.Context:
+			g.takeBack(s)
+		case limit == "":
+			// Providers do not read the overlay, so they must not go where the script has switched away from.
+			setenv(clusterVariable, current)
+			g.Settings.Clusters, g.Settings.ClustersFrom = []string{current}, "the script's own switch"
 		}
-		g.takeBack(s)
+		setenv(caller.SwitchedFrom, "")
 	}
-	if s, ok := currentSteering(); g.Cluster != "" || ok && s.Cluster != "" {
+	if g.Cluster != "" {
 		g.takeBackAll()
 	}
 }
 
-// switchedTo returns the context that someone has made current in its overlay since, or "".
-func (s steering) switchedTo() string {
+// currentContext returns the current context, if its overlay still chooses that.
+func (s steering) currentContext() (name string, leads bool) {
 	paths := kubeconfig.Paths("")
 	files, err := kubeconfig.CachedIndex(paths)
-	if err != nil || slices.Index(paths, s.Overlay) != 0 || files.Current == s.Context {
-		return ""
+	if err != nil || slices.Index(paths, s.Overlay) != 0 {
+		return "", false
 	}
-	return files.Current
+	return files.Current, true
 }
 
 // saveVariables returns a function that gives the steering variables their present values again.

@@ -2,6 +2,8 @@ package overlay
 
 import (
 	"errors"
+	"io/fs"
+	"os"
 	"slices"
 	"time"
 
@@ -51,6 +53,10 @@ func fingerprints(home []string) ([]string, error) {
 func (m move) bringHome(entries []kubeconfig.Parsed) (moved []kubeconfig.Parsed, err error) {
 	if len(m.home) == 0 {
 		return nil, errors.New("the list of your own kubeconfigs beside it cannot be read")
+	}
+	// They would have gone with a kubeconfig that its owner has deleted, such as a job's.
+	if _, err := os.Stat(kubeconfig.FirstFile(m.home)); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
 	files, err := kubeconfig.ReadFiles(m.home)
 	if err != nil {
