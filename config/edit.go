@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 const lockWait = 10 * time.Second

@@ -12,7 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Pin is an entry of a pins file. Its Path, Workspace and Backend values are patterns.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/agext/levenshtein"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 const (

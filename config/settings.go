@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Mode says what follows from a verdict against a request.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // A setting is a key, its default, and how its text is read.

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/yamledit"
 )
 

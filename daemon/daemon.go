@@ -15,8 +15,8 @@ import (
 	"kguard/config"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/process"
-	"kguard/internal/safefile"
 	"kguard/internal/store"
+	"kguard/internal/store/safefile"
 )
 
 // Options are the arguments of `kguard daemon`.

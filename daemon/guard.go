@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/guard"
 	"kguard/internal/prune"
-	"kguard/internal/safefile"
 	"kguard/internal/store"
+	"kguard/internal/store/safefile"
 )
 
 // guarder is the job that guards new and rewritten users in the files that install covered,

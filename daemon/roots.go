@@ -12,8 +12,8 @@ import (
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/route"
-	"kguard/internal/safefile"
 	"kguard/internal/store"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )

@@ -7,7 +7,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/prune"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // schedule says when the clusters of one list of kubeconfigs are checked: all of

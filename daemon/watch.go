@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 
 	"github.com/fsnotify/fsnotify"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"kguard/internal/process"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Planned returns the run that this process would be if it became a command, or nil if that is no run.

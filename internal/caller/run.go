@@ -9,7 +9,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"kguard/internal/process"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Run is a running terraform or tofu.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"kguard/internal/process"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Runs returns the runs in progress that this user can see.

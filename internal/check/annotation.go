@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // incomplete is the rule under which a root that was not fully checked is shown beside findings.

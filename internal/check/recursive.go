@@ -13,8 +13,8 @@ import (
 
 	"kguard/config"
 	"kguard/internal/evidence"
-	"kguard/internal/safefile"
 	"kguard/internal/status"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terminal"
 	"kguard/internal/terraform"
 	"kguard/internal/terraform/eval"

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // unchecked words the error of a root whose code cannot be read, so that nobody takes it for a sound one.

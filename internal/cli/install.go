@@ -11,13 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"kguard/internal/escape"
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/guard"
 	"kguard/internal/kubeconfig/overlay"
 	"kguard/internal/process"
 	"kguard/internal/prune"
-	"kguard/internal/safefile"
 	"kguard/internal/store"
+	"kguard/internal/store/safefile"
 )
 
 func newInstallCommand() *cobra.Command {

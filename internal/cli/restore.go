@@ -14,8 +14,8 @@ import (
 	"kguard/internal/escape"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/prune"
-	"kguard/internal/safefile"
 	"kguard/internal/store"
+	"kguard/internal/store/safefile"
 )
 
 func newRestoreCommand() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"kguard/config"
-	"kguard/internal/service"
 	"kguard/packaging"
+	"kguard/packaging/service"
 )
 
 func newServiceCommand() *cobra.Command {

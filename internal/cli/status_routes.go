@@ -14,8 +14,8 @@ import (
 	"kguard/internal/kubeconfig"
 	"kguard/internal/refusal"
 	"kguard/internal/route"
-	"kguard/internal/safefile"
 	"kguard/internal/status"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kguard/internal/evidence"
-	"kguard/internal/guard"
+	"kguard/internal/kubeconfig/guard"
 	"kguard/internal/process"
 	"kguard/internal/remedy"
 )

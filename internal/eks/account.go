@@ -7,7 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
-	"kguard/internal/cache"
+	"kguard/internal/store/cache"
 )
 
 // accountDeadline is short, since a run waits for the answer and can do without it.

@@ -14,7 +14,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"kguard/internal/process"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // section is the settings under one heading of an AWS file.

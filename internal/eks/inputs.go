@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Inputs are all of AWS's own settings that can change who a Signer is.

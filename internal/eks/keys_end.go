@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // KeysEnd returns when the keys that signed a token end, or the zero time

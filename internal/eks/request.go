@@ -25,7 +25,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // The SDK's service clients are not used, since every run of kguard would pay for their initialisers.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"kguard/e2e/sample"
-	"kguard/internal/cache"
 	"kguard/internal/cluster"
+	"kguard/internal/store/cache"
 )
 
 var (

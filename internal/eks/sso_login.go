@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"kguard/internal/process"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 var errNoLogin = errors.New("no SSO login")

@@ -11,7 +11,7 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/route"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform"
 	"kguard/internal/token"
 	"kguard/internal/verdict"

@@ -11,7 +11,7 @@ import (
 	"kguard/internal/caller"
 	"kguard/internal/escape"
 	"kguard/internal/process"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform"
 )
 

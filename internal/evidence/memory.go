@@ -9,8 +9,8 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/route"
-	"kguard/internal/safefile"
 	"kguard/internal/store"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform"
 )
 

@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"kguard/internal/cache"
 	"kguard/internal/cluster"
 	"kguard/internal/eks"
 	"kguard/internal/probe"
+	"kguard/internal/store/cache"
 	"kguard/internal/token"
 	"kguard/internal/verdict"
 )

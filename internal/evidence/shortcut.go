@@ -3,8 +3,8 @@ package evidence
 import (
 	"time"
 
-	"kguard/internal/cache"
 	"kguard/internal/cluster"
+	"kguard/internal/store/cache"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"kguard/config"
-	"kguard/internal/cache"
 	"kguard/internal/route"
+	"kguard/internal/store/cache"
 	"kguard/internal/terminal"
 	"kguard/internal/terraform"
 )

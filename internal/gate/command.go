@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"kguard/internal/cache"
 	"kguard/internal/caller"
 	"kguard/internal/process"
+	"kguard/internal/store/cache"
 	"kguard/internal/terraform"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"kguard/internal/cache"
+	"kguard/internal/store/cache"
 	"kguard/internal/token"
 )
 

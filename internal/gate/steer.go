@@ -13,7 +13,7 @@ import (
 	"kguard/internal/process"
 	"kguard/internal/remedy"
 	"kguard/internal/route"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // steerDir sets the context of --cluster, or else that of the working directory's cluster.

@@ -10,7 +10,7 @@ import (
 
 	"kguard/internal/caller"
 	"kguard/internal/escape"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // shimChosenProgram has Terragrunt start the program that it is told to use through exec, if the shims on PATH would not.

@@ -13,7 +13,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/route"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/token"
 )
 

@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/yamledit"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Edit applies change to the kubeconfig at path, and writes the file if its meaning changed.

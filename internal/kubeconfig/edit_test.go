@@ -16,7 +16,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/e2e/sample"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 func TestEditRefuses(t *testing.T) {

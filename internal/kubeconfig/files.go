@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"kguard/internal/cluster"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/token"
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"

@@ -3,7 +3,7 @@ package kubeconfig
 import (
 	"cmp"
 
-	"kguard/internal/cache"
+	"kguard/internal/store/cache"
 )
 
 // Fingerprint stands for the name and meaning of an entry that the file defines. Guarding a user does not change it.

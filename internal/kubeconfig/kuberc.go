@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Kuberc is what kubectl's preferences say of credential plugins. kubectl heeds that from 1.35 on.

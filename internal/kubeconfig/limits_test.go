@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"kguard/e2e/sample"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 func TestLimitsAreNamedAndTheFileStays(t *testing.T) {

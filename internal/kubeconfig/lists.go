@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"kguard/internal/process"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // ListsOf returns the files that kubectl and the providers read under another

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )

@@ -12,7 +12,7 @@ import (
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/token"
 )
 

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"kguard/internal/cluster"
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/guard"
 	"kguard/internal/store"
 )
 

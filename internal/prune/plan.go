@@ -11,7 +11,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // ErrChanged means that a cluster entry is no longer the one that was judged, or is gone.

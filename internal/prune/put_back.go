@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/guard"
 )
 
 // putBack puts entries back into their own files, and overwrites nothing. An entry whose name its file or paths

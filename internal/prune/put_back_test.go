@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"kguard/e2e/sample"
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/guard"
 )
 
 func TestRestore(t *testing.T) {

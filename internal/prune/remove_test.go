@@ -20,8 +20,8 @@ import (
 
 	"kguard/e2e/sample"
 	"kguard/internal/cluster"
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/guard"
 	"kguard/internal/store"
 )
 

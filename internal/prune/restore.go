@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"kguard/internal/cluster"
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/guard"
 	"kguard/internal/store"
 )
 

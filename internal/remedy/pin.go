@@ -10,8 +10,8 @@ import (
 	"kguard/config"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
-	"kguard/internal/safefile"
 	"kguard/internal/store"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )

@@ -12,8 +12,8 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/guard"
 	"kguard/internal/kubeconfig/overlay"
 	"kguard/internal/probe"
 	"kguard/internal/terraform"

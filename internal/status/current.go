@@ -9,7 +9,7 @@ import (
 	"kguard/internal/kubeconfig"
 	"kguard/internal/refusal"
 	"kguard/internal/route"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/verdict"
 )
 

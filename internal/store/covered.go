@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Covered returns the kubeconfigs that install has covered.

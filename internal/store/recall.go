@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Recalling returns a Store whose Roots reads only the records that have changed since it last did.

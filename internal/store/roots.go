@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"kguard/internal/cluster"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform"
 )
 

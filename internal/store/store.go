@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 const (

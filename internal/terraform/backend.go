@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // maxRecord is for what init records, and for a list of workspaces.

@@ -72,7 +72,7 @@ func TestAFailedCallKeepsStderrOutOfItsMessage(t *testing.T) {
 
 func TestOnlyCallStartsTerraform(t *testing.T) {
 	// The others start the user's own command, a token command, kguard or the service manager.
-	mayStart := []string{"internal/terraform/call.go", "internal/cli/exec.go", "internal/eks", "internal/gate", "internal/process", "internal/service", "internal/token"}
+	mayStart := []string{"internal/terraform/call.go", "internal/cli/exec.go", "internal/eks", "internal/gate", "internal/process", "packaging/service", "internal/token"}
 	starts := regexp.MustCompile(`\b(exec\.(Command|Cmd)|os\.StartProcess|syscall\.(Fork)?Exec|process\.(Run|Become|Supervise)\b)`)
 	product := os.DirFS("../..")
 	for _, top := range []string{"cmd", "config", "daemon", "internal", "plugin"} {

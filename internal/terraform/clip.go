@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // maxText is for a name or an attribute that is read. Other strings may be of any length.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 const clusterAfter = `{"version":4,"resources":[{"type":"kind_cluster","instances":[{"attributes":{"ATTRIBUTE":"TEXT","endpoint":"https://a"}}]}]}`

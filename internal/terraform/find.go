@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform/eval"
 )
 

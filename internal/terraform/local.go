@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 const (

@@ -25,7 +25,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/route"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform/eval"
 )
 

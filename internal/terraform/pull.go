@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Pulling is the variable that tells a plugin that it runs under kguard's own

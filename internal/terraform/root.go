@@ -17,7 +17,7 @@ import (
 
 	"kguard/internal/caller"
 	"kguard/internal/process"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform/eval"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"kguard/internal/cache"
-	"kguard/internal/safefile"
+	"kguard/internal/store/cache"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform/eval"
 )
 

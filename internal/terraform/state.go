@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"kguard/internal/route"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 const (

@@ -9,11 +9,11 @@ import (
 	"sync"
 	"unicode"
 
-	"kguard/internal/cache"
 	"kguard/internal/cluster"
 	"kguard/internal/escape"
 	"kguard/internal/route"
-	"kguard/internal/safefile"
+	"kguard/internal/store/cache"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform/eval"
 )
 

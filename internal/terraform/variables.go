@@ -8,7 +8,7 @@ import (
 
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform/eval"
 )
 

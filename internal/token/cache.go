@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"kguard/internal/cache"
 	"kguard/internal/process"
+	"kguard/internal/store/cache"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"os/exec"
 
 	"kguard/internal/eks"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // key is all that can change who signs, or what the reply is.

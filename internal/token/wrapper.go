@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // MayBeWrapper reports whether a program is installed and is not known to be the real

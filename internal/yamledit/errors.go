@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Error is a fault in a file. Its text can quote the name of an anchor, and no value.

@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Dialect is where the readers and writers of a format differ from each other.

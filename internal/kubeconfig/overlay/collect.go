@@ -15,8 +15,8 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/process"
-	"kguard/internal/safefile"
 	"kguard/internal/store"
+	"kguard/internal/store/safefile"
 )
 
 const (

@@ -9,13 +9,13 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"kguard/internal/cache"
 	"kguard/internal/cluster"
-	"kguard/internal/guard"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/guard"
 	"kguard/internal/prune"
-	"kguard/internal/safefile"
 	"kguard/internal/store"
+	"kguard/internal/store/cache"
+	"kguard/internal/store/safefile"
 )
 
 var kinds = []kubeconfig.Kind{kubeconfig.KindCluster, kubeconfig.KindUser, kubeconfig.KindContext}

@@ -15,10 +15,10 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"kguard/internal/cache"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/process"
-	"kguard/internal/safefile"
+	"kguard/internal/store/cache"
+	"kguard/internal/store/safefile"
 )
 
 // An Overlay is a directory with a kubeconfig that goes first in KUBECONFIG and chooses the current context.

@@ -3,7 +3,7 @@ package eval
 import (
 	"slices"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Backend is a root's backend as its code has it.

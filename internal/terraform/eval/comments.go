@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Comments returns the text, without #, // or /* */, of the comments right above

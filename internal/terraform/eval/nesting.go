@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // maxDepth is checked before any text is parsed: the parsers recurse, and Go

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 func loadOne(t *testing.T, name, src string) error {

@@ -10,7 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/msgpack"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // The parts of a saved plan's protobuf message that lead to its variables.

@@ -4,7 +4,7 @@ import (
 	"math/big"
 	"strconv"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Scripts returns, for each local-exec and each external data source that may run, the text that is written out in its command.

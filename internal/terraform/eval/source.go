@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // A node is a module at one place in the tree of calls.

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 func expectLimit(t *testing.T, what string, err error, limit string) {

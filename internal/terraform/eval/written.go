@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Written returns the expression of the argument that was found at a path, as the code has it.

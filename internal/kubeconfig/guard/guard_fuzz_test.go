@@ -10,7 +10,7 @@ import (
 
 	"kguard/e2e/sample"
 	"kguard/internal/kubeconfig"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/token"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"kguard/internal/escape"
 	"kguard/internal/kubeconfig"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/internal/token"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"kguard/internal/escape"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/packaging"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // derived is a value, and the stamp of each file that it was worked out from.

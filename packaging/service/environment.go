@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 	"kguard/packaging"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 func check(t *testing.T, err error) {

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Dir is one kind of entry.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"kguard/internal/process"
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // Program is process.Self as an absolute path, since neither systemd nor launchd

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"kguard/internal/safefile"
+	"kguard/internal/store/safefile"
 )
 
 // The holder of a lock touches it at every beat. One that has not for a
