@@ -20,6 +20,7 @@ import (
 	"kguard/internal/store"
 	"kguard/internal/terraform"
 	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 	"kguard/internal/verdict"
 )
 
@@ -69,7 +70,7 @@ func Run(ctx context.Context, opts Options) int {
 	c.request, err = readRequest(opts.Server, command)
 	c.attempt = &token.Attempt{
 		Command: command, APIVersion: c.request.apiVersion, Cache: settings.TokenCache, Client: c.asker(),
-		Secret: func() (token.Credential, error) {
+		Secret: func() (issuer.Credential, error) {
 			return kubeconfig.FindSecret(opts.SecretUser, c.kubeconfigs(opts.Kubeconfig))
 		},
 	}
@@ -95,14 +96,14 @@ func Run(ctx context.Context, opts Options) int {
 	return c.answer(ctx)
 }
 
-func (opts Options) command() token.Command {
+func (opts Options) command() issuer.Command {
 	switch {
 	case opts.SecretUser != "":
-		return token.Command{Holder: opts.SecretUser, Env: os.Environ()}
+		return issuer.Command{Holder: opts.SecretUser, Env: os.Environ()}
 	case len(opts.Command) == 0:
-		return token.Native(opts.ClusterName, opts.Region, opts.Profile, opts.RoleARN, os.Environ())
+		return issuer.Native(opts.ClusterName, opts.Region, opts.Profile, opts.RoleARN, os.Environ())
 	}
-	return token.Read(opts.Command, os.Environ())
+	return issuer.Read(opts.Command, os.Environ())
 }
 
 // call is one run of the plugin.
@@ -166,7 +167,7 @@ func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Ver
 			go ev.Network.NotFound(req.Target.Host())
 		}
 		// Nothing is signed for a request that is likely to be refused.
-		if passedBefore && c.caller.Run != nil && c.attempt.Command.NeverPrompts() {
+		if passedBefore && c.caller.Run != nil && token.NeverPrompts(c.attempt.Command) {
 			c.attempt.Begin(ctx)
 		}
 	}

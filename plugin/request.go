@@ -10,7 +10,7 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/probe"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 	"kguard/internal/verdict"
 )
 
@@ -47,14 +47,14 @@ func (r *request) aim(target cluster.Cluster, proxyURL string) {
 }
 
 // readRequest reads the client's request. server is the target if it names none.
-func readRequest(server string, command token.Command) (request, error) {
+func readRequest(server string, command issuer.Command) (request, error) {
 	var asked question
 	if info := os.Getenv(execInfo); info != "" {
 		if err := json.Unmarshal([]byte(info), &asked); err != nil {
 			return request{}, fmt.Errorf("%s does not parse: %w", execInfo, err)
 		}
-		if asked.APIVersion != token.V1 && asked.APIVersion != token.V1beta1 {
-			return request{}, fmt.Errorf("%s asks for version %q; kguard speaks %s and v1beta1", execInfo, asked.APIVersion, token.V1)
+		if asked.APIVersion != issuer.V1 && asked.APIVersion != issuer.V1beta1 {
+			return request{}, fmt.Errorf("%s asks for version %q; kguard speaks %s and v1beta1", execInfo, asked.APIVersion, issuer.V1)
 		}
 	}
 	target := cluster.Cluster{Server: server}

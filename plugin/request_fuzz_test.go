@@ -9,21 +9,21 @@ import (
 	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/rest"
 
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 // FuzzExecInfo wants the target to be the host to which client-go would send the token, and never --server in its place.
 func FuzzExecInfo(f *testing.F) {
 	for _, server := range []string{"https://Dev.example:6443/k8s/1", "dev.example", "[::1]:443", "https://me:pw@dev.example.", "https://%"} {
-		f.Add(`{"apiVersion":"` + token.V1 + `","spec":{"cluster":{"server":"` + server + `","certificate-authority-data":"Y2E="}}}`)
+		f.Add(`{"apiVersion":"` + issuer.V1 + `","spec":{"cluster":{"server":"` + server + `","certificate-authority-data":"Y2E="}}}`)
 	}
-	f.Add(`{"apiVersion":"` + token.V1beta1 + `","spec":{}}`)
+	f.Add(`{"apiVersion":"` + issuer.V1beta1 + `","spec":{}}`)
 	f.Fuzz(func(t *testing.T, info string) {
 		if info == "" || strings.Contains(info, "\x00") {
 			return
 		}
 		t.Setenv(execInfo, info)
-		got, err := readRequest("https://fallback.example", token.Command{})
+		got, err := readRequest("https://fallback.example", issuer.Command{})
 		if err != nil {
 			return
 		}

@@ -8,7 +8,7 @@ import (
 
 	"kguard/internal/route"
 	"kguard/internal/terraform"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 func execIdentity(r *subject) (findings []Finding, notRun string) {
@@ -53,10 +53,10 @@ func signInBehind(config route.Config, provider string) *route.SignIn {
 // signsAsAnyone reports whether an exec block certainly signs an EKS token with no role, profile or variables of its own.
 func signsAsAnyone(c terraform.Connection) bool {
 	words := append([]string{c.Value(c.Path("exec", "command")...).Text()}, c.Value(c.Path("exec", "args")...).Elements()...)
-	if i := slices.Index(words, "--"); i >= 0 && token.IsKguard(words[0]) {
+	if i := slices.Index(words, "--"); i >= 0 && issuer.IsKguard(words[0]) {
 		words = words[i+1:]
 	}
-	if !slices.Contains(words, "--cluster-name") || filepath.Base(words[0]) != "aws" && !token.IsKguard(words[0]) || c.Value(c.Path("exec", "env")...).Set {
+	if !slices.Contains(words, "--cluster-name") || filepath.Base(words[0]) != "aws" && !issuer.IsKguard(words[0]) || c.Value(c.Path("exec", "env")...).Set {
 		return false
 	}
 	for i, word := range words[1:] {

@@ -18,6 +18,7 @@ import (
 
 	"kguard/internal/escape"
 	"kguard/internal/process"
+	"kguard/internal/token/issuer"
 )
 
 // awsPatience bounds one call to AWS, with its retries.
@@ -28,6 +29,11 @@ const awsPatience = 20 * time.Second
 type Signer struct {
 	Region, Profile, Role string
 	Env                   process.Env
+}
+
+// SignerOf returns who a command signs as.
+func SignerOf(c issuer.Command) Signer {
+	return Signer{Region: c.Region, Profile: c.Profile, Role: c.Role, Env: c.Env}
 }
 
 // awsSetup is what the AWS CLI would make of a command's options, its environment and the AWS files.

@@ -13,7 +13,7 @@ import (
 	"kguard/internal/route"
 	"kguard/internal/store/safefile"
 	"kguard/internal/terraform"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 	"kguard/internal/verdict"
 )
 
@@ -102,7 +102,7 @@ func (k *Kubeconfigs) Entries() (entries []kubeconfig.Context) {
 }
 
 // Running returns the context by which a client has come to run a command, if the guarded ones that run it are all for one cluster.
-func (k *Kubeconfigs) Running(command token.Command) (context kubeconfig.Context, ok bool) {
+func (k *Kubeconfigs) Running(command issuer.Command) (context kubeconfig.Context, ok bool) {
 	for _, c := range k.Entries() {
 		if c.Guard.Program == "" || !command.Runs(c.Issuer) {
 			continue

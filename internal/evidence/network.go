@@ -10,7 +10,7 @@ import (
 	"kguard/internal/eks"
 	"kguard/internal/probe"
 	"kguard/internal/store/cache"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 	"kguard/internal/verdict"
 )
 
@@ -39,24 +39,24 @@ func (e *Evidence) asEntries() *online {
 	quiet := eks.New(network.Resolver(), false)
 	return &online{ctx: e.ctx, network: network, notFound: map[string]bool{}, eks: quiet, quiet: quiet, signer: func(c cluster.Cluster) eks.Signer {
 		if i := slices.IndexFunc(ways(), func(w way) bool { return cluster.Same(w.Cluster, c) }); i >= 0 {
-			return ways()[i].Issuer.Signer()
+			return eks.SignerOf(ways()[i].Issuer)
 		}
 		return eks.Signer{}
 	}}
 }
 
 // Online returns the Network that asks as a request's command signs.
-func (e *Evidence) Online(request token.Command) verdict.Network {
+func (e *Evidence) Online(request issuer.Command) verdict.Network {
 	o := e.asEntries()
-	o.eks, o.signer = eks.New(o.network.Resolver(), true), func(cluster.Cluster) eks.Signer { return request.Signer() }
+	o.eks, o.signer = eks.New(o.network.Resolver(), true), func(cluster.Cluster) eks.Signer { return eks.SignerOf(request) }
 	// A provider asks once, and Helm's would take a name that has just gone for a release that has.
 	o.resolver, o.recalls = &e.Settings.DNSServer, e.caller.Provider == nil
 	return o
 }
 
 // Fate returns what EKS tells a command's signer of a cluster. It may run a credential_process.
-func (e *Evidence) Fate(c cluster.Cluster, as token.Command) cluster.Fate {
-	return eks.New(probe.New(e.Settings.DNSServer).Resolver(), true).Fate(e.ctx, c, as.Signer()).Kind
+func (e *Evidence) Fate(c cluster.Cluster, as issuer.Command) cluster.Fate {
+	return eks.New(probe.New(e.Settings.DNSServer).Resolver(), true).Fate(e.ctx, c, eks.SignerOf(as)).Kind
 }
 
 func (o *online) NotFound(host string) bool {

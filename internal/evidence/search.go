@@ -9,6 +9,7 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/probe"
 	"kguard/internal/route"
+	"kguard/internal/token"
 	"kguard/internal/verdict"
 )
 
@@ -72,7 +73,7 @@ func (s *Searcher) candidates(likely []cluster.Cluster, lacking cluster.Cluster)
 			continue
 		}
 		w.Issuer.Env = slices.Concat(s.e.userEnv(), w.Issuer.Env)
-		if _, err := w.files.Secret(w.UserEntry); w.Cluster.URL().Scheme == "https" && (err == nil || w.Issuer.NeverPrompts()) {
+		if _, err := w.files.Secret(w.UserEntry); w.Cluster.URL().Scheme == "https" && (err == nil || token.NeverPrompts(w.Issuer)) {
 			if chosen = append(chosen, w); isLikely.Has(w.Cluster) {
 				first = chosen
 			}
@@ -118,7 +119,7 @@ func (s *Searcher) ask(ctx context.Context, w way, objects []route.Object) (held
 	}
 	credential, err := w.files.Secret(w.UserEntry)
 	if err != nil {
-		if credential, err = w.Issuer.Quietly(ctx); err != nil {
+		if credential, err = token.Quietly(ctx, w.Issuer); err != nil {
 			return nil
 		}
 	}

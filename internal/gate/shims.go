@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"kguard/internal/store/cache"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 // shimNames are the programs that a shim stands in for. A shim is a link of that name which leads to kguard.
@@ -22,7 +22,7 @@ func IsShimName(program string) bool { return slices.Contains(shimNames, filepat
 func isShim(path string) bool {
 	target, err := filepath.EvalSymlinks(path)
 	self, _ := os.Executable() // the name alone then tells
-	return err == nil && (token.IsKguard(target) || target == self)
+	return err == nil && (issuer.IsKguard(target) || target == self)
 }
 
 // programsCalled returns those on PATH that are no shims, in order.

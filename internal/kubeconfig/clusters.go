@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"kguard/internal/cluster"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 // ClusterEntry is a cluster entry with the contexts that refer to it.
@@ -32,7 +32,7 @@ func (c *Config) Clusters() []ClusterEntry {
 		entry := c.merged.Clusters[name]
 		e := ClusterEntry{Name: name, ProxyURL: entry.ProxyURL, Insecure: entry.InsecureSkipTLSVerify, Contexts: contexts[name]}
 		if len(e.Contexts) == 0 {
-			e.Cluster = describe(name, entry, token.Command{})
+			e.Cluster = describe(name, entry, issuer.Command{})
 			e.Cluster.Alias = name
 		} else {
 			named := slices.IndexFunc(e.Contexts, func(c Context) bool { return c.Cluster.Name != "" })

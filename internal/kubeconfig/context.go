@@ -14,7 +14,7 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/route"
 	"kguard/internal/store/safefile"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 // Context is a context with its cluster and user looked up.
@@ -26,7 +26,7 @@ type Context struct {
 
 	Cluster  cluster.Cluster
 	ProxyURL string
-	Issuer   token.Command
+	Issuer   issuer.Command
 
 	Credential route.Credential
 	Guard      Guard
@@ -69,7 +69,7 @@ func (c *Config) Context(name string) (Context, bool) {
 	}
 	user := c.merged.AuthInfos[entry.AuthInfo]
 	if user != nil && user.Exec != nil {
-		context.Issuer = token.Read(Unwrapped(user), ExecEnv(user.Exec))
+		context.Issuer = issuer.Read(Unwrapped(user), ExecEnv(user.Exec))
 	}
 	if server, ok := c.merged.Clusters[entry.Cluster]; ok {
 		context.Cluster = describe(entry.Cluster, server, context.Issuer)
@@ -82,7 +82,7 @@ func (c *Config) Context(name string) (Context, bool) {
 
 // describe reads what a cluster entry says. The AWS CLI and eksctl put the EKS
 // name in the entry's name, which is surer than what its user signs for.
-func describe(name string, entry *clientcmdapi.Cluster, command token.Command) cluster.Cluster {
+func describe(name string, entry *clientcmdapi.Cluster, command issuer.Command) cluster.Cluster {
 	c, named := cluster.FromARN(name)
 	c.Server, c.TLSName, c.CA, c.Behind = entry.Server, entry.TLSServerName, entry.CertificateAuthorityData, command.Behind
 	if c.Server != "" {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"kguard/internal/route"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -26,7 +26,7 @@ func IsGuard(u *clientcmdapi.AuthInfo) bool {
 	if extension, ok := u.Extensions[GuardExtension].(*runtime.Unknown); ok {
 		_ = json.Unmarshal(extension.Raw, &written) // a damaged one names no program
 	}
-	return token.IsKguard(u.Exec.Command) || written.Guard != "" && written.Guard == u.Exec.Command
+	return issuer.IsKguard(u.Exec.Command) || written.Guard != "" && written.Guard == u.Exec.Command
 }
 
 // RunsGuard reports whether the user of that name runs kguard.
@@ -86,7 +86,7 @@ func Bypass(u *clientcmdapi.AuthInfo) string {
 		return "its exec entry has no command"
 	}
 	switch u.Exec.APIVersion {
-	case token.V1, token.V1beta1:
+	case issuer.V1, issuer.V1beta1:
 		return ""
 	case "":
 		return "its exec entry has no apiVersion"

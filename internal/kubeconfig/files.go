@@ -10,7 +10,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/store/safefile"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
@@ -129,6 +129,6 @@ func (f File) unguardedUser(name string) *clientcmdapi.AuthInfo {
 
 // Has reports whether the cluster entry called name has c's server and CA.
 func (f File) Has(name string, c cluster.Cluster) bool {
-	now := describe(name, f.resolvedCluster(name), token.Command{})
+	now := describe(name, f.resolvedCluster(name), issuer.Command{})
 	return now.URL().String() == c.URL().String() && bytes.Equal(now.CA, c.CA)
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"kguard/internal/store/cache"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 // worthCaching is the size from which a list takes longer to parse than to look up.
@@ -62,7 +62,7 @@ func CachedIndex(paths []string) (*Index, error) {
 		index, read := config.index(), slices.Clone(files)
 		for i := range index.Contexts {
 			c := &index.Contexts[i]
-			c.Issuer = token.Command{Cluster: c.Issuer.Cluster, Region: c.Issuer.Region, Behind: c.Issuer.Behind}
+			c.Issuer = issuer.Command{Cluster: c.Issuer.Cluster, Region: c.Issuer.Region, Behind: c.Issuer.Behind}
 			if c.ProxyURL != "" {
 				c.ProxyURL = "withheld"
 			}

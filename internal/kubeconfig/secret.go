@@ -13,7 +13,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/internal/store/safefile"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 // Clients run no plugin for a user that has a token or a certificate. To guard such a user, its secret
@@ -33,7 +33,7 @@ func HolderOf(u *clientcmdapi.AuthInfo) string {
 	if !IsGuard(u) || WrappedAt(u.Exec) > 0 {
 		return ""
 	}
-	return token.Read(Unwrapped(u), nil).Holder
+	return issuer.Read(Unwrapped(u), nil).Holder
 }
 
 // Holder returns the holder of the user called name, if this file defines both.
@@ -134,10 +134,10 @@ func (d *Document) setPart(user string, p part, data, file string) {
 var ErrNoSecret = errors.New("it has no token and no certificate")
 
 // Secret returns the token and the certificate that a user has in place of a command, or that its holder has.
-func (c *Config) Secret(user string) (token.Credential, error) {
+func (c *Config) Secret(user string) (issuer.Credential, error) {
 	u := c.merged.AuthInfos[cmp.Or(HolderOf(c.merged.AuthInfos[user]), user)]
 	if u == nil || !hasToken(u) && !hasCertificate(u) {
-		return token.Credential{}, ErrNoSecret
+		return issuer.Credential{}, ErrNoSecret
 	}
 	var failure error
 	read := func(data []byte, path string) string {
@@ -148,7 +148,7 @@ func (c *Config) Secret(user string) (token.Credential, error) {
 		}
 		return string(data)
 	}
-	credential := token.Credential{Token: u.Token}
+	credential := issuer.Credential{Token: u.Token}
 	// As in client-go, a token's file beats the token, which stands in for it, and is read again each minute.
 	if u.TokenFile != "" {
 		credential.Token = cmp.Or(strings.TrimSpace(read(nil, u.TokenFile)), u.Token)
@@ -166,7 +166,7 @@ func (c *Config) Secret(user string) (token.Credential, error) {
 }
 
 // FindSecret returns the secret of a holder, from the first of these files that has one of that name.
-func FindSecret(holder string, paths []string) (token.Credential, error) {
+func FindSecret(holder string, paths []string) (issuer.Credential, error) {
 	var failure error
 	paths = slices.Compact(paths)
 	for _, path := range paths {
@@ -180,13 +180,13 @@ func FindSecret(holder string, paths []string) (token.Credential, error) {
 		if err == nil && config.merged.AuthInfos[holder] != nil {
 			credential, err := config.Secret(holder)
 			if err != nil {
-				return token.Credential{}, fmt.Errorf("user %s of %s: %w", holder, path, err)
+				return issuer.Credential{}, fmt.Errorf("user %s of %s: %w", holder, path, err)
 			}
 			return credential, nil
 		}
 		failure = cmp.Or(failure, err)
 	}
-	return token.Credential{}, cmp.Or(failure, fmt.Errorf(
+	return issuer.Credential{}, cmp.Or(failure, fmt.Errorf(
 		"user %s, which holds this entry's secret, is not in %s; if the file has moved, run kguard install --kubeconfig FILE on it, or else look in the trash with kguard restore",
 		holder, strings.Join(paths, " or ")))
 }

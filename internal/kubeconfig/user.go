@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -19,7 +19,7 @@ func (d *Document) execNode(user string) *yaml.Node {
 
 // SetExec has a user with no command run this one, with these variables.
 func (d *Document) SetExec(user, command string, args []string, env ...clientcmdapi.ExecEnvVar) {
-	const apiVersion = token.V1beta1
+	const apiVersion = issuer.V1beta1
 	d.Config.AuthInfos[user].Exec = &clientcmdapi.ExecConfig{
 		APIVersion: apiVersion, Command: command, Args: args, Env: env,
 		InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode, // what clientcmd reads when the key is absent

@@ -16,7 +16,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/route"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 const (
@@ -33,7 +33,7 @@ type API struct {
 }
 
 // API returns a reader of c that presents credential.
-func (n Network) API(c cluster.Cluster, proxyURL string, insecure bool, credential token.Credential) (*API, error) {
+func (n Network) API(c cluster.Cluster, proxyURL string, insecure bool, credential issuer.Credential) (*API, error) {
 	config := tlsConfig(c)
 	config.InsecureSkipVerify = insecure
 	if credential.Key != "" {

@@ -160,7 +160,7 @@ func (s surveyor) fate(ctx context.Context, e kubeconfig.ClusterEntry, known clu
 	}
 	var fate eks.Fate
 	for _, context := range e.Contexts {
-		if fate = s.eks.Fate(ctx, c, context.Issuer.Signer()); fate.Kind != cluster.FateUnknown {
+		if fate = s.eks.Fate(ctx, c, eks.SignerOf(context.Issuer)); fate.Kind != cluster.FateUnknown {
 			break
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"kguard/internal/kubeconfig/overlay"
 	"kguard/internal/probe"
 	"kguard/internal/terraform"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 // Switched says which context was chosen, and what was done to it.
@@ -39,7 +39,7 @@ func Use(ctx context.Context, ev *evidence.Evidence, name, self string) (Switche
 	}
 	done, err := entry(ctx, ev, c, self, func(c cluster.Cluster) error {
 		profile, role := awsIdentity(ev, c)
-		if fate := ev.Fate(c, token.Command{Profile: profile, Role: role}); fate.Ending() {
+		if fate := ev.Fate(c, issuer.Command{Profile: profile, Role: role}); fate.Ending() {
 			return fmt.Errorf("EKS lists %s as %s, so no entry is written for it", c.Label(), fate)
 		}
 		return nil
@@ -70,7 +70,7 @@ func entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self s
 	context, found, err := findContext(config, c)
 	if err == nil && !found && c.ARN != "" && !c.Addable() {
 		// An ARN is enough to ask EKS for the rest.
-		if now, _ := ev.Online(token.Command{Profile: profileOf(ev, c)}).Namesake(c); now.ARN == c.ARN {
+		if now, _ := ev.Online(issuer.Command{Profile: profileOf(ev, c)}).Namesake(c); now.ARN == c.ARN {
 			c = now
 		} else {
 			err = fmt.Errorf("no context points at %s, and EKS does not describe it to you; log in to its account, or set AWS_PROFILE", c.ARN)

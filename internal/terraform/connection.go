@@ -11,7 +11,7 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/route"
 	"kguard/internal/terraform/eval"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 // Connection is one configuration of a provider that talks to a cluster.
@@ -148,11 +148,11 @@ func (s *summary) exec(c Connection, path []string) *route.Exec {
 		}
 		return route.Value{}
 	}
-	command := token.Read(append([]string{program}, args...), nil)
+	command := issuer.Read(append([]string{program}, args...), nil)
 	e := &route.Exec{Credential: route.Command, Cluster: argument(command.Cluster), Region: argument(command.Region)}
 	if program == "" {
 		e.Credential = route.Unseen
-	} else if token.IsKguard(program) {
+	} else if issuer.IsKguard(program) {
 		e.Credential = route.Kguard
 	}
 	return e

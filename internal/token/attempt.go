@@ -1,3 +1,4 @@
+// Package token owns running a token command, or signing in its place, and caching the answer.
 package token
 
 import (
@@ -5,15 +6,17 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"kguard/internal/eks"
 	"kguard/internal/process"
+	"kguard/internal/token/issuer"
 )
 
 // Attempt is one request's use of a command. However many need its credential, the
 // command runs at most once, and not before the first of them asks.
 type Attempt struct {
-	Command Command
+	Command issuer.Command
 	// Secret reads the credential of a command that has a Holder.
-	Secret func() (Credential, error)
+	Secret func() (issuer.Credential, error)
 	// APIVersion is empty when the client did not say, as Java's does not.
 	APIVersion string
 	// Cache allows the token cache, which tells by Client whether a process asks a second time.
@@ -45,24 +48,24 @@ func (a *Attempt) run(ctx context.Context) ([]byte, error) {
 	switch {
 	case a.ran:
 	case a.Command.Holder != "":
-		var secret Credential
+		var secret issuer.Credential
 		if secret, a.err = a.Secret(); a.err == nil {
 			a.reply, a.err = NewReply(&secret, a.APIVersion)
 		}
 	case a.Cache:
-		a.reply, a.err = a.Command.issueCached(ctx, a.APIVersion, a.Client)
+		a.reply, a.err = issueCached(ctx, a.Command, a.APIVersion, a.Client)
 	default:
-		a.reply, a.err = a.Command.issue(ctx, a.APIVersion)
+		a.reply, a.err = issue(ctx, a.Command, a.APIVersion)
 	}
 	a.ran = true
 	return a.reply, a.err
 }
 
 // Credential returns the credential in the reply.
-func (a *Attempt) Credential(ctx context.Context) (Credential, error) {
+func (a *Attempt) Credential(ctx context.Context) (issuer.Credential, error) {
 	reply, err := a.Reply(ctx)
 	if err != nil {
-		return Credential{}, err
+		return issuer.Credential{}, err
 	}
 	return ParseReply(reply, a.APIVersion)
 }
@@ -78,13 +81,13 @@ func (a *Attempt) Failed() bool {
 }
 
 // issue returns the command's reply to a client that asked for apiVersion.
-func (c Command) issue(ctx context.Context, apiVersion string) ([]byte, error) {
+func issue(ctx context.Context, c issuer.Command, apiVersion string) ([]byte, error) {
 	if !c.Native {
 		return process.Run(c.Argv)
 	}
-	signed, err := c.Signer().Sign(ctx, c.Cluster)
+	signed, err := eks.SignerOf(c).Sign(ctx, c.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	return NewReply(&Credential{Token: signed.Text, End: signed.End}, apiVersion)
+	return NewReply(&issuer.Credential{Token: signed.Text, End: signed.End}, apiVersion)
 }

@@ -3,12 +3,14 @@ package token
 import (
 	"os"
 	"testing"
+
+	"kguard/internal/token/issuer"
 )
 
 func TestAttemptRunsOnceAndOnlyWhenAsked(t *testing.T) {
 	for script, fails := range map[string]bool{`echo '{"status":{"token":"t"}}'`: false, "exit 3": true} {
 		t.Chdir(t.TempDir())
-		a := Attempt{Command: Read([]string{"sh", "-c", "printf x >>runs; " + script}, nil)}
+		a := Attempt{Command: issuer.Read([]string{"sh", "-c", "printf x >>runs; " + script}, nil)}
 		if a.Failed() {
 			t.Error("it failed before it ran")
 		}
@@ -28,9 +30,9 @@ func TestAttemptRunsOnceAndOnlyWhenAsked(t *testing.T) {
 
 func TestAFailureThatNoOneAskedForDoesNotCount(t *testing.T) {
 	ran := make(chan struct{})
-	a := Attempt{Command: Command{Holder: "u"}, Secret: func() (Credential, error) {
+	a := Attempt{Command: issuer.Command{Holder: "u"}, Secret: func() (issuer.Credential, error) {
 		defer close(ran)
-		return Credential{}, os.ErrNotExist
+		return issuer.Credential{}, os.ErrNotExist
 	}}
 	a.Begin(t.Context())
 	<-ran

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"kguard/internal/eks"
 	"kguard/internal/process"
 	"kguard/internal/store/cache"
+	"kguard/internal/token/issuer"
 )
 
 const (
@@ -29,13 +31,13 @@ type cached struct {
 
 // issueCached is issue through the token cache, for the process client. Where another program chooses
 // who signs, it may choose someone else at any time, so the command runs for every request.
-func (c Command) issueCached(ctx context.Context, apiVersion, client string) ([]byte, error) {
-	if !c.runsKnownSigner() {
-		return c.issue(ctx, apiVersion)
+func issueCached(ctx context.Context, c issuer.Command, apiVersion, client string) ([]byte, error) {
+	if !runsKnownSigner(c) {
+		return issue(ctx, c, apiVersion)
 	}
-	inputs := c.key(apiVersion)
+	inputs := keyOf(c, apiVersion)
 	if inputs.AWS.Delegated {
-		return c.issue(ctx, apiVersion)
+		return issue(ctx, c, apiVersion)
 	}
 	dir, key := cache.Open("tokens", 2*tokenLife), cache.Key(inputs)
 	// A client that has had this token asks again only after a 401.
@@ -50,7 +52,7 @@ func (c Command) issueCached(ctx context.Context, apiVersion, client string) ([]
 	defer dir.Lock(wait, key)()
 	// The signer reads the files for itself, so a change meanwhile makes the token someone else's.
 	unchanged := func() bool {
-		now := c.key(apiVersion)
+		now := keyOf(c, apiVersion)
 		return cache.Key(now) == key && slices.Equal(now.AWS.Stamps, inputs.AWS.Stamps)
 	}
 	if now := dir.Read(key); !bytes.Equal(now, seen) {
@@ -65,7 +67,7 @@ func (c Command) issueCached(ctx context.Context, apiVersion, client string) ([]
 			return nil, f.err()
 		}
 	}
-	reply, err := c.issue(ctx, apiVersion)
+	reply, err := issue(ctx, c, apiVersion)
 	if err != nil {
 		shareFailure(dir, key, err)
 		return nil, err
@@ -75,7 +77,7 @@ func (c Command) issueCached(ctx context.Context, apiVersion, client string) ([]
 	}
 	// Where this one cannot be kept, it still takes the place of one that had a 401.
 	entry := cached{From: time.Now()}
-	if until := c.lastUse(reply, apiVersion); until.After(entry.From) {
+	if until := lastUse(c, reply, apiVersion); until.After(entry.From) {
 		entry.Reply, entry.Until = reply, until
 	}
 	if data, err := json.Marshal(entry); err == nil && (entry.Reply != nil || seen != nil) {
@@ -123,14 +125,14 @@ func serve(data []byte) []byte {
 }
 
 // lastUse returns until when a reply may be served, or the zero time if not at all.
-func (c Command) lastUse(reply []byte, apiVersion string) time.Time {
+func lastUse(c issuer.Command, reply []byte, apiVersion string) time.Time {
 	credential, err := ParseReply(reply, apiVersion)
 	if err != nil || credential.Token == "" || credential.End.IsZero() {
 		return time.Time{}
 	}
 	end := time.Now().Add(tokenLife)
 	// The AWS CLI reports 14 minutes even for credentials that end sooner.
-	for _, other := range []time.Time{credential.End, c.Signer().KeysEnd(credential.Token)} {
+	for _, other := range []time.Time{credential.End, eks.SignerOf(c).KeysEnd(credential.Token)} {
 		if !other.IsZero() && other.Before(end) {
 			end = other
 		}

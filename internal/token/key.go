@@ -5,6 +5,7 @@ import (
 
 	"kguard/internal/eks"
 	"kguard/internal/store/safefile"
+	"kguard/internal/token/issuer"
 )
 
 // key is all that can change who signs, or what the reply is.
@@ -17,10 +18,10 @@ type key struct {
 	AWS        eks.Inputs
 }
 
-func (c Command) key(apiVersion string) key {
+func keyOf(c issuer.Command, apiVersion string) key {
 	k := key{
 		Argv: c.Argv, Cluster: c.Cluster, Region: c.Region, Profile: c.Profile, Role: c.Role,
-		APIVersion: apiVersion, AWS: c.Signer().Inputs(),
+		APIVersion: apiVersion, AWS: eks.SignerOf(c).Inputs(),
 	}
 	if c.Native {
 		k.Program = safefile.ProgramStamp()

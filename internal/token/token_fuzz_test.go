@@ -1,16 +1,16 @@
 package token
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/kballard/go-shellquote"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
+
+	"kguard/internal/token/issuer"
 )
 
 // FuzzRead wants a name read as it was given or not at all, and the same behind a wrapper or a shell.
@@ -30,7 +30,7 @@ func FuzzRead(f *testing.F) {
 		}
 		aws := []string{"aws", "--profile", profile, "eks", "get-token", "--cluster-name", name}
 		for i, argv := range [][]string{aws, append([]string{"aws-vault", "exec", "p", "--"}, aws...), {"sh", "-c", shellquote.Join(aws...)}} {
-			c := Read(argv, nil)
+			c := issuer.Read(argv, nil)
 			if c.Cluster != known(name) || c.Profile != known(profile) || c.Direct != (i == 0) || c.Native || !slices.Equal(c.Argv, argv) {
 				t.Fatalf("read %+v", c)
 			}
@@ -63,11 +63,9 @@ func FuzzParseReply(f *testing.F) {
 			want.Token != "" && want.ClientKeyData+want.ClientCertificateData == ""; !usable {
 			return
 		}
-		got.End = got.End.UTC().Truncate(time.Second)
-		a, _ := json.Marshal(got)
-		b, _ := json.Marshal(want)
-		if err != nil || string(a) != string(b) {
-			t.Fatalf("%s, %v; want %s", a, err, b)
+		same := got.Token == want.Token && got.Certificate == want.ClientCertificateData && got.Key == want.ClientKeyData
+		if err != nil || !same || want.ExpirationTimestamp != nil && !got.End.Equal(want.ExpirationTimestamp.Time) {
+			t.Fatalf("%+v, %v; want %+v", got, err, want)
 		}
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"kguard/internal/store/safefile"
+	"kguard/internal/token/issuer"
 )
 
 // MayBeWrapper reports whether a program is installed and is not known to be the real
@@ -26,7 +27,7 @@ func MayBeWrapper(program string) bool {
 }
 
 // runsKnownSigner reports whether the command signs for an EKS cluster by AWS's own settings alone.
-func (c Command) runsKnownSigner() bool {
+func runsKnownSigner(c issuer.Command) bool {
 	return c.Direct && c.Cluster != "" && (c.Native || !MayBeWrapper(c.Argv[0]))
 }
 

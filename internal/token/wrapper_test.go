@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"kguard/internal/token/issuer"
 )
 
 const entryBody = "# A licence.\nimport sys\nimport awscli.clidriver\n\ndef main():\n    return awscli.clidriver.main()\n\nif __name__ == \"__main__\":\n    sys.exit(main())\n"
@@ -97,7 +99,7 @@ func TestAuthenticatorIsKnownByItsModule(t *testing.T) {
 	if out, err := exec.Command("go", "build", "-C", dir, "./cmd/"+name).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	if !Read([]string{filepath.Join(dir, name), "token", "-i", "dev"}, nil).runsKnownSigner() {
+	if !runsKnownSigner(issuer.Read([]string{filepath.Join(dir, name), "token", "-i", "dev"}, nil)) {
 		t.Error("the authenticator is not known, so its tokens would not be cached")
 	}
 	other, err := os.Executable()

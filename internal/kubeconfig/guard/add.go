@@ -8,7 +8,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/kubeconfig"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 // AddEKS adds the cluster, user and context that `aws eks update-kubeconfig` would, named by c.ARN and
@@ -46,7 +46,7 @@ func AddEKS(paths []string, c cluster.Cluster, profile, role, kguard string) (co
 			d.AddContext(name)
 		}
 		if all.Definer(kubeconfig.KindUser, name) < 0 {
-			d.AddUser(name, "aws", token.Signing{Cluster: eks.Name, Region: eks.Region, Role: role}.GetTokenArgs(), env...)
+			d.AddUser(name, "aws", issuer.Signing{Cluster: eks.Name, Region: eks.Region, Role: role}.GetTokenArgs(), env...)
 			guard(d, name, kguard)
 		}
 		return err

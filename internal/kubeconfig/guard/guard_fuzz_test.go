@@ -11,7 +11,7 @@ import (
 	"kguard/e2e/sample"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/store/safefile"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 // FuzzEditor wants kguard to read what client-go reads. An edit may be refused, but
@@ -73,18 +73,18 @@ func FuzzNativeArguments(f *testing.F) {
 	f.Add("eks get-token --cluster-name file://name")
 	f.Fuzz(func(t *testing.T, line string) {
 		args := strings.Split(line, " ")
-		s, why := token.ReadGetToken(args)
+		s, why := issuer.ReadGetToken(args)
 		if why != "" {
 			return
 		}
 		native := append([]string{"token"}, s.Flags()...)
-		back, why := token.ReadGetToken(s.GetTokenArgs())
-		if again, ok := token.ReadOwn(native); !ok || again != s || why != "" || back != s {
+		back, why := issuer.ReadGetToken(s.GetTokenArgs())
+		if again, ok := issuer.ReadOwn(native); !ok || again != s || why != "" || back != s {
 			t.Fatalf("%+v came back as %+v and %+v", s, again, back)
 		}
 		for program, args := range map[string][]string{"aws": args, "kguard": native} {
-			c := token.Read(append([]string{program}, args...), nil)
-			if got := (token.Signing{Cluster: c.Cluster, Region: c.Region, Profile: c.Profile, Role: c.Role}); got != s {
+			c := issuer.Read(append([]string{program}, args...), nil)
+			if got := (issuer.Signing{Cluster: c.Cluster, Region: c.Region, Profile: c.Profile, Role: c.Role}); got != s {
 				t.Fatalf("%+v, but the plugin reads %+v in %q", s, got, args)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"kguard/internal/escape"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/store/safefile"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 // hold guards a user that has a token or a certificate: that moves to a holder, and kguard hands it out.
@@ -25,7 +25,7 @@ func hold(d *kubeconfig.Document, name, kguard string) {
 // holdArgs name the file too, since no client tells a plugin which one it has read.
 func holdArgs(d *kubeconfig.Document, holder string) []string {
 	path, _ := filepath.Abs(d.Path) // fails only where the file could not have been read
-	return []string{"token", token.HolderFlag + holder, kubeconfig.FileFlag + path}
+	return []string{"token", issuer.HolderFlag + holder, kubeconfig.FileFlag + path}
 }
 
 // holderName goes by all that the file holds, so that two holders of one name have one secret.

@@ -7,15 +7,17 @@ import (
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"kguard/internal/eks"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 )
 
 // awsCLI holds the AWS CLI's name, and where its installers put it. An aws elsewhere may do more than sign.
 var awsCLI = []string{"aws", "/usr/bin/aws", "/usr/local/bin/aws", "/opt/homebrew/bin/aws", "/snap/bin/aws"}
 
 func signsNatively(e *clientcmdapi.ExecConfig) bool {
-	s, ok := token.ReadOwn(e.Args)
+	s, ok := issuer.ReadOwn(e.Args)
 	return ok && s.Cluster != ""
 }
 
@@ -28,18 +30,18 @@ func convert(d *kubeconfig.Document, name, kguard string) (why string) {
 		return err.Error()
 	}
 	at := kubeconfig.WrappedAt(e)
-	if own, ok := token.ReadOwn(e.Args[:max(at-1, 0)]); !ok || own != (token.Signing{}) {
+	if own, ok := issuer.ReadOwn(e.Args[:max(at-1, 0)]); !ok || own != (issuer.Signing{}) {
 		return "it gives kguard arguments that kguard does not understand"
 	}
 	program, args := e.Args[at], slices.Clone(e.Args[at+1:])
 	if why := notAWSCLI(program); why != "" {
 		return why
 	}
-	s, why := token.ReadGetToken(args)
+	s, why := issuer.ReadGetToken(args)
 	if why != "" {
 		return why
 	}
-	if why := token.Read(e.Args[at:], kubeconfig.ExecEnv(e)).Obstacle(); why != "" {
+	if why := eks.SignerOf(issuer.Read(e.Args[at:], kubeconfig.ExecEnv(e))).Obstacle(); why != "" {
 		return why
 	}
 
@@ -69,14 +71,14 @@ func notAWSCLI(program string) (why string) {
 // unconvert gives a native user the AWS CLI back, and returns the program.
 func unconvert(d *kubeconfig.Document, name string, kept undo) string {
 	e := d.Config.AuthInfos[name].Exec
-	now, _ := token.ReadOwn(e.Args)
+	now, _ := issuer.ReadOwn(e.Args)
 	program, args := "aws", now.GetTokenArgs()
 	if kept.describes(e) {
 		program = cmp.Or(kept.Command, program)
 		d.SetProvideClusterInfo(name, kept.ProvideClusterInfo)
 	}
 	// Once the flags have been edited, the arguments that were kept sign for something else.
-	if then, why := token.ReadGetToken(kept.Args); why == "" && then == now {
+	if then, why := issuer.ReadGetToken(kept.Args); why == "" && then == now {
 		args = kept.Args
 	}
 	d.SetCommand(name, program)

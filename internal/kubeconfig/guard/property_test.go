@@ -10,7 +10,7 @@ import (
 
 	"kguard/e2e/sample"
 	"kguard/internal/kubeconfig"
-	"kguard/internal/token"
+	"kguard/internal/token/issuer"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/tools/clientcmd"
@@ -75,8 +75,8 @@ func TestGuardNativeThenUnguardMeansTheSame(t *testing.T) {
 		for _, c := range changes {
 			if c.Native {
 				converted++
-				before, _ := token.ReadGetToken(was.AuthInfos[c.User].Exec.Args)
-				if after, ok := token.ReadOwn(is.AuthInfos[c.User].Exec.Args); !ok || after != before {
+				before, _ := issuer.ReadGetToken(was.AuthInfos[c.User].Exec.Args)
+				if after, ok := issuer.ReadOwn(is.AuthInfos[c.User].Exec.Args); !ok || after != before {
 					t.Fatalf("%s signs for %+v in\n%s", c.User, after, native)
 				}
 			}

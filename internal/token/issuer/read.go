@@ -1,6 +1,6 @@
-// Package token owns the commands that issue credentials. It reads what they
-// sign for from their arguments, runs them, and caches their answers.
-package token
+// Package issuer owns what can be read from a token command's arguments, and the
+// credential that one gives. It runs nothing.
+package issuer
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"kguard/internal/eks"
 	"kguard/internal/process"
 )
 
@@ -55,14 +54,6 @@ func Native(cluster, region, profile, role string, env process.Env) Command {
 	c.Region = c.region()
 	return c
 }
-
-// Signer returns who the command signs as.
-func (c Command) Signer() eks.Signer {
-	return eks.Signer{Region: c.Region, Profile: c.Profile, Role: c.Role, Env: c.Env}
-}
-
-// Obstacle says why kguard could not sign exactly as the command does, or "" if it can.
-func (c Command) Obstacle() string { return c.Signer().Obstacle() }
 
 func (c Command) region() string {
 	return cmp.Or(c.Region, c.Env.Get("AWS_REGION"), c.Env.Get("AWS_DEFAULT_REGION"))
