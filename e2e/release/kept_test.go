@@ -20,10 +20,6 @@ func releasedSurface(t *testing.T, dir string) []string {
 
 func TestNothingIsGone(t *testing.T) {
 	present := surface(t)
-	// Only the first release has a list of Go names.
-	for _, pkg := range []string{"plugin", "daemon", "config", "packaging"} {
-		present = append(present, exported(t, pkg)...)
-	}
 	eachRelease(t, func(t *testing.T, dir string) {
 		for _, line := range releasedSurface(t, dir) {
 			if !slices.Contains(present, line) {

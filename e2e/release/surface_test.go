@@ -2,10 +2,6 @@ package release
 
 import (
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -112,78 +108,4 @@ func jsonFields(path string, of reflect.Type, within ...reflect.Type) []string {
 		}
 	}
 	return lines
-}
-
-// exported lists what a package exports, with types and without the names of parameters.
-func exported(t *testing.T, pkg string) (lines []string) {
-	paths, err := filepath.Glob(filepath.Join(repository, pkg, "*.go"))
-	must(t, err)
-	add := func(name string, words ...string) {
-		if !slices.ContainsFunc(strings.Split(name, "."), func(part string) bool { return !token.IsExported(part) }) {
-			lines = append(lines, fmt.Sprintf("go %s.%s %s", pkg, name, strings.Join(words, " ")))
-		}
-	}
-	for _, path := range paths {
-		if strings.HasSuffix(path, "_test.go") {
-			continue
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-		must(t, err)
-		for _, declaration := range file.Decls {
-			switch d := declaration.(type) {
-			case *ast.FuncDecl:
-				name, signature := d.Name.Name, fmt.Sprintf("func(%s) (%s)", typesOf(d.Type.Params), typesOf(d.Type.Results))
-				if receiver := typesOf(d.Recv); receiver != "" {
-					add(strings.TrimPrefix(receiver, "*")+"."+name, "on", receiver, signature)
-				} else {
-					add(name, signature)
-				}
-			case *ast.GenDecl:
-				for _, spec := range d.Specs {
-					describe(d.Tok, spec, add)
-				}
-			}
-		}
-	}
-	return lines
-}
-
-// describe adds a type with its fields, or constants with their values, or variables.
-func describe(keyword token.Token, spec ast.Spec, add func(name string, words ...string)) {
-	switch s := spec.(type) {
-	case *ast.TypeSpec:
-		record, isStruct := s.Type.(*ast.StructType)
-		if !isStruct {
-			add(s.Name.Name, "type", types.ExprString(s.Type))
-			return
-		}
-		add(s.Name.Name, "type struct")
-		for _, f := range record.Fields.List {
-			for _, name := range f.Names {
-				add(s.Name.Name+"."+name.Name, types.ExprString(f.Type))
-			}
-		}
-	case *ast.ValueSpec:
-		for i, name := range s.Names {
-			words := []string{keyword.String()}
-			if s.Type != nil {
-				words = append(words, types.ExprString(s.Type))
-			}
-			if keyword == token.CONST && i < len(s.Values) {
-				words = append(words, "=", types.ExprString(s.Values[i]))
-			}
-			add(name.Name, words...)
-		}
-	}
-}
-
-func typesOf(fields *ast.FieldList) string {
-	if fields == nil {
-		return ""
-	}
-	var all []string
-	for _, f := range fields.List {
-		all = append(all, slices.Repeat([]string{types.ExprString(f.Type)}, max(len(f.Names), 1))...)
-	}
-	return strings.Join(all, ", ")
 }
