@@ -34,7 +34,7 @@ func FuzzPins(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte, workspace string, pin bool) {
 		const path = "/repo/" + pinsName
-		file, err := parsePins(path, data)
+		file, _, err := parsePins(path, data)
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), path+":") {
 				t.Fatalf("the error names no file: %v", err)
@@ -69,7 +69,7 @@ func FuzzPins(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		after, err := parsePins(path, edited)
+		after, _, err := parsePins(path, edited)
 		if err != nil || !maps.EqualFunc(after.allPins(), want, slices.Equal) || wasJSON && !json.Valid(edited) {
 			t.Fatalf("%v: want %q in\n%s", err, want, edited)
 		}
@@ -87,7 +87,7 @@ func FuzzSettings(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		got, err := settingsIn("config.yaml", data)
 		if err != nil {
-			if !strings.HasPrefix(err.Error(), "config.yaml:") {
+			if !strings.HasPrefix(err.Error(), "settings config.yaml:") {
 				t.Fatalf("the error names no file: %v", err)
 			}
 			return
@@ -110,6 +110,13 @@ func FuzzSettings(f *testing.F) {
 }
 
 func settingsIn(path string, data []byte) (map[string]string, error) {
+	v, err := readSettings(path, data)
+	if err != nil {
+		return nil, err
+	}
 	texts := map[string]string{}
-	return texts, parseSettings(path, data, texts)
+	for _, key := range v.AllKeys() {
+		texts[key] = v.GetString(key)
+	}
+	return texts, nil
 }

@@ -12,15 +12,15 @@ import (
 func TestLimitsAreNamed(t *testing.T) {
 	clearEnv(t)
 	for want, text := range map[string]string{
-		"limit of 1 MiB":          strings.Repeat("#", maxBytes+1),
-		"limit of 100 levels":     "cluster: " + strings.Repeat("[", 100) + strings.Repeat("]", 100),
-		"100 levels of nesting":   "cluster: " + strings.Repeat("[", 20_000),
-		"16 MiB once its aliases": "cluster: [&a " + strings.Repeat("x", 16_000) + strings.Repeat(", *a", 1100) + "]",
-		"kguard's limit of 100":   "cluster: &a [*a]",
+		"limit of 1 MiB":           strings.Repeat("#", maxBytes+1),
+		"exceeded max depth":       "cluster: " + strings.Repeat("[", 20_000),
+		"limit of 10000 keys":      strings.Repeat("a:\n", 100_000),
+		"16 MiB once its aliases":  "cluster: [&a " + strings.Repeat("x", 16_000) + strings.Repeat(", *a", 1100) + "]",
+		"kguard's limit of 16 MiB": "cluster: &a [*a]",
 	} {
 		path := save(t, pinsName, text)
 		_, settingsErr := load(path)
-		_, _, pinsErr := Pins(filepath.Dir(path), "default")
+		_, _, pinsErr := pinsFor(filepath.Dir(path), "default")
 		for _, err := range []error{settingsErr, pinsErr} {
 			if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
 				t.Errorf("want %q, got %v", want, err)

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -45,9 +44,7 @@ const (
 )
 
 // bindKey passes over only those lines that are all comment, because a # further on could be in a value.
-var bindKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|[\r\n])[ \t]*([^#\s][^\r\n]*)?\bbind["']?\s*:`)
-})
+var bindKey = regexp.MustCompile(`(^|[\r\n])[ \t]*([^#\s][^\r\n]*)?\bbind["']?\s*:`)
 
 // Where is the pin's file and line.
 func (p Pin) Where() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
@@ -111,6 +108,12 @@ func (p Pin) IsOnlyFor(at Place) bool {
 	rel, _ := filepath.Rel(filepath.Dir(p.File), at.Dir)
 	return strings.EqualFold(literal(p.Path), rel) && p.Lists(at.Dir) && literal(p.Workspace) == at.Workspace &&
 		!slices.ContainsFunc(at.AtInit, func(name string) bool { return literal(p.Backend[name]) != at.Backend[name] })
+}
+
+func (p Pin) clone() Pin {
+	p.Backend = maps.Clone(p.Backend)
+	p.Clusters = slices.Clone(p.Clusters)
+	return p
 }
 
 func (p Pin) selectsAs(other Pin) bool {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"iter"
 	"path/filepath"
+	"sync"
 
 	"github.com/agext/levenshtein"
 
@@ -18,13 +19,6 @@ const (
 	pinsVersion = 2
 )
 
-// Pins returns the clusters pinned for a root (an absolute directory) and workspace, and the file that lists the root ("" if none).
-// A pin for one backend is not among them.
-func Pins(root, workspace string) (clusters []string, file string, err error) {
-	pin, err := FindPin(Place{Dir: root, Workspace: workspace})
-	return pin.Clusters, pin.File, err
-}
-
 // FindPin returns the first pin for a place in the nearest file that has any for its directory.
 // If none of those is for its workspace and backend, the result has only that File.
 func FindPin(at Place) (Pin, error) {
@@ -33,7 +27,7 @@ func FindPin(at Place) (Pin, error) {
 		return Pin{}, err
 	}
 	if i := f.first(at); i < len(f.pins) {
-		return f.pins[i], nil
+		return f.pins[i].clone(), nil
 	}
 	return Pin{File: f.path}, nil
 }
@@ -42,7 +36,7 @@ func FindPin(at Place) (Pin, error) {
 // call asks, and a file that binds nobody must neither slow nor stop it, even if it is broken.
 func MayBind(dir string) bool {
 	for dir := range upwards(dir) {
-		if data, _ := safefile.ReadFile(filepath.Join(dir, pinsName), maxFile); bindKey().Match(bytes.ToLower(safefile.Decode(data))) {
+		if data, _ := safefile.ReadFile(filepath.Join(dir, pinsName), maxFile); bindKey.Match(bytes.ToLower(safefile.Decode(data))) {
 			return true
 		}
 	}
@@ -55,7 +49,11 @@ func PinsIn(dir string) ([]Pin, error) {
 	if f == nil || err != nil {
 		return nil, err
 	}
-	return f.pins, nil
+	var pins []Pin
+	for _, pin := range f.pins {
+		pins = append(pins, pin.clone())
+	}
+	return pins, nil
 }
 
 // NearestPin is for a root and workspace that have no pins. It returns the nearest pins
@@ -111,6 +109,17 @@ func findPinsFrom(from, root string) (*pinsFile, error) {
 	return nil, nil
 }
 
+// parsed has the last valid contents of each pins file, so that one with a thousand roots is parsed once.
+var parsed = struct {
+	sync.Mutex
+	byPath map[string]parsedPins
+}{byPath: map[string]parsedPins{}}
+
+type parsedPins struct {
+	data []byte
+	file *pinsFile
+}
+
 // readPins returns nil if there is no file.
 func readPins(path string) (*pinsFile, error) {
 	data, err := safefile.ReadFile(path, maxFile)
@@ -119,5 +128,14 @@ func readPins(path string) (*pinsFile, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return parsePins(path, data)
+	parsed.Lock()
+	defer parsed.Unlock()
+	if last, ok := parsed.byPath[path]; ok && bytes.Equal(last.data, data) {
+		return last.file, nil
+	}
+	f, _, err := parsePins(path, data)
+	if err == nil {
+		parsed.byPath[path] = parsedPins{data, f}
+	}
+	return f, err
 }

@@ -5,220 +5,230 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/agext/levenshtein"
 	"go.yaml.in/yaml/v3"
 
 	"kguard/internal/store/safefile"
-	"kguard/internal/terraform"
-	"kguard/internal/yamledit"
 )
 
-// pinsFile is a .kguard.yaml that is valid throughout.
+// backendKeys are the settings of a backend that a pin may name. None is a secret.
+var backendKeys = []string{
+	"address", "bucket", "config_context", "conn_str", "container_name", "datacenter", "endpoint", "endpoints.s3",
+	"host", "hostname", "key", "namespace", "organization", "path", "prefix", "schema_name", "secret_suffix",
+	"storage_account_name", "workspace_dir", "workspace_key_prefix", "workspaces.name", "workspaces.prefix",
+	"workspaces.project",
+}
+
+// pinsFile is what a valid .kguard.yaml says. It never changes, so all roots can share it.
 type pinsFile struct {
-	yamlFile
+	path string
+	// version is 0 for a file that is empty.
 	version int
 	// names are the file's own names for clusters.
 	names map[string]string
 	pins  []Pin
-	// patternSize is the sum of writtenOut over the patterns read so far.
-	patternSize safefile.Size
 }
 
 func (f *pinsFile) lists(dir string) bool {
 	return slices.ContainsFunc(f.pins, func(p Pin) bool { return p.Lists(dir) })
 }
 
-func parsePins(path string, data []byte) (*pinsFile, error) {
-	tree, err := parseYAML(path, data)
-	f := &pinsFile{yamlFile: tree, names: map[string]string{}}
-	if err != nil || f.top == nil {
-		return f, err
-	}
-	fields, err := f.entries(f.top, "the keys version and pins")
+// pinsParser fills a pinsFile from a document.
+type pinsParser struct {
+	*document
+	file *pinsFile
+	// patternSize is the sum of writtenOut over the patterns read so far.
+	patternSize safefile.Size
+}
+
+// parsePins also returns the document, for an edit.
+func parsePins(path string, data []byte) (*pinsFile, *document, error) {
+	doc, err := parseDocument(path, data)
 	if err != nil {
-		return f, err
+		return nil, nil, err
 	}
-	// The version comes first, because a newer one explains any other fault.
-	at := slices.IndexFunc(fields, func(e entry) bool { return e.name == "version" })
-	if at < 0 {
-		return f, f.errorAt(f.top.Line, "no version; add \"version: %d\"", pinsVersion)
+	p := pinsParser{document: doc, file: &pinsFile{path: path, names: map[string]string{}}}
+	if err := p.read(); err != nil {
+		return nil, nil, err
 	}
-	switch f.version, _ = strconv.Atoi(yamledit.Resolve(fields[at].value).Value); {
-	case f.version > pinsVersion:
-		return f, f.errorAt(fields[at].key.Line, "version %d needs a newer kguard", f.version)
-	case f.version == pinsVersion:
-		return f, f.readTop(fields)
-	case f.version == 1:
-		return f, f.readVersion1(fields)
-	}
-	return f, f.errorAt(fields[at].key.Line, "want version 1 or %d", pinsVersion)
+	return p.file, doc, nil
 }
 
-// known returns the values of a mapping whose keys must all be among these.
-func (f yamlFile) known(fields []entry, keys ...string) (map[string]*yaml.Node, error) {
-	values := map[string]*yaml.Node{}
-	for _, e := range fields {
-		if !slices.Contains(keys, e.name) {
-			return nil, f.errorAt(e.key.Line, "unknown key %.60q; the nearest is %s", e.name, nearest(e.name, keys))
-		}
-		values[e.name] = e.value
+const wantTop = "the keys version and pins"
+
+// read starts with the version, because a newer one explains any other fault.
+func (p *pinsParser) read() error {
+	if p.top.Line == 0 {
+		return nil
 	}
-	return values, nil
+	fields, err := p.fields(p.top, wantTop)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(fields, func(f field) bool { return f.name == "version" })
+	if i < 0 {
+		return p.errorAt(p.top.Line, "no version; add \"version: %d\"", pinsVersion)
+	}
+	version, _ := strconv.Atoi(resolve(fields[i].value).Value)
+	p.file.version = version
+	switch {
+	case version == 1:
+		return p.readVersion1()
+	case version == pinsVersion:
+		return p.readVersion2()
+	case version > pinsVersion:
+		return p.errorAt(fields[i].line, "version %d needs a newer kguard", version)
+	}
+	return p.errorAt(fields[i].line, "want version 1 or %d", pinsVersion)
 }
 
-func nearest(name string, known []string) string {
-	distance := func(other string) int {
-		return levenshtein.Distance(strings.ToLower(name), strings.ToLower(other), nil)
-	}
-	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-}
-
-func (f *pinsFile) readTop(fields []entry) error {
-	top, err := f.known(fields, "version", "pins", "clusters")
+func (p *pinsParser) readVersion2() error {
+	top, err := p.knownFields(p.top, wantTop, "version", "pins", "clusters")
 	if err != nil {
 		return err
 	}
 	if top["clusters"] != nil {
-		if err := f.readNames(top["clusters"]); err != nil {
+		if err := p.readNames(top["clusters"]); err != nil {
 			return err
 		}
 	}
 	list := top["pins"]
-	if list == nil || yamledit.IsNull(list) {
+	if list == nil || isNull(list) {
 		return nil
 	}
-	if yamledit.Resolve(list).Kind != yaml.SequenceNode {
-		return f.errorAt(list.Line, `want a list of pins, each starting "- path:"`)
+	if resolve(list).Kind != yaml.SequenceNode {
+		return p.errorAt(list.Line, `want a list of pins, each starting "- path:"`)
 	}
 	for _, item := range items(list) {
-		pin, err := f.readPin(item)
+		pin, err := p.readPin(item)
 		if err != nil {
 			return err
 		}
-		f.pins = append(f.pins, pin)
+		p.file.pins = append(p.file.pins, pin)
 	}
 	return nil
 }
 
-func (f *pinsFile) readNames(n *yaml.Node) error {
-	names, err := f.entries(n, "a mapping of names to ARNs or URLs")
-	for _, e := range names {
-		if f.names[e.name] = yamledit.Resolve(e.value).Value; checkPin(f.names[e.name]) != nil {
-			return f.errorAt(e.value.Line, "%v", checkPin(f.names[e.name]))
+func (p *pinsParser) readNames(n *yaml.Node) error {
+	names, err := p.fields(n, "a mapping of names to ARNs or URLs")
+	for _, f := range names {
+		cluster := resolve(f.value).Value
+		if err := checkCluster(cluster); err != nil {
+			return p.errorAt(f.value.Line, "%v", err)
 		}
+		p.file.names[f.name] = cluster
 	}
 	return err
 }
 
-func (f *pinsFile) readPin(n *yaml.Node) (p Pin, err error) {
-	p = Pin{File: f.path, Line: n.Line}
-	fields, err := f.entries(n, "a pin, with a path and clusters")
+func (p *pinsParser) readPin(n *yaml.Node) (Pin, error) {
+	pin := Pin{File: p.path, Line: n.Line}
+	values, err := p.knownFields(n, "a pin, with a path and clusters", "path", "workspace", "backend", "clusters", "bind")
 	if err != nil {
-		return p, err
-	}
-	values, err := f.known(fields, "path", "workspace", "backend", "clusters", "bind")
-	if err != nil {
-		return p, err
+		return pin, err
 	}
 	if values["path"] == nil || values["clusters"] == nil {
-		return p, f.errorAt(n.Line, "a pin needs a path and clusters")
+		return pin, p.errorAt(n.Line, "a pin needs a path and clusters")
 	}
-	if p.Path, err = f.pattern(values["path"]); err != nil {
-		return p, err
+	if pin.Path, err = p.readPattern(values["path"]); err != nil {
+		return pin, err
 	}
-	if !filepath.IsLocal(p.Path) {
-		return p, f.errorAt(values["path"].Line, "path %q is not a relative path at or below this file", p.Path)
+	if !filepath.IsLocal(pin.Path) {
+		return pin, p.errorAt(values["path"].Line, "path %q is not a relative path at or below this file", pin.Path)
 	}
-	p.Path = filepath.Clean(p.Path)
-	if values["workspace"] != nil {
-		if p.Workspace, err = f.pattern(values["workspace"]); err != nil {
-			return p, err
+	pin.Path = filepath.Clean(pin.Path)
+	if workspace := values["workspace"]; workspace != nil {
+		if pin.Workspace, err = p.readPattern(workspace); err != nil {
+			return pin, err
 		}
 	}
-	if values["backend"] != nil {
-		if p.Backend, err = f.readBackend(values["backend"]); err != nil {
-			return p, err
+	if backend := values["backend"]; backend != nil {
+		if pin.Backend, err = p.readBackend(backend); err != nil {
+			return pin, err
 		}
 	}
 	if bind := values["bind"]; bind != nil {
 		var word string
-		if err := oneOf(&word, strings.TrimSpace(yamledit.Resolve(bind).Value), "terraform", "all"); err != nil {
-			return p, f.errorAt(bind.Line, "bind: %v", err)
+		if err := oneOf(&word, strings.TrimSpace(resolve(bind).Value), "terraform", "all"); err != nil {
+			return pin, p.errorAt(bind.Line, "bind: %v", err)
 		}
-		p.BindsAll = word == "all"
+		pin.BindsAll = word == "all"
 	}
-	p.Clusters, err = f.readClusters(values["clusters"])
-	return p, err
+	pin.Clusters, err = p.readClusters(values["clusters"])
+	return pin, err
 }
 
-func (f *pinsFile) pattern(n *yaml.Node) (string, error) {
-	value := yamledit.Resolve(n)
-	if value.Kind != yaml.ScalarNode || value.Value == "" || yamledit.IsNull(value) {
-		return "", f.errorAt(n.Line, "want one name or pattern; write {a,b} in quotes for several")
+func (p *pinsParser) readPattern(n *yaml.Node) (string, error) {
+	pattern := resolve(n).Value
+	if pattern == "" || isNull(n) {
+		return "", p.errorAt(n.Line, "want one name or pattern; write {a,b} in quotes for several")
 	}
-	if err := checkPattern(value.Value, f.patternSize); err != nil {
-		return "", f.errorAt(n.Line, "%v", err)
+	if err := checkPattern(pattern, p.patternSize); err != nil {
+		return "", p.errorAt(n.Line, "%v", err)
 	}
-	f.patternSize += writtenOut(value.Value)
-	return value.Value, nil
+	p.patternSize += writtenOut(pattern)
+	return pattern, nil
 }
 
-func (f *pinsFile) readBackend(n *yaml.Node) (map[string]string, error) {
-	fields, err := f.entries(n, `the backend's settings, such as "{key: prod/*}"`)
-	if err == nil {
-		_, err = f.known(fields, slices.Sorted(slices.Values(terraform.BackendSettings()))...)
+func (p *pinsParser) readBackend(n *yaml.Node) (map[string]string, error) {
+	values, err := p.knownFields(n, `the backend's settings, such as "{key: prod/*}"`, backendKeys...)
+	if err != nil {
+		return nil, err
 	}
 	backend := map[string]string{}
-	for _, e := range fields {
-		if err == nil {
-			backend[e.name], err = f.pattern(e.value)
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if backend[name], err = p.readPattern(values[name]); err != nil {
+			return nil, err
 		}
 	}
-	return backend, err
+	return backend, nil
 }
 
-func (f *pinsFile) readClusters(n *yaml.Node) (clusters []string, err error) {
-	if yamledit.IsNull(n) {
-		return nil, nil
-	}
+// readClusters quotes no value in its errors, because that could be a secret pasted in the wrong place.
+func (p *pinsParser) readClusters(n *yaml.Node) (clusters []string, err error) {
+	names := p.file.names
 	for _, item := range items(n) {
-		value := yamledit.Resolve(item).Value
-		if named, ok := f.names[value]; ok {
-			value = named
+		cluster := resolve(item).Value
+		if named, ok := names[cluster]; ok {
+			cluster = named
 		}
-		// The value is not quoted, because it could be a secret pasted in the wrong place.
-		switch err := checkPin(value); {
-		case err != nil && len(f.names) > 0 && !strings.Contains(value, ":"):
-			return nil, f.errorAt(item.Line, "unknown cluster name; the nearest under clusters is %.60q", nearest(value, slices.Sorted(maps.Keys(f.names))))
-		case err != nil && f.version > 1:
-			return nil, f.errorAt(item.Line, "%v; list a short name under clusters at the top of the file, or remove this entry and run kguard pin NAME", err)
-		case err != nil:
-			return nil, f.errorAt(item.Line, "%v", err)
+		switch err := checkCluster(cluster); {
+		case err == nil:
+			clusters = append(clusters, cluster)
+		case len(names) > 0 && !strings.Contains(cluster, ":"):
+			return nil, p.errorAt(item.Line, "unknown cluster name; the nearest under clusters is %.60q", nearest(cluster, slices.Sorted(maps.Keys(names))))
+		case p.file.version > 1:
+			return nil, p.errorAt(item.Line, "%v; list a short name under clusters at the top of the file, or remove this entry and run kguard pin NAME", err)
+		default:
+			return nil, p.errorAt(item.Line, "%v", err)
 		}
-		clusters = append(clusters, value)
 	}
 	return clusters, nil
 }
 
-func checkPin(pin string) error {
-	if !strings.ContainsFunc(pin, func(r rune) bool { return r == ' ' || r == ',' || !unicode.IsPrint(r) }) {
-		if p := strings.Split(pin, ":"); len(p) == 6 && p[0] == "arn" && strings.HasPrefix(p[1], "aws") && p[2] == "eks" && p[3] != "" &&
-			len(p[4]) == 12 && strings.Trim(p[4], "0123456789") == "" {
-			if name, ok := strings.CutPrefix(p[5], "cluster/"); ok && name != "" && !strings.ContainsAny(name, "/*") {
-				return nil
-			}
-		}
-		if u, err := url.Parse(pin); err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Hostname() != "" {
-			if u.User != nil {
-				return errors.New("a pinned URL cannot hold a user name or password")
-			}
-			return nil
-		}
+var (
+	clusterARN     = regexp.MustCompile(`^arn:aws[^:]*:eks:[^:]+:\d{12}:cluster/[^:/*]+$`)
+	errNotACluster = errors.New("a pin must be an EKS cluster ARN, or an https or http URL")
+)
+
+func checkCluster(text string) error {
+	if strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || r == ',' || !unicode.IsPrint(r) }) {
+		return errNotACluster
 	}
-	return errors.New("a pin must be an EKS cluster ARN, or an https or http URL")
+	if clusterARN.MatchString(text) {
+		return nil
+	}
+	address, err := url.Parse(text)
+	if err != nil || address.Scheme != "https" && address.Scheme != "http" || address.Hostname() == "" {
+		return errNotACluster
+	}
+	if address.User != nil {
+		return errors.New("a pinned URL cannot hold a user name or password")
+	}
+	return nil
 }

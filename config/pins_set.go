@@ -8,17 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
-
-// SetPins replaces the clusters pinned for a root and workspace (none clears them) in the file that lists
-// the root, else in one in the root, and returns the file ("" if there was nothing to clear).
-func SetPins(root, workspace string, clusters []string) (file string, err error) {
-	set, err := SetPin(Place{Dir: root, Workspace: workspace}, Wider{}, clusters)
-	return set.File, err
-}
 
 // Wider is how a pin differs from an exact one. What is empty stays exact.
 type Wider struct {
@@ -45,7 +39,7 @@ func SetPin(at Place, wider Wider, clusters []string) (set PinChange, err error)
 		return set, errors.New("a pin needs a workspace")
 	}
 	for _, cluster := range clusters {
-		if err := checkPin(cluster); err != nil {
+		if err := checkCluster(cluster); err != nil {
 			return set, err
 		}
 		if !slices.Contains(set.Clusters, cluster) {
@@ -59,27 +53,12 @@ func SetPin(at Place, wider Wider, clusters []string) (set PinChange, err error)
 		return set, err
 	}
 	changed, err := editFile(set.File, func(data []byte) ([]byte, error) {
-		f, err := parsePins(set.File, data)
+		f, doc, err := parsePins(set.File, data)
 		if err != nil {
 			return nil, err
 		}
-		current, own := f.first(at), slices.IndexFunc(f.pins, set.selectsAs)
-		if own >= 0 {
-			current = min(current, own) // a pattern such as {a,b} does not match its own text
-		}
-		if set.BindsAll = wider.Bind == "all"; wider.Bind == "" && current < len(f.pins) {
-			set.BindsAll = f.pins[current].BindsAll
-		}
-		for _, kept := range []int{own, current} {
-			if wider.Add && kept >= 0 && kept < len(f.pins) {
-				had := f.pins[kept].Clusters
-				set.Clusters = slices.Concat(had, slices.DeleteFunc(set.Clusters, func(c string) bool { return slices.Contains(had, c) }))
-			}
-		}
-		if current < len(f.pins) {
-			set.Dropped = slices.DeleteFunc(slices.Clone(f.pins[current].Clusters), func(c string) bool { return slices.Contains(set.Clusters, c) })
-		}
-		data, err = f.with(set.Pin, at)
+		set.inherit(f, at, wider)
+		data, err = f.with(doc, set.Pin, at)
 		set.Upgraded = f.version == 1 && data != nil
 		return data, err
 	})
@@ -87,6 +66,29 @@ func SetPin(at Place, wider Wider, clusters []string) (set PinChange, err error)
 		set.File = ""
 	}
 	return set, err
+}
+
+// inherit takes over what the change keeps of the pins that it replaces, and notes what it drops.
+func (c *PinChange) inherit(f *pinsFile, at Place, wider Wider) {
+	var own, current Pin
+	first := f.first(at)
+	if i := slices.IndexFunc(f.pins, c.selectsAs); i >= 0 {
+		own = f.pins[i]
+		first = min(first, i) // a pattern such as {a,b} does not match its own text
+	}
+	if first < len(f.pins) {
+		current = f.pins[first]
+	}
+	c.BindsAll = wider.Bind == "all" || wider.Bind == "" && current.BindsAll
+	if wider.Add {
+		c.Clusters = slices.Concat(own.Clusters, without(c.Clusters, own.Clusters))
+		c.Clusters = slices.Concat(current.Clusters, without(c.Clusters, current.Clusters))
+	}
+	c.Dropped = without(current.Clusters, c.Clusters)
+}
+
+func without(all, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(text string) bool { return slices.Contains(unwanted, text) })
 }
 
 // selecting gives the pin its patterns, and returns the place by which it is ranked among the others.
@@ -149,47 +151,72 @@ func (f *pinsFile) first(at Place) int {
 	return len(f.pins)
 }
 
-// with returns the contents of the file with this pin above any that would hide it, or nil if that
-// changes nothing. It reads them back to see that no other pin has changed.
-func (f *pinsFile) with(pin Pin, at Place) ([]byte, error) {
-	own, first := slices.IndexFunc(f.pins, pin.selectsAs), f.first(at)
+// with puts a pin in the file's document, above any that would hide it. It returns the new contents, or nil if
+// nothing changes. It reads them back to see that no other pin has changed.
+func (f *pinsFile) with(doc *document, pin Pin, at Place) ([]byte, error) {
+	own := slices.IndexFunc(f.pins, pin.selectsAs)
+	first := f.first(at)
 	inForce := own >= 0 && own <= first
-	if inForce && f.pins[own].equal(pin) || len(pin.Clusters) == 0 && (own < 0 || len(f.pins[own].Clusters) == 0) {
+	clears := len(pin.Clusters) == 0
+	if inForce && f.pins[own].equal(pin) || clears && (own < 0 || len(f.pins[own].Clusters) == 0) {
 		return nil, nil
 	}
-	switch f.version {
-	case 0:
-		f.Set(f.Root(), "version", f.Node(pinsVersion))
-	case 1:
-		f.upgrade()
+	key, list := f.listIn(doc)
+	if len(list.Content) != len(f.pins) {
+		return nil, f.cannotEdit()
 	}
 	want := slices.Clone(f.pins)
-	switch {
-	case len(pin.Clusters) == 0 && !f.keepsOut(own, at.Dir):
-		f.Splice(f.Root(), "pins", own, own+1)
+	remove := func() {
+		doc.unshare(list.Content[own])
+		addAbove(key, takeComments(nodes(list.Content[own])...))
+		list.Content = slices.Delete(list.Content, own, own+1)
 		want = slices.Delete(want, own, own+1)
-	case inForce || len(pin.Clusters) == 0:
-		item := f.Item(f.Root(), "pins", own)
-		f.SetTexts(item, "clusters", f.named(pin.Clusters))
-		if want[own] = pin; pin.BindsAll != f.pins[own].BindsAll {
-			f.Set(item, "bind", f.Node(map[bool]string{true: "all", false: "terraform"}[pin.BindsAll]))
+	}
+	switch {
+	case clears && !f.keepsOut(own, at.Dir):
+		remove()
+	case clears || inForce:
+		item := list.Content[own]
+		doc.unshare(item)
+		doc.setList(item, "clusters", f.named(pin.Clusters))
+		if pin.BindsAll != f.pins[own].BindsAll {
+			doc.set(item, "bind", bindNode(pin))
 		}
+		want[own] = pin
 	default:
 		if own >= 0 {
-			f.Splice(f.Root(), "pins", own, own+1)
-			want = slices.Delete(want, own, own+1)
+			remove()
 		}
-		f.Splice(f.Root(), "pins", first, first, f.nodeOf(pin))
+		list.Content = slices.Insert(list.Content, first, f.nodeOf(pin))
 		want = slices.Insert(want, first, pin)
 	}
-	data, err := f.Encode()
+	data, err := doc.encode()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.path, err)
+		return nil, err
 	}
-	if got, err := parsePins(f.path, data); err != nil || len(data) > int(maxFile) || !slices.EqualFunc(got.pins, want, Pin.equal) {
-		return nil, fmt.Errorf("%s: cannot edit this file without changing what else it means, so it is left as it was", f.path)
+	got, _, err := parsePins(f.path, data)
+	if err != nil || len(data) > int(maxFile) || !slices.EqualFunc(got.pins, want, Pin.equal) {
+		return nil, f.cannotEdit()
 	}
 	return data, nil
+}
+
+func (f *pinsFile) cannotEdit() error {
+	return fmt.Errorf("%s: cannot edit this file without changing what else it means, so it is left as it was", f.path)
+}
+
+// listIn brings the document to the present version, and returns its key pins and that list.
+func (f *pinsFile) listIn(doc *document) (key, list *yaml.Node) {
+	if f.version != pinsVersion {
+		doc.set(doc.top, "version", &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(pinsVersion)})
+	}
+	if f.version == 1 {
+		f.upgrade(doc)
+	}
+	if len(f.pins) == 0 {
+		doc.setList(doc.top, "pins", nil) // in place of null, or of [], which is no wish for brackets
+	}
+	return pair(doc.top, "pins")
 }
 
 // keepsOut reports whether, but for this pin, a version 1 file further up would take over a directory.
@@ -212,15 +239,35 @@ func (f *pinsFile) named(clusters []string) []string {
 }
 
 func (f *pinsFile) nodeOf(p Pin) *yaml.Node {
-	written := struct {
-		Path      string            `yaml:"path"`
-		Workspace string            `yaml:"workspace,omitempty"`
-		Backend   map[string]string `yaml:"backend,omitempty"`
-		Clusters  []string          `yaml:"clusters"`
-		Bind      string            `yaml:"bind,omitempty"`
-	}{Path: p.Path, Workspace: p.Workspace, Backend: p.Backend, Clusters: f.named(p.Clusters)}
-	if p.BindsAll {
-		written.Bind = "all"
+	item := &yaml.Node{Kind: yaml.MappingNode}
+	add := func(mapping *yaml.Node, name string, value *yaml.Node) {
+		mapping.Content = append(mapping.Content, textNode(name), value)
 	}
-	return f.Node(written)
+	add(item, "path", textNode(p.Path))
+	if p.Workspace != "" {
+		add(item, "workspace", textNode(p.Workspace))
+	}
+	if len(p.Backend) > 0 {
+		backend := &yaml.Node{Kind: yaml.MappingNode}
+		for _, name := range slices.Sorted(maps.Keys(p.Backend)) {
+			add(backend, name, textNode(p.Backend[name]))
+		}
+		add(item, "backend", backend)
+	}
+	clusters := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, name := range f.named(p.Clusters) {
+		clusters.Content = append(clusters.Content, textNode(name))
+	}
+	add(item, "clusters", clusters)
+	if p.BindsAll {
+		add(item, "bind", bindNode(p))
+	}
+	return item
+}
+
+func bindNode(p Pin) *yaml.Node {
+	if p.BindsAll {
+		return textNode("all")
+	}
+	return textNode("terraform")
 }

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"kguard/internal/terraform"
 )
 
 const (
 	devARN   = "arn:aws:eks:us-west-2:111122223333:cluster/dev"
 	urlA     = "https://a"
 	urlB     = "https://b"
-	bom      = "\ufeff"
 	maxBytes = int(maxFile)
 	header   = "version: 1\nroots:\n"
 	header2  = "version: 2\npins:\n"
@@ -43,9 +44,19 @@ func contents(t *testing.T, path string) string {
 	return string(data)
 }
 
+func pinsFor(root, workspace string) (clusters []string, file string, err error) {
+	pin, err := FindPin(Place{Dir: root, Workspace: workspace})
+	return pin.Clusters, pin.File, err
+}
+
+func setExact(root, workspace string, clusters []string) (file string, err error) {
+	set, err := SetPin(Place{Dir: root, Workspace: workspace}, Wider{}, clusters)
+	return set.File, err
+}
+
 func wantPins(t *testing.T, root, workspace, file string, want ...string) {
 	t.Helper()
-	if got, from, err := Pins(root, workspace); err != nil || from != file || !slices.Equal(got, want) {
+	if got, from, err := pinsFor(root, workspace); err != nil || from != file || !slices.Equal(got, want) {
 		t.Errorf("Pins(%s, %s) = %v, %q, %v; want %v, %q", root, workspace, got, from, err, want, file)
 	}
 }
@@ -70,7 +81,7 @@ func TestNearestFileThatListsTheRootCounts(t *testing.T) {
 		savePins(t, dir+"/a/y", empty)
 		wantPins(t, dir+"/a/y", "w", far, urlA)
 	}
-	if _, _, err := Pins("a/x", "w"); err == nil {
+	if _, _, err := pinsFor("a/x", "w"); err == nil {
 		t.Error("a relative root was accepted")
 	}
 }
@@ -93,7 +104,7 @@ func TestPinsAsPeopleWriteThem(t *testing.T) {
 			dir := t.TempDir()
 			file := savePins(t, dir, c.text)
 			wantPins(t, dir+"/x", c.workspace, file, urlA)
-			_, err := SetPins(dir+"/x", c.workspace, []string{devARN})
+			_, err := setExact(dir+"/x", c.workspace, []string{devARN})
 			noError(t, err)
 			wantPins(t, dir+"/x", c.workspace, file, devARN)
 		})
@@ -158,16 +169,16 @@ func TestBadPinsAreNamedAndNeverRewritten(t *testing.T) {
 		{header + "  x:\n    w: [https://a\n", ":4: did not find expected"},
 		{header + "  x: *y", ":3: unknown anchor"},
 		{header + "  x: \xff\n", ":3: invalid leading UTF-8"},
-		{header + "  x: &x {<<: *x}", ":3: is past kguard's limit of 100 levels"},
+		{header + "  x: &x {<<: *x}", ": it is past kguard's limit of 16 MiB"},
 		{header + "---\nversion: 1", ":4: a second yaml document"},
-		{bomb + "]", ":2: is past kguard's limit of 500000 values"},
+		{bomb + "]", ": it is past kguard's limit of 16 MiB"},
 		{strings.Repeat("[", maxBytes), ":1: "},
 		{strings.Repeat("#", maxBytes+1), " is past kguard's limit of 1 MiB"},
 	} {
 		dir := t.TempDir()
 		file := savePins(t, dir, c.text)
-		pins, _, readErr := Pins(dir, "w")
-		_, setErr := SetPins(dir, "w", []string{urlA})
+		pins, _, readErr := pinsFor(dir, "w")
+		_, setErr := setExact(dir, "w", []string{urlA})
 		for _, err := range []error{readErr, setErr} {
 			if err == nil || !strings.HasPrefix(err.Error(), file+c.want) || strings.Contains(err.Error(), "secret") {
 				t.Errorf("%.80q: got %v, want %s", c.text, err, c.want)
@@ -179,10 +190,31 @@ func TestBadPinsAreNamedAndNeverRewritten(t *testing.T) {
 	}
 }
 
+func TestAPinMayNameEverySettingThatLocatesAState(t *testing.T) {
+	if want := slices.Sorted(slices.Values(terraform.BackendSettings())); !slices.Equal(backendKeys, want) {
+		t.Errorf("a pin takes %q, but a backend has %q", backendKeys, want)
+	}
+}
+
+func TestAFileIsParsedOnceUntilItChanges(t *testing.T) {
+	dir := t.TempDir()
+	path := savePins(t, dir, header2+"- {path: ., clusters: https://a}")
+	first, err := readPins(path)
+	noError(t, err)
+	if again, _ := readPins(path); again != first {
+		t.Error("the same contents were parsed again")
+	}
+	clusters, _, _ := pinsFor(dir, "w")
+	clusters[0] = "changed by a caller"
+	wantPins(t, dir, "w", path, urlA)
+	savePins(t, dir, header2+"- {path: ., clusters: https://b}")
+	wantPins(t, dir, "w", path, urlB)
+}
+
 func TestPinsDoNotWaitOnAFIFO(t *testing.T) {
 	dir := t.TempDir()
 	noError(t, syscall.Mkfifo(filepath.Join(dir, pinsName), 0o600))
-	if _, _, err := Pins(dir, "w"); err == nil || !strings.HasSuffix(err.Error(), "not a regular file") {
+	if _, _, err := pinsFor(dir, "w"); err == nil || !strings.HasSuffix(err.Error(), "not a regular file") {
 		t.Errorf("got %v", err)
 	}
 }

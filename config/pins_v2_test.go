@@ -147,9 +147,9 @@ func TestEveryFormGivesTheSamePins(t *testing.T) {
 				file := savePins(t, dir, saved)
 				wantPins(t, dir+"/x", "w", file, urlA)
 				for _, clusters := range [][]string{{urlB, devARN}, nil} {
-					_, err := SetPins(dir+"/x", "w", clusters)
+					_, err := setExact(dir+"/x", "w", clusters)
 					noError(t, err)
-					if got, _, err := Pins(dir+"/x", "w"); err != nil || !slices.Equal(got, clusters) {
+					if got, _, err := pinsFor(dir+"/x", "w"); err != nil || !slices.Equal(got, clusters) {
 						t.Errorf("got %v, %v; want %v", got, err, clusters)
 					}
 					wantPins(t, dir+"/y", "w", file, urlA)
@@ -178,7 +178,7 @@ func TestVersion1SurvivesItsRewrite(t *testing.T) {
 	lookUp := func() (found []string) {
 		for _, root := range []string{".", "live", "live/addons", "live/addons/sub", "a[1]", "a1", "bare"} {
 			for _, workspace := range []string{"default", "prod", "on", "none"} {
-				clusters, from, err := Pins(filepath.Join(dir, root), workspace)
+				clusters, from, err := pinsFor(filepath.Join(dir, root), workspace)
 				noError(t, err)
 				found = append(found, fmt.Sprintln(root, workspace, clusters, from))
 			}
@@ -284,7 +284,7 @@ func TestSetPinLeavesTerragruntsCopyAlone(t *testing.T) {
 	for _, made := range []string{stackDir, cacheDir} {
 		unit := filepath.Join(t.TempDir(), made, "db")
 		file := savePins(t, unit, text)
-		if _, err := SetPins(unit, "w", []string{urlB}); err == nil || !strings.Contains(err.Error(), "a copy that Terragrunt") || contents(t, file) != text {
+		if _, err := setExact(unit, "w", []string{urlB}); err == nil || !strings.Contains(err.Error(), "a copy that Terragrunt") || contents(t, file) != text {
 			t.Errorf("%s: %v", made, err)
 		}
 	}

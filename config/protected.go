@@ -40,26 +40,43 @@ func ChangeProtected(change func(protected []string) ([]string, error)) (file st
 		return file, err
 	}
 	_, err = editFile(file, func(data []byte) ([]byte, error) {
-		saved := map[string]string{}
-		if err := parseSettings(file, data, saved); err != nil {
-			return nil, fmt.Errorf("settings %w", err)
+		saved, err := readSettings(file, data)
+		if err != nil {
+			return nil, err
 		}
-		var old []string
-		_ = names(&old, saved[protectedKey]) // a list of nothing but commas is an empty one
+		old := splitNames(saved.GetString(protectedKey))
 		protected, err := change(slices.Clone(old))
 		if err != nil || slices.Equal(protected, old) {
 			return nil, err
 		}
-		f, _ := parseYAML(file, data) // parseSettings has parsed it
-		key := protectedKey
-		fields, _ := f.entries(f.Root(), "settings")
-		for _, e := range fields {
-			if strings.EqualFold(e.name, protectedKey) {
-				key = e.name
-			}
-		}
-		f.SetTexts(f.Root(), key, protected)
-		return f.Encode()
+		return withProtected(file, data, protected)
 	})
 	return file, err
+}
+
+// withProtected returns valid settings with another list of protected clusters.
+func withProtected(file string, data []byte, protected []string) ([]byte, error) {
+	doc, err := parseDocument(file, data)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := doc.fields(doc.top, wantSettings)
+	if err != nil {
+		return nil, err
+	}
+	key := protectedKey
+	for _, f := range fields {
+		if strings.EqualFold(f.name, protectedKey) {
+			key = f.name
+		}
+	}
+	doc.setList(doc.top, key, protected)
+	data, err = doc.encode()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := readSettings(file, data); err != nil {
+		return nil, fmt.Errorf("%s: cannot edit this file without breaking it, so it is left as it was", file)
+	}
+	return data, nil
 }

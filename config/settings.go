@@ -3,7 +3,7 @@
 package config
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/spf13/viper"
 
 	"kguard/internal/store/safefile"
 )
@@ -86,19 +88,20 @@ func settingsFile() string {
 }
 
 func load(path string) (Settings, error) {
-	written := map[string]string{}
 	data, err := safefile.ReadFile(path, maxFile)
-	if err == nil {
-		err = parseSettings(path, data, written)
-	} else if errors.Is(err, fs.ErrNotExist) || safefile.Includes([]string{os.DevNull}, path) {
-		err = nil
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !safefile.Includes([]string{os.DevNull}, path) {
 		return Settings{}, fmt.Errorf("settings %w", err)
 	}
+	v, err := readSettings(path, data)
+	if err != nil {
+		return Settings{}, err
+	}
+	v.SetEnvPrefix("KGUARD")
+	v.AutomaticEnv()
 	s := Settings{ClustersFrom: path}
 	for _, d := range defaults {
-		text := cmp.Or(os.Getenv(variableOf(d.key)), written[d.key], d.value)
+		v.SetDefault(d.key, d.value)
+		text := v.GetString(d.key)
 		if err := d.read(&s, strings.TrimSpace(text)); err != nil {
 			return Settings{}, fmt.Errorf("%s is %q: %w", source(path, d.key), text, err)
 		}
@@ -109,29 +112,54 @@ func load(path string) (Settings, error) {
 	return s, nil
 }
 
-// parseSettings takes each value as it is spelled, so that a cluster called 1.10 does not become 1.1.
-func parseSettings(path string, data []byte, into map[string]string) error {
-	f, err := parseYAML(path, data)
-	if err != nil || f.top == nil {
+// readSettings returns what the file says, without variables or defaults.
+func readSettings(path string, data []byte) (*viper.Viper, error) {
+	v := viper.NewWithOptions(viper.WithDecoderRegistry(settingsDecoder{path}))
+	v.SetConfigType("yaml")
+	if err := v.ReadConfig(bytes.NewReader(data)); err != nil {
+		return nil, fmt.Errorf("settings %w", errors.Unwrap(err))
+	}
+	return v, nil
+}
+
+// settingsDecoder gives viper each value as it is spelled. Viper's own would read a cluster
+// called 1.10 as 1.1, and has no line for an unknown key.
+type settingsDecoder struct{ path string }
+
+func (s settingsDecoder) Decoder(string) (viper.Decoder, error) { return s, nil }
+
+const wantSettings = `settings, such as "mode: warn"`
+
+// Decode joins a list with commas, as its variable would have it.
+func (s settingsDecoder) Decode(data []byte, into map[string]any) error {
+	doc, err := parseDocument(s.path, data)
+	if err != nil {
 		return err
 	}
-	fields, err := f.entries(f.top, `settings, such as "mode: warn"`)
+	var keys []string
+	for _, d := range defaults {
+		keys = append(keys, d.key)
+	}
+	fields, err := doc.fields(doc.top, wantSettings)
 	seen := map[string]bool{}
-	for _, e := range fields {
-		key := strings.ToLower(e.name)
-		if !slices.ContainsFunc(defaults, func(d setting) bool { return d.key == key }) {
-			return f.errorAt(e.key.Line, "unknown key %.60q", e.name)
+	for _, f := range fields {
+		key := strings.ToLower(f.name)
+		if !slices.Contains(keys, key) {
+			return doc.unknownKey(f, keys)
 		}
 		if seen[key] {
-			return f.errorAt(e.key.Line, "key %q appears twice", key)
+			return doc.errorAt(f.line, "key %q appears twice", key)
 		}
+		seen[key] = true
 		var texts []string
-		if e.value.Decode(&texts) != nil {
-			if texts = []string{""}; e.value.Decode(&texts[0]) != nil {
-				return f.errorAt(e.value.Line, "%s wants a value or a list of values", key)
+		for _, item := range items(f.value) {
+			var text string
+			if item.Decode(&text) != nil {
+				return doc.errorAt(item.Line, "%s wants a value or a list of values", key)
 			}
+			texts = append(texts, text)
 		}
-		if seen[key] = true; strings.TrimSpace(strings.Join(texts, "")) != "" {
+		if strings.TrimSpace(strings.Join(texts, "")) != "" {
 			into[key] = strings.Join(texts, ",")
 		}
 	}

@@ -39,7 +39,8 @@ var defaults = []setting{
 }
 
 func oneOf[T ~string](into *T, text string, choices ...T) error {
-	if *into = T(strings.ToLower(text)); slices.Contains(choices, *into) {
+	*into = T(strings.ToLower(text))
+	if slices.Contains(choices, *into) {
 		return nil
 	}
 	words := make([]string, len(choices))
@@ -49,12 +50,17 @@ func oneOf[T ~string](into *T, text string, choices ...T) error {
 	return fmt.Errorf("want one of %s", strings.Join(words, ", "))
 }
 
-func names(into *[]string, text string) error {
+func splitNames(text string) (names []string) {
 	for name := range strings.SplitSeq(text, ",") {
 		if name = strings.TrimSpace(name); name != "" {
-			*into = append(*into, name)
+			names = append(names, name)
 		}
 	}
+	return names
+}
+
+func names(into *[]string, text string) error {
+	*into = splitNames(text)
 	if len(*into) == 0 && text != "" {
 		return errors.New("want names, ARNs or URLs, separated by commas")
 	}
@@ -67,7 +73,8 @@ func filePath(into *string, text string) error {
 }
 
 func resolver(into *string, text string) error {
-	if *into = text; text == "" {
+	*into = text
+	if text == "" {
 		return nil
 	}
 	if net.ParseIP(text) != nil {
@@ -80,15 +87,20 @@ func resolver(into *string, text string) error {
 }
 
 func duration(into *time.Duration, text string) (err error) {
-	if *into, err = time.ParseDuration(text); err != nil || *into <= 0 {
+	*into, err = time.ParseDuration(text)
+	if err != nil || *into <= 0 {
 		return errors.New("want a duration such as 30s")
 	}
 	return nil
 }
 
 func boolean(into *bool, text string) error {
-	word := strings.ToLower(text)
-	if *into = slices.Contains([]string{"true", "yes", "on", "1"}, word); !*into && !slices.Contains([]string{"false", "no", "off", "0"}, word) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		*into = true
+	case "false", "no", "off", "0":
+		*into = false
+	default:
 		return errors.New("want true or false")
 	}
 	return nil

@@ -1,102 +1,222 @@
 package config
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
+	"github.com/agext/levenshtein"
 	"go.yaml.in/yaml/v3"
 
 	"kguard/internal/store/safefile"
-	"kguard/internal/yamledit"
 )
 
-// maxFile bounds pins and settings. A cloned repository controls its pins.
-const maxFile = safefile.Size(1 << 20)
+// The limits on pins and settings. A cloned repository controls its pins.
+const (
+	maxFile = safefile.Size(1 << 20)
+	// maxExpanded is for a file with its aliases written out, in which each value counts as its text and nodeSize.
+	maxExpanded = safefile.Size(16 << 20)
+	nodeSize    = 32
+	// maxKeys is for one mapping, since the decoder compares each key with every other.
+	maxKeys = 10_000
+)
 
-// yamlFile is a file of pins or of settings, as a tree.
-type yamlFile struct {
-	*yamledit.File
+// A document is a file of pins or of settings, as a tree.
+type document struct {
 	path string
-	top  *yaml.Node // nil if the file holds no value
+	// saved is the file as it was read, and text is that in UTF-8 with plain line ends.
+	saved, text []byte
+	// root holds top, which is an empty mapping on line 0 if the file has no value.
+	root, top *yaml.Node
 }
 
-func parseYAML(path string, data []byte) (yamlFile, error) {
-	tree, err := yamledit.Parse(data, yamledit.Standard)
-	if err != nil {
-		// YAML takes a pattern that starts with * for an alias.
-		if cause := err.Error(); strings.Contains(cause, "unknown anchor") || strings.Contains(cause, "expected alphabetic or numeric") {
-			err = fmt.Errorf("%w; a pattern that starts with * needs quotes", err)
-		}
-		return yamlFile{}, fmt.Errorf("%s:%w", path, err)
+func parseDocument(path string, data []byte) (*document, error) {
+	// The parser takes the two bytes of a CRLF after a comment for two line ends.
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(safefile.Decode(data)))
+	if json.Valid([]byte(text)) {
+		// JSON may escape a slash, which the parser does not know.
+		text = strings.NewReplacer(`\\`, `\\`, `\/`, `/`).Replace(text)
 	}
-	f := yamlFile{File: tree, path: path}
-	for i, top := range tree.Documents() {
-		switch {
-		case yamledit.IsNull(top) || top.Line == 0:
-		case i > 0:
-			return f, f.errorAt(top.Line, "a second yaml document; want one")
+	d := &document{path: path, saved: data, text: []byte(text), top: &yaml.Node{Kind: yaml.MappingNode}}
+	d.root = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{d.top}}
+	decoder := yaml.NewDecoder(bytes.NewReader(d.text))
+	for count := 0; ; count++ {
+		var root yaml.Node
+		switch err := decoder.Decode(&root); {
+		case errors.Is(err, io.EOF):
+			return d, d.prepare()
+		case err != nil:
+			return nil, d.syntaxError(err)
+		case isNull(root.Content[0]):
+		case count > 0:
+			return nil, d.errorAt(root.Content[0].Line, "a second yaml document; want one")
 		default:
-			f.top = top
+			d.root, d.top = &root, root.Content[0]
 		}
 	}
-	return f, nil
 }
 
-func (f yamlFile) errorAt(line int, format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %s", f.path, line, fmt.Sprintf(format, args...))
-}
-
-// entry is a key of a mapping and its value. The name is the key's text, whatever type YAML would give it.
-type entry struct {
-	name       string
-	key, value *yaml.Node
-}
-
-// entries lists a mapping's own keys, then those that its merge keys add. Null is an empty mapping.
-func (f yamlFile) entries(n *yaml.Node, want string) ([]entry, error) {
-	var all []entry
-	listed := map[string]bool{}
-	var add func(*yaml.Node) error
-	add = func(m *yaml.Node) error {
-		if yamledit.IsNull(m) {
-			return nil
+// prepare holds the tree to the limits, and makes each key a string, so that a workspace may be called 1.10 or null.
+func (d *document) prepare() error {
+	if expandedSize(d.top, 0) > maxExpanded {
+		return fmt.Errorf("%s: it %w", d.path, safefile.Past("%s once its aliases are written out", maxExpanded))
+	}
+	for _, n := range nodes(d.top) {
+		if n.Kind != yaml.MappingNode {
+			continue
 		}
-		if yamledit.Resolve(m).Kind != yaml.MappingNode {
-			return f.errorAt(m.Line, "want %s", want)
+		if len(n.Content) > 2*maxKeys {
+			return d.errorAt(n.Line, "the mapping %v", safefile.Past("%d keys", maxKeys))
 		}
-		own := map[string]bool{}
-		var merged []*yaml.Node
-		for pair := range slices.Chunk(yamledit.Resolve(m).Content, 2) {
-			e := entry{yamledit.Resolve(pair[0]).Value, pair[0], pair[1]}
+		seen := map[string]bool{}
+		for pair := range slices.Chunk(n.Content, 2) {
+			key := resolve(pair[0])
 			switch {
-			case yamledit.IsMerge(e.key):
-				merged = append(merged, items(e.value)...)
-				continue
-			case yamledit.Resolve(e.key).Kind != yaml.ScalarNode:
-				return f.errorAt(e.key.Line, "want a name as the key")
-			case own[e.name]:
-				return f.errorAt(e.key.Line, "key %.60q appears twice", e.name)
-			case !listed[e.name]:
-				all = append(all, e)
+			case key.Kind != yaml.ScalarNode:
+				return d.errorAt(pair[0].Line, "want a name as the key")
+			case seen[key.Value]:
+				return d.errorAt(pair[0].Line, "key %.60q appears twice", key.Value)
+			case key.Tag != "!!merge":
+				key.Tag = "!!str"
 			}
-			own[e.name], listed[e.name] = true, true
+			seen[key.Value] = true
 		}
-		for _, source := range merged {
-			if err := add(source); err != nil {
-				return err
-			}
-		}
-		return nil
 	}
-	err := add(n)
-	return all, err
+	return nil
 }
 
-// items returns the items of a list, or else the one value that stands in its place.
+// expandedSize adds n to size, and stops once that is past maxExpanded.
+func expandedSize(n *yaml.Node, size safefile.Size) safefile.Size {
+	n = resolve(n)
+	size += nodeSize + safefile.Size(len(n.Value))
+	for _, child := range n.Content {
+		if size > maxExpanded {
+			break
+		}
+		size = expandedSize(child, size)
+	}
+	return size
+}
+
+func (d *document) errorAt(line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %s", d.path, line, fmt.Sprintf(format, args...))
+}
+
+var (
+	errorWithLine = regexp.MustCompile(`^line (\d+): (.*)`)
+	// In these errors alone, the parser counts lines from 0.
+	errorFromZero = regexp.MustCompile(`^did not find expected (',' or|'-' ind|key|node content|<document start>)`)
+)
+
+// syntaxError finds the line where the parser gives none, or the wrong one.
+func (d *document) syntaxError(err error) error {
+	cause := strings.TrimPrefix(err.Error(), "yaml: ")
+	lineAt := func(offset int) int { return 1 + bytes.Count(d.text[:max(offset, 0)], []byte("\n")) }
+	line := 1
+	if match := errorWithLine.FindStringSubmatch(cause); match != nil {
+		line, _ = strconv.Atoi(match[1])
+		cause = match[2]
+		if errorFromZero.MatchString(cause) {
+			line++
+		}
+	} else if rest, ok := strings.CutPrefix(cause, "unknown anchor '"); ok {
+		anchor, _, _ := strings.Cut(rest, "'")
+		line = lineAt(bytes.Index(d.text, []byte("*"+anchor)))
+	} else if strings.Contains(cause, "UTF-8") || strings.Contains(cause, "control characters") {
+		line = lineAt(bytes.IndexFunc(d.text, isNotText))
+	}
+	if strings.Contains(cause, "unknown anchor") || strings.Contains(cause, "expected alphabetic or numeric") {
+		cause += "; a pattern that starts with * needs quotes" // YAML takes it for an alias
+	}
+	return d.errorAt(line, "%s", cause)
+}
+
+func isNotText(r rune) bool {
+	return r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r)
+}
+
+// A field is a key of a mapping, with its line and its value.
+type field struct {
+	name  string
+	line  int
+	value *yaml.Node
+}
+
+// fields decodes a mapping, with what its merge keys add, in the order of the file. Null is an empty mapping.
+// The error says what is wanted in place of the decoder's own, which quotes values.
+func (d *document) fields(n *yaml.Node, want string) ([]field, error) {
+	var values map[string]yaml.Node
+	if n.Decode(&values) != nil {
+		return nil, d.errorAt(n.Line, "want %s", want)
+	}
+	lines := map[string]int{}
+	for pair := range slices.Chunk(resolve(n).Content, 2) {
+		lines[pair[0].Value] = pair[0].Line
+	}
+	var all []field
+	for name, value := range values {
+		all = append(all, field{name, cmp.Or(lines[name], value.Line), &value})
+	}
+	slices.SortFunc(all, func(a, b field) int { return cmp.Or(a.line-b.line, a.value.Column-b.value.Column) })
+	return all, nil
+}
+
+// knownFields decodes a mapping whose keys must all be among these.
+func (d *document) knownFields(n *yaml.Node, want string, keys ...string) (map[string]*yaml.Node, error) {
+	fields, err := d.fields(n, want)
+	values := map[string]*yaml.Node{}
+	for _, f := range fields {
+		if !slices.Contains(keys, f.name) {
+			return nil, d.unknownKey(f, keys)
+		}
+		values[f.name] = f.value
+	}
+	return values, err
+}
+
+func (d *document) unknownKey(f field, keys []string) error {
+	return d.errorAt(f.line, "unknown key %.60q; the nearest is %s", f.name, nearest(f.name, keys))
+}
+
+func nearest(name string, known []string) string {
+	distance := func(other string) int {
+		return levenshtein.Distance(strings.ToLower(name), strings.ToLower(other), nil)
+	}
+	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+}
+
+// items returns the items of a list, or else the one value that stands in its place. Null has none.
 func items(n *yaml.Node) []*yaml.Node {
-	if list := yamledit.Resolve(n); list.Kind == yaml.SequenceNode {
-		return list.Content
+	switch {
+	case isNull(n):
+		return nil
+	case resolve(n).Kind == yaml.SequenceNode:
+		return resolve(n).Content
 	}
 	return []*yaml.Node{n}
+}
+
+// nodes returns n and all below it. It follows no alias.
+func nodes(n *yaml.Node) []*yaml.Node {
+	all := []*yaml.Node{n}
+	for _, child := range n.Content {
+		all = append(all, nodes(child)...)
+	}
+	return all
+}
+
+// resolve returns what an alias names, and any other node itself.
+func resolve(n *yaml.Node) *yaml.Node { return cmp.Or(n.Alias, n) }
+
+func isNull(n *yaml.Node) bool {
+	return resolve(n).Kind == yaml.ScalarNode && n.ShortTag() == "!!null"
 }

@@ -67,10 +67,10 @@ func expectPins(t *testing.T, want ...string) {
 	t.Helper()
 	root, err := os.Getwd()
 	must(t, err)
-	got, _, err := config.Pins(root, "default")
+	pin, err := config.FindPin(config.Place{Dir: root, Workspace: "default"})
 	must(t, err)
-	if !slices.Equal(got, want) {
-		t.Errorf("the pins are %q, want %q", got, want)
+	if !slices.Equal(pin.Clusters, want) {
+		t.Errorf("the pins are %q, want %q", pin.Clusters, want)
 	}
 }
 
