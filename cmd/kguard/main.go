@@ -14,16 +14,7 @@ var version, commit string
 // softMemory makes the collector work harder near 1 GiB, in which the largest input has to fit.
 const softMemory = 800 << 20
 
-// growStack takes at once the stack that a token needs. Else it is doubled, and copied, three times on the way.
-//
-//go:noinline
-func growStack(at int) byte {
-	var frame [40 << 10]byte
-	return frame[at]
-}
-
 func main() {
-	growStack(len(os.Args) % 2)
 	debug.SetMemoryLimit(min(softMemory, debug.SetMemoryLimit(-1))) // GOMEMLIMIT may be lower
 	os.Exit(cli.Run(cli.Build{Version: version, Commit: commit}, os.Args))
 }

@@ -36,12 +36,7 @@ func Run(build Build, argv []string) int {
 	if gate.IsShimName(argv[0]) {
 		args = append([]string{"exec", "--", filepath.Base(argv[0])}, args...)
 	}
-	root := &cobra.Command{Use: "kguard", SilenceErrors: true, SilenceUsage: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true}}
-	if len(args) > 0 && args[0] == "token" {
-		root.AddCommand(newTokenCommand()) // every kubectl call would pay for making the others
-	} else {
-		root = newRootCommand(build)
-	}
+	root := newRootCommand(build)
 	root.SetArgs(args)
 	// cobra reports every fault of usage before it calls this.
 	started := false

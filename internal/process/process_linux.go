@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"debug/elf"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strconv"
@@ -23,28 +22,9 @@ const tick = 10 * time.Millisecond
 
 func file(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
-// read is os.ReadFile in a third of the system calls, since each token takes two files of each ancestor.
-func read(pid int, name string) ([]byte, error) {
-	fd, err := unix.Open(file(pid, name), unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: file(pid, name), Err: err}
-	}
-	defer unix.Close(fd)
-	for data := make([]byte, 0, 512); ; data = slices.Grow(data, len(data)) {
-		n, err := unix.Read(fd, data[len(data):cap(data)])
-		if err != nil {
-			return nil, &fs.PathError{Op: "read", Path: file(pid, name), Err: err}
-		}
-		// These files give all that they have, as far as there is room.
-		if data = data[:len(data)+n]; len(data) < cap(data) {
-			return data, nil
-		}
-	}
-}
-
 // Find returns the running process with this PID.
 func Find(pid int) (Process, error) {
-	stat, err := read(pid, "stat")
+	stat, err := os.ReadFile(file(pid, "stat"))
 	if err != nil {
 		return Process{}, err
 	}
@@ -77,7 +57,7 @@ func argsOf(pid int) []string {
 }
 
 func list(pid int, name string) ([]string, error) {
-	data, err := read(pid, name)
+	data, err := os.ReadFile(file(pid, name))
 	if len(data) == 0 {
 		return nil, err
 	}
