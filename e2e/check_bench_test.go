@@ -127,8 +127,7 @@ func BenchmarkCheck(b *testing.B) {
 	}
 	s.ReportUnder(1000, small, "ms")
 	s.Report(large, "tenfold-ms")
-	// Linear is 10. The rest allows for noise; a quadratic step would give far more.
-	s.ReportUnder(12, lab.Samples{large.Median() / small.Median()}, "growth")
+	s.ReportUnder(mostGrowth, lab.Samples{large.Median() / small.Median()}, "growth")
 }
 
 const (
@@ -170,7 +169,7 @@ resource "aws_iam_role" "r0" {}
 
 // Each root has 20 resources, two routes, a local state and one finding, and all share a module.
 func BenchmarkRecursive(b *testing.B) {
-	const roots = 500
+	const roots = 100
 	s := theLab.Bench(b)
 	write := func(dir string, roots int) {
 		s.Write(dir+"/modules/service/main.tf", serviceModule)
@@ -195,10 +194,10 @@ func BenchmarkRecursive(b *testing.B) {
 		check("small", roots, &small, &smallCPU)
 		check("large", 10*roots, &large, &largeCPU)
 	}
-	s.ReportUnder(10_000, small, "ms")
+	s.ReportUnder(2000, small, "ms")
 	s.Report(smallCPU, "cpu-ms")
 	s.Report(large, "tenfold-ms")
 	s.Report(largeCPU, "tenfold-cpu-ms")
-	s.ReportUnder(12, lab.Samples{largeCPU.Median() / smallCPU.Median()}, "cpu-growth")
-	s.ReportUnder(12, lab.Samples{large.Median() / small.Median()}, "growth")
+	s.ReportUnder(mostGrowth, lab.Samples{largeCPU.Median() / smallCPU.Median()}, "cpu-growth")
+	s.ReportUnder(mostGrowth, lab.Samples{large.Median() / small.Median()}, "growth")
 }

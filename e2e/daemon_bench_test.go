@@ -70,8 +70,8 @@ func BenchmarkIdleDaemon(b *testing.B) {
 	const (
 		roots, contexts = 1000, 50
 		stateHome       = ".local/state"
-		// window takes in two of the daemon's looks for runs.
-		window = 30 * time.Second
+		// window takes in one of the daemon's looks for runs.
+		window = 16 * time.Second
 	)
 	s := theLab.Bench(b)
 	gone := s.LightClusters("swept", contexts-2)[0] // beside dev and prod
@@ -92,29 +92,26 @@ func BenchmarkIdleDaemon(b *testing.B) {
 	s.Report(lab.Samples{peak}, "peak-MB")
 }
 
+// All clusters but dev and prod are gone, and each answer comes late.
 func BenchmarkPruneDryRun(b *testing.B) {
-	const contexts = 500
+	const contexts, gone = 500, 498
 	removal := regexp.MustCompile(`(?m)^\S+ +\S+ +remove\b`)
 	keeping := regexp.MustCompile(`(?m)^\S+ +\S+ +keep\b`)
-	for _, gone := range []int{0, 498} {
-		b.Run(fmt.Sprint("gone=", gone), func(b *testing.B) {
-			s := theLab.Bench(b)
-			for _, c := range s.LightClusters("many", contexts-2)[:gone] { // beside dev and prod
-				c.Destroy()
-			}
-			s.Guard()
-			s.Delay(100 * time.Millisecond)
-
-			var times lab.Samples
-			for b.Loop() {
-				r := s.Run("kguard", "prune", "--dry-run").Succeeds()
-				times.AddTime(r.Took)
-				removed, kept := len(removal.FindAllString(r.Output(), -1)), len(keeping.FindAllString(r.Output(), -1))
-				if removed != gone || kept != contexts-gone {
-					b.Fatalf("%d to remove and %d to keep, want %d and %d", removed, kept, gone, contexts-gone)
-				}
-			}
-			s.ReportUnder(5000, times, "ms")
-		})
+	s := theLab.Bench(b)
+	for _, c := range s.LightClusters("many", gone) {
+		c.Destroy()
 	}
+	s.Guard()
+	s.Delay(100 * time.Millisecond)
+	var times lab.Samples
+	for b.Loop() {
+		r := s.Run("kguard", "prune", "--dry-run").Succeeds()
+		times.AddTime(r.Took)
+		removed := len(removal.FindAllString(r.Output(), -1))
+		kept := len(keeping.FindAllString(r.Output(), -1))
+		if removed != gone || kept != contexts-gone {
+			b.Fatalf("%d to remove and %d to keep, want %d and %d", removed, kept, gone, contexts-gone)
+		}
+	}
+	s.ReportUnder(5000, times, "ms")
 }

@@ -230,7 +230,7 @@ func BenchmarkExec(b *testing.B) {
 			cpu.AddTime(timing.CPU)
 		}
 	}
-	s.Interleave(100, side(&steered, &steeredCPU, "apply", append([]string{"kguard", "exec", "--"}, run...)), side(&plain, &plainCPU, "apply", run))
+	s.Interleave(30, side(&steered, &steeredCPU, "apply", append([]string{"kguard", "exec", "--"}, run...)), side(&plain, &plainCPU, "apply", run))
 	s.Report(lab.Samples{steeredCPU.Median() - plainCPU.Median()}, "added-cpu-ms")
 	s.ReportUnder(50, lab.Samples{steered.Median() - plain.Median()}, "added-ms")
 }

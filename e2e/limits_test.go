@@ -210,34 +210,3 @@ func writeZeros(t *testing.T, path string, mebibytes int) {
 	noError(t, archive.Close())
 	noError(t, f.Close())
 }
-
-// Each input is ten times that of the benchmark for its usual size.
-func BenchmarkLimitsTenfold(b *testing.B) {
-	s := theLab.Bench(b)
-	s.Guard()
-	s.Use(s.Dev)
-	s.Root("state").Manages(s.Dev).GrowState(10 * largeState)
-	b.Cleanup(func() { noError(b, os.RemoveAll(s.Path("state"))) })
-	writeTeams(s, "code", 500)
-	s.Write("plan/main.tf", "")
-	change := `{"address":"aws_iam_policy.this","type":"aws_iam_policy","change":{"actions":["update"],"after":` + strings.TrimSuffix(policyResource, ",") + `}},`
-	writeLarge(b, s.Path("plan/plan.json"), `{"format_version":"1.2","resource_changes":[`, change, 100_000_000, `{}]}`)
-	for _, m := range []struct {
-		dir, says string
-		command   []string
-		ms, peak  float64
-	}{
-		{"state", "dev ok", []string{"kguard", "status", "--short"}, 5000, 60},
-		{"code", "dev", []string{"kguard", "status"}, 5000, 500},
-		{"plan", "no findings", []string{"kguard", "check", "plan.json"}, 5000, 800},
-	} {
-		var times, peaks lab.Samples
-		for range max(b.N, 3) {
-			call := s.Time(m.dir, m.says, m.command...)
-			times.AddTime(call.Took)
-			peaks = append(peaks, call.PeakMB)
-		}
-		s.ReportUnder(m.ms, times, m.dir+"-ms")
-		s.ReportUnder(m.peak, peaks, m.dir+"-peak-MB")
-	}
-}

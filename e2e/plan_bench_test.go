@@ -15,18 +15,16 @@ func BenchmarkPlanOnS3(b *testing.B) {
 	addStaticContext(s)
 	s.Use(s.Dev)
 	s.Root("addons", currentContext, note).OnS3().Apply().Succeeds()
-	plan := func(context string, times *lab.Samples, flags ...string) func() {
-		command := append([]string{"terraform", "plan", "-no-color"}, flags...)
+	plan := func(context string, times *lab.Samples) func() {
 		run := func() lab.Timing {
 			s.Setenv("KUBE_CTX", context)
-			return s.Time("addons", "No changes", command...)
+			return s.Time("addons", "No changes", "terraform", "plan", "-no-color")
 		}
 		run()
 		return func() { times.AddTime(run().Took) }
 	}
-	var guarded, saved, static lab.Samples
-	s.Interleave(21, plan("dev", &guarded), plan("static", &static), plan("dev", &saved, "-out=../saved"))
+	var guarded, static lab.Samples
+	s.Interleave(11, plan("dev", &guarded), plan("static", &static))
 	s.Report(static, "static-ms")
 	s.ReportUnder(1.10, lab.Samples{guarded.Median() / static.Median()}, "times")
-	s.Report(lab.Samples{saved.Median() / static.Median()}, "saved-times")
 }

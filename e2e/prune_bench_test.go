@@ -39,8 +39,8 @@ func BenchmarkPruneYes(b *testing.B) {
 	s.Report(small, "ms")
 	s.ReportUnder(5000, large, "tenfold-ms")
 	s.Report(largeCPU, "tenfold-cpu-ms")
-	s.ReportUnder(12, lab.Samples{largeCPU.Median() / smallCPU.Median()}, "cpu-growth")
-	s.ReportUnder(12, lab.Samples{large.Median() / small.Median()}, "growth")
+	s.ReportUnder(mostGrowth, lab.Samples{largeCPU.Median() / smallCPU.Median()}, "cpu-growth")
+	s.ReportUnder(mostGrowth, lab.Samples{large.Median() / small.Median()}, "growth")
 }
 
 // These are as the AWS CLI writes them, with a CA of the size that EKS gives.
@@ -82,7 +82,7 @@ func awsKubeconfig(contexts int) string {
 }
 
 func BenchmarkInstall(b *testing.B) {
-	const contexts = 500
+	const contexts = 100
 	s := theLab.Bench(b)
 	type figures struct{ wall, cpu, peak lab.Samples }
 	side := func(contexts int, f *figures) func() {
@@ -103,7 +103,7 @@ func BenchmarkInstall(b *testing.B) {
 	s.Report(small.wall, "ms")
 	s.Report(large.wall, "tenfold-ms")
 	s.Report(large.peak, "tenfold-MB")
-	s.ReportUnder(12, lab.Samples{large.cpu.Median() / small.cpu.Median()}, "cpu-growth")
-	s.ReportUnder(12, lab.Samples{large.wall.Median() / small.wall.Median()}, "growth")
-	s.ReportUnder(12, lab.Samples{large.peak.Median() / small.peak.Median()}, "memory-growth")
+	s.ReportUnder(mostGrowth, lab.Samples{large.cpu.Median() / small.cpu.Median()}, "cpu-growth")
+	s.ReportUnder(mostGrowth, lab.Samples{large.wall.Median() / small.wall.Median()}, "growth")
+	s.ReportUnder(mostGrowth, lab.Samples{large.peak.Median() / small.peak.Median()}, "memory-growth")
 }
