@@ -134,10 +134,20 @@ func (d *document) syntaxError(err error) error {
 	} else if strings.Contains(cause, "UTF-8") || strings.Contains(cause, "control characters") {
 		line = lineAt(bytes.IndexFunc(d.text, isNotText))
 	}
-	if strings.Contains(cause, "unknown anchor") || strings.Contains(cause, "expected alphabetic or numeric") {
-		cause += "; a pattern that starts with * needs quotes" // YAML takes it for an alias
+	return d.errorAt(line, "%s%s", cause, d.hintFor(cause))
+}
+
+// hintFor names a likely mistake that the parser's words, and an editor, do not show.
+func (d *document) hintFor(cause string) string {
+	switch {
+	case strings.Contains(cause, "unknown anchor"), strings.Contains(cause, "expected alphabetic or numeric"):
+		return "; a pattern that starts with * needs quotes"
+	case strings.Contains(cause, "cannot start any token") && bytes.Contains(d.text, []byte("\n\t")):
+		return "; indent with spaces, not tabs"
+	case bytes.Contains(d.text, []byte(":\u00a0")):
+		return "; a colon in this file is followed by a no-break space"
 	}
-	return d.errorAt(line, "%s", cause)
+	return ""
 }
 
 func isNotText(r rune) bool {
