@@ -52,7 +52,6 @@ func edit(path string, change func(*Document) error) safefile.Edit {
 			}
 			return draft, err
 		},
-		CarryOver: func(before, theirs []byte) error { return carryOver(path, before, theirs) },
 	}
 }
 
@@ -64,41 +63,4 @@ func (d *Document) looksCut() bool {
 		}
 	}
 	return d.tree.Lookup(d.tree.Documents()[0], "users") == nil
-}
-
-// carryOver adds to the file what a late writer changed in a version that has been replaced, entry by entry.
-func carryOver(path string, old, late []byte) error {
-	before, err := NewDocument(path, old)
-	if err != nil {
-		return err
-	}
-	theirs, err := NewDocument(path, late)
-	if err != nil {
-		return err
-	}
-	var entries []Parsed
-	for _, kind := range []Kind{KindCluster, KindContext, KindUser} {
-		for _, name := range theirs.Names(kind) {
-			entry, err := theirs.Take(kind, name).Parse()
-			if err != nil {
-				return err
-			}
-			entries = append(entries, entry)
-		}
-	}
-	_, err = Edit(path, func(d *Document) error {
-		for _, entry := range entries {
-			if !entry.SameIn(before.File) && d.Defines(entry.Kind, entry.Name) {
-				d.Take(entry.Kind, entry.Name)
-			}
-			if !d.Defines(entry.Kind, entry.Name) {
-				d.Put(entry)
-			}
-		}
-		if current := theirs.Config.CurrentContext; current != before.Config.CurrentContext {
-			d.SetCurrentContext(current)
-		}
-		return nil
-	})
-	return err
 }

@@ -149,17 +149,6 @@ func chooseDev(d *Document) error {
 	return nil
 }
 
-func TestLateWriteIsMergedWithANewerOne(t *testing.T) {
-	path := sample.Save(t, sample.HandKept+sample.NeighbourUser, 0o600)
-	sample.Must(Edit(path, wrapA))
-	late := strings.Replace(sample.HandKept, "token: t", "token: new", 1) + sample.LateUser + "current-context: late\n"
-	sample.NoError(t, carryOver(path, []byte(sample.HandKept), []byte(late)))
-	got := sample.Must(clientcmd.Load([]byte(sample.OnlyFile(t, path))))
-	if users := got.AuthInfos; len(users) != 4 || users["a"].Exec.Command != "wrapped" || users["b"].Token != "new" || got.CurrentContext != "late" {
-		t.Errorf("got\n%s", sample.OnlyFile(t, path))
-	}
-}
-
 func TestLastEntryLeavesEmptyList(t *testing.T) {
 	d := sample.Must(NewDocument("config", []byte("users:\n- name: a\n")))
 	if d.Take(KindUser, "a"); string(sample.Must(d.Render())) != "users: []\n" {

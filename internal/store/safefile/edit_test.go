@@ -29,8 +29,13 @@ func marking(path string, meanwhile func()) Edit {
 
 func nothing() {}
 
-func snapshotOf(path string) snapshot {
-	return sample.Must(editor{Edit: marking(path, nothing), wait: lockWait}.snapshot())
+// impatient has edits give up soon, until it is undone or the test ends.
+func impatient(t *testing.T) (undo func()) {
+	was := lockWait
+	lockWait = 4 * poll
+	undo = func() { lockWait = was }
+	t.Cleanup(undo)
+	return undo
 }
 
 func TestEditKeepsLinkModeAndOwner(t *testing.T) {
@@ -59,7 +64,8 @@ func TestEditKeepsLinkModeAndOwner(t *testing.T) {
 func TestEditWaitsForTheLock(t *testing.T) {
 	path := sample.Save(t, sample.HandKept, 0o600)
 	sample.NoError(t, os.WriteFile(path+".lock", nil, 0))
-	if _, err := marking(path, nothing).apply(lockPoll); !errors.Is(err, ErrBusy) || !strings.Contains(err.Error(), "remove "+path+".lock") {
+	bePatient := impatient(t)
+	if _, err := marking(path, nothing).Apply(); !errors.Is(err, ErrBusy) || !strings.Contains(err.Error(), "remove "+path+".lock") {
 		t.Errorf("got %v", err)
 	}
 	sample.NoError(t, marking(path, nothing).Preview())
@@ -67,12 +73,55 @@ func TestEditWaitsForTheLock(t *testing.T) {
 		t.Error("a locked file changed")
 	}
 
+	bePatient()
 	unlocked := make(chan error)
-	time.AfterFunc(2*lockPoll, func() { unlocked <- os.Remove(path + ".lock") })
-	changed := sample.Must(marking(path, nothing).apply(time.Minute))
+	go func() {
+		awaitNewVersion(path)
+		unlocked <- os.Remove(path + ".lock")
+	}()
+	changed := sample.Must(marking(path, nothing).Apply())
 	sample.NoError(t, <-unlocked)
 	if !changed || !strings.Contains(sample.OnlyFile(t, path), mark) {
 		t.Error("not guarded once the lock was free")
+	}
+}
+
+// awaitNewVersion returns once an edit is past its first look at the file, and on its way to the lock.
+func awaitNewVersion(path string) {
+	for len(sample.Must(filepath.Glob(filepath.Dir(path)+"/.config[0-9]*"))) == 0 {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func TestEditKeepsWhatTheLocksHolderWrote(t *testing.T) {
+	target := sample.Save(t, sample.HandKept, 0o600)
+	link := filepath.Join(t.TempDir(), "link")
+	// kubectl takes the lock under the name that it was given.
+	sample.NoError(t, errors.Join(os.Symlink(target, link), os.WriteFile(link+".lock", nil, 0)))
+	done := make(chan error)
+	go func() {
+		awaitNewVersion(target)
+		done <- errors.Join(os.WriteFile(link, []byte(sample.NeighbourOnly), 0), os.Remove(link+".lock"))
+	}()
+	sample.Must(marking(link, nothing).Apply())
+	sample.NoError(t, <-done)
+	sample.WantText(t, target, mark+sample.NeighbourOnly)
+}
+
+func TestEditRemovesOnlyWhatAKilledOneLeft(t *testing.T) {
+	path := sample.Save(t, sample.NeighbourOnly, 0o600)
+	left, atWork := sample.Must(newVersion(path, 0o600)), sample.Must(newVersion(path, 0o600))
+	sample.NoError(t, errors.Join(left.Close(), atWork.Close()))
+	users := filepath.Join(filepath.Dir(path), ".config20260101120000")
+	sample.NoError(t, os.WriteFile(users, nil, 0o600))
+	for _, old := range []string{left.Name(), users} {
+		sample.NoError(t, os.Chtimes(old, time.Time{}, time.Now().Add(-time.Hour)))
+	}
+	sample.Must(marking(path, nothing).Apply())
+	for name, want := range map[string]bool{left.Name(): false, atWork.Name(): true, users: true} {
+		if _, err := os.Stat(name); (err == nil) != want {
+			t.Errorf("%s: want it kept: %v, got %v", name, want, err)
+		}
 	}
 }
 

@@ -9,34 +9,39 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"kguard/internal/process"
 )
 
-const lockPoll = 20 * time.Millisecond
+// poll is how often a lock, or a file that is being written, is tried.
+const poll = 5 * time.Millisecond
 
-// locked runs do under client-go's lock on the file: a file that exists while someone writes.
+// lockWait is how long an edit waits for either. It is a variable for the tests.
+var lockWait = 5 * time.Second
+
+// underClientLock runs do under client-go's lock on a file: another file, which exists while someone writes.
 // kubectl fails if it meets the lock, so do must be brief.
-func (e editor) locked(do func() error) error {
-	name := e.Path + ".lock"
-	for deadline := time.Now().Add(e.wait); ; time.Sleep(lockPoll) {
+func underClientLock(path string, held process.Signals, do func() error) error {
+	name := path + ".lock"
+	for deadline := time.Now().Add(lockWait); ; time.Sleep(poll) {
 		f, err := os.OpenFile(name, os.O_CREATE|os.O_EXCL, 0)
 		switch {
 		case err == nil:
 			_ = f.Close() // nothing was written
 			return errors.Join(do(), os.Remove(name))
 		case !errors.Is(err, fs.ErrExist):
-			return fmt.Errorf("cannot lock %s: %w", e.Path, err)
-		case len(e.signals) > 0:
+			return fmt.Errorf("cannot lock %s: %w", path, err)
+		case len(held) > 0:
 			return fmt.Errorf("interrupted while waiting for %s", name)
 		case time.Now().After(deadline):
-			return fmt.Errorf("%s is locked; if no other program is writing it, remove %s and %w", e.Path, name, ErrBusy)
+			return fmt.Errorf("%s is locked; if no other program is writing it, remove %s and %w", path, name, ErrBusy)
 		}
 	}
 }
 
-// resume sends again a signal that was held back, because nothing ever clears a stale lock.
-// A program with its own handler sees it twice.
-func resume(held process.Signals) error {
+// resend sends again a signal that was held back. A program with its own handler sees it twice.
+func resend(held process.Signals) error {
 	held.Release()
 	if len(held) == 0 {
 		return nil
@@ -46,18 +51,15 @@ func resume(held process.Signals) error {
 
 // Lock takes a lock on a file or a directory, which the system releases if this process dies.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
-	flags := os.O_RDONLY | syscall.O_NONBLOCK
+	flags := os.O_RDONLY | syscall.O_NONBLOCK // to open a pipe would wait for its writer
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		flags |= os.O_CREATE
 	}
-	f, err := os.OpenFile(path, flags, 0o600)
-	if err == nil {
-		err = LockFile(ctx, f)
-	}
-	if err != nil {
+	lock := flock.New(path, flock.SetFlag(flags))
+	if _, err := lock.TryLockContext(ctx, poll); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
-	return func() { _ = f.Close() }, nil
+	return func() { _ = lock.Unlock() }, nil
 }
 
 // LockFile waits in the kernel for a file's lock, which lasts until the file is closed. If it fails, it closes the file.

@@ -2,16 +2,14 @@ package safefile
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
-	"time"
 
-	"golang.org/x/sys/unix"
+	"kguard/internal/process"
 )
 
 // Nothing can be renamed over a file that is mounted by itself, as into a container, so it is written in place.
@@ -32,42 +30,27 @@ var IsMounted = func(target string) bool {
 }
 
 // overwrite is replace for a file that is mounted.
-func (e editor) overwrite(old snapshot, data []byte) (err error) {
-	if old.touched() {
-		return old.overtaken()
-	}
-	old.close() // a write lease goes only to a file's sole opener
-	if old.file, err = openLocked(e.Path, e.wait); err != nil {
+func overwrite(old snapshot, data []byte, held process.Signals) error {
+	unlock, err := lockMounted(old.path)
+	if err != nil {
 		return err
 	}
-	defer old.close()
+	defer unlock()
 	copies := recoveryOf(old.info)
-	if info, err := old.file.Stat(); err != nil || !os.SameFile(info, old.info) || copies.exists() {
-		return old.overtaken()
+	if copies.exists() {
+		return old.overtaken() // by a kguard that was killed meanwhile
 	}
 	if err := copies.save(old.data, data); err != nil {
 		copies.discard()
-		return fmt.Errorf("%s is mounted, and is edited only with a copy to recover from: %w; make room, or set XDG_STATE_HOME to a writable directory", e.Path, err)
+		return fmt.Errorf("%s is mounted, and is edited only with a copy to recover from: %w; make room, or set XDG_STATE_HOME to a writable directory", old.path, err)
 	}
 	whole := true
-	write := func() error {
-		takeWriteLease(old.file)
-		defer dropLease(old.file)
-		if old.stale() {
-			return old.overtaken()
-		}
-		if err := writeOver(old.file, len(old.data), data); err != nil {
-			whole = writeOver(old.file, len(old.data), old.data) == nil
-			return fmt.Errorf("cannot write %s: %w", e.Path, err)
-		}
-		if now, err := old.read(); err != nil || !bytes.Equal(now, data) {
-			whole = false // a writer that no lease held back, as on the host of a virtual machine
-			return old.overtaken()
-		}
-		return nil
+	write := func() (err error) {
+		whole, err = writeInPlace(old, data)
+		return err
 	}
-	if unix.Access(filepath.Dir(e.Path), unix.W_OK) == nil {
-		err = e.locked(write)
+	if inWritableDir(old.path) {
+		err = underClientLock(old.path, held, write)
 	} else {
 		err = write() // kubectl cannot make its lock here either
 	}
@@ -78,20 +61,38 @@ func (e editor) overwrite(old snapshot, data []byte) (err error) {
 	return err
 }
 
-// openLocked opens a file for writing, under a lock on the file itself, which every container that has it sees.
-func openLocked(path string, wait time.Duration) (*os.File, error) {
-	f, err := os.OpenFile(path, os.O_RDWR, 0)
+// lockMounted locks the file itself, which every container that has it sees.
+func lockMounted(path string) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
+	defer cancel()
+	unlock, err = Lock(ctx, path)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, fmt.Errorf("%s: %w", path, errStillWritten)
+	case err != nil:
+		return func() {}, nil //nolint:nilerr // The file system has no locks.
+	}
+	return unlock, nil
+}
+
+// writeInPlace writes data over old, unless that has changed. whole is false if it leaves neither version.
+func writeInPlace(old snapshot, data []byte) (whole bool, err error) {
+	if old.stale() {
+		return true, old.overtaken()
+	}
+	f, err := os.OpenFile(old.path, os.O_WRONLY, 0)
 	if err != nil {
-		return nil, err
+		return true, err
 	}
-	// Any other error is from a file system that has no locks.
-	for deadline := time.Now().Add(wait); errors.Is(unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK); time.Sleep(lockPoll) {
-		if time.Now().After(deadline) {
-			_ = f.Close() // nothing was written
-			return nil, fmt.Errorf("%s: %w", path, errStillWritten)
-		}
+	defer f.Close()
+	if err := writeOver(f, len(old.data), data); err != nil {
+		undone := writeOver(f, len(old.data), old.data) == nil
+		return undone, fmt.Errorf("cannot write %s: %w", old.path, err)
 	}
-	return f, nil
+	if !old.holds(data) {
+		return false, old.overtaken()
+	}
+	return true, nil
 }
 
 // overwritable is a file, or in tests one that fails.
@@ -120,86 +121,4 @@ func writeOver(f overwritable, size int, data []byte) error {
 // padded fills data up to size with empty lines, which change nothing for a parser.
 func padded(data []byte, size int) []byte {
 	return append(bytes.Clone(data), bytes.Repeat([]byte("\n"), max(0, size-len(data)))...)
-}
-
-// recovery is a directory that has both versions of a file while it is written in place.
-type recovery string
-
-// recoveryOf goes by the inode, since each container has its own path for a file, and its own file at a path.
-func recoveryOf(info fs.FileInfo) recovery {
-	return recovery(filepath.Join(StateDir(), "recovery", fmt.Sprint(info.Sys().(*syscall.Stat_t).Ino)))
-}
-
-func (r recovery) before() string { return filepath.Join(string(r), "before") }
-func (r recovery) after() string  { return filepath.Join(string(r), "after") }
-func (r recovery) discard()       { _ = os.RemoveAll(string(r)) } // Recover tries again
-
-func (r recovery) exists() bool {
-	_, err := os.Stat(string(r))
-	return err == nil
-}
-
-func (r recovery) save(before, after []byte) error {
-	if err := errors.Join(WritePrivate(r.after(), after), WritePrivate(r.before(), before)); err != nil {
-		return err
-	}
-	dir, err := os.Open(string(r))
-	if err != nil {
-		return err
-	}
-	_ = dir.Sync() // not every file system can
-	return dir.Close()
-}
-
-// Recover undoes a write in place that was cut short. It never undoes what someone else has written since.
-func Recover(path string) error {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || !recoveryOf(info).exists() {
-		return nil //nolint:nilerr // Whoever reads the file reports it.
-	}
-	copies := recoveryOf(info)
-	f, cannotWrite := openLocked(path, lockWait)
-	if cannotWrite == nil {
-		defer f.Close()
-	}
-	before, errBefore := os.ReadFile(copies.before())
-	after, errAfter := os.ReadFile(copies.after())
-	now, errNow := os.ReadFile(path)
-	is := func(version []byte) bool { return bytes.Equal(now, padded(version, len(now))) }
-	switch err = errors.Join(errBefore, errAfter, errNow); {
-	case errors.Is(err, fs.ErrNotExist), err == nil && (is(before) || is(after)):
-		if cannotWrite == nil && f.Sync() == nil { // or else they may still be needed
-			copies.discard()
-		}
-		return nil
-	case err != nil:
-	case !isMixOf(now, before, after):
-		// The other writer may have started from a damaged file, so the copies stay, out of the way.
-		if cannotWrite == nil {
-			_ = os.Rename(string(copies), fmt.Sprintf("%s-%d", copies, time.Now().UnixNano())) // the next call tries again
-		}
-		return nil
-	case cannotWrite != nil:
-		err = cannotWrite
-	default:
-		if err = writeOver(f, len(now), before); err == nil {
-			copies.discard()
-			return nil
-		}
-	}
-	return fmt.Errorf("an edit of %s was cut short and cannot be undone: %w; %s has it as it was", path, err, copies.before())
-}
-
-// isMixOf reports whether each byte is from one of two versions, or is room that was claimed and never written.
-func isMixOf(now, before, after []byte) bool {
-	if len(now) < min(len(before), len(after)) || len(now) > max(len(before), len(after)) {
-		return false
-	}
-	a, b := padded(before, len(now)), padded(after, len(now))
-	for i, c := range now {
-		if c != a[i] && c != b[i] && (c != 0 || i < len(before)) {
-			return false
-		}
-	}
-	return true
 }

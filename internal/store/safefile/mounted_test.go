@@ -54,7 +54,8 @@ func TestMountedFileKeepsWhatAnotherWrote(t *testing.T) {
 func TestMountedFileIsLeftAloneWithoutItsLockOrACopy(t *testing.T) {
 	path, copies := mounted(t, "old\n")
 	sample.NoError(t, os.WriteFile(path+".lock", nil, 0))
-	if _, err := marking(path, nothing).apply(lockPoll); !errors.Is(err, ErrBusy) || len(copiesIn(copies)) > 0 {
+	impatient(t)
+	if _, err := marking(path, nothing).Apply(); !errors.Is(err, ErrBusy) || len(copiesIn(copies)) > 0 {
 		t.Errorf("got %v, and the copies %v", err, copiesIn(copies))
 	}
 	sample.NoError(t, os.Remove(path+".lock"))

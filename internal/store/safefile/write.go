@@ -17,22 +17,31 @@ func Write(target string, data []byte) error {
 	if err == nil && isReadOnly(target, old) {
 		return errors.New("it is read-only")
 	}
-	next, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)),
-		renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+	next, err := newVersion(target, 0o644)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = next.Cleanup() }()
-
-	if old != nil {
-		if owner, ok := old.Sys().(*syscall.Stat_t); ok {
-			_ = next.Chown(int(owner.Uid), int(owner.Gid)) // only root may, and a team-mate may still edit a shared file
-		}
-	}
+	_ = keepOwner(next, old) // only root may, and a team-mate may still edit a shared file
 	if _, err := next.Write(data); err != nil {
 		return err
 	}
 	return next.CloseAtomicallyReplace()
+}
+
+// newVersion has target's mode, or this one if there is no such file.
+// It lies beside target, so that credentials never pass through the system's temporary directory.
+func newVersion(target string, mode os.FileMode) (*renameio.PendingFile, error) {
+	return renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)),
+		renameio.WithPermissions(mode), renameio.WithExistingPermissions())
+}
+
+func keepOwner(next *renameio.PendingFile, old os.FileInfo) error {
+	if old == nil {
+		return nil
+	}
+	owner := old.Sys().(*syscall.Stat_t)
+	return next.Chown(int(owner.Uid), int(owner.Gid))
 }
 
 // WritePrivate replaces in one step a file that is the user's alone, and makes its directory.

@@ -16,12 +16,14 @@ func TestEditLeavesHalfAFileToItsWriter(t *testing.T) {
 	sample.Must(writer.WriteString(sample.HandKept))
 	// However long the writer has paused.
 	sample.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
-	if changed, err := marking(path, nothing).apply(lockPoll); changed || !errors.Is(err, ErrBusy) {
+	bePatient := impatient(t)
+	if changed, err := marking(path, nothing).Apply(); changed || !errors.Is(err, ErrBusy) {
 		t.Errorf("got %v", err)
 	}
 	sample.WantText(t, path, sample.HandKept)
 
-	time.AfterFunc(lockPoll, func() {
+	bePatient()
+	time.AfterFunc(poll, func() {
 		sample.Must(writer.WriteString(sample.LateUser))
 		_ = writer.Close()
 	})
@@ -33,32 +35,15 @@ func TestEditLeavesHalfAFileToItsWriter(t *testing.T) {
 
 func TestEditWaitsForAWriterThatHasOnlyOpened(t *testing.T) {
 	path := sample.Save(t, sample.HandKept, 0o600)
+	impatient(t)
 	var writer *os.File
 	_, err := marking(path, func() {
 		writer = sample.Must(os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0))
-	}).apply(lockPoll)
+	}).Apply()
 	if !errors.Is(err, ErrBusy) {
 		t.Errorf("got %v", err)
 	}
 	sample.Must(writer.WriteString(sample.LateUser))
 	sample.NoError(t, writer.Close())
 	sample.WantText(t, path, sample.HandKept+sample.LateUser)
-}
-
-func TestLeaseHoldsAWriterBack(t *testing.T) {
-	path := sample.Save(t, sample.HandKept, 0o600)
-	s := snapshotOf(path)
-	defer s.close()
-	if takeLease(s.file) != noWriter || leaseWanted(s.file) {
-		t.Fatal("no lease on a file that nobody writes")
-	}
-	done := make(chan error)
-	go func() { done <- os.WriteFile(path, []byte(sample.NeighbourOnly), 0) }()
-	for !leaseWanted(s.file) {
-		time.Sleep(writerPoll)
-	}
-	sample.WantText(t, path, sample.HandKept)
-	dropLease(s.file)
-	sample.NoError(t, <-done)
-	sample.WantText(t, path, sample.NeighbourOnly)
 }
