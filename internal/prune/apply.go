@@ -27,7 +27,7 @@ func (p Pruner) Apply(due []Finding) []Outcome {
 	if len(due) == 0 {
 		return nil
 	}
-	b := batch{paths: p.Paths, others: knownFiles(p.Store), kguard: p.Kguard, keep: p.Store.PutRemovals}
+	b := batch{paths: p.Paths, others: knownFiles(p.Store), kguard: p.Kguard, trash: p.Store.PutRemovals}
 	if p.Unattended {
 		b.spared = p.Store.Spared
 	}
@@ -38,13 +38,13 @@ func (p Pruner) Apply(due []Finding) []Outcome {
 
 	var outcomes []Outcome
 	var removed, gone []cluster.Cluster
-	for _, j := range b.jobs {
-		outcomes = append(outcomes, j.Outcome)
-		if j.Err != nil || j.Action == Refresh {
+	for _, it := range b.items {
+		outcomes = append(outcomes, it.Outcome)
+		if it.Err != nil || it.Action == Refresh {
 			continue
 		}
-		removed = append(removed, j.Cluster)
-		if c := j.Cluster; j.Signs.Action() == Remove {
+		removed = append(removed, it.Cluster)
+		if c := it.Cluster; it.Signs.Action() == Remove {
 			c.Behind = "" // all that a proxy stood for have gone with it
 			gone = append(gone, c)
 		}
@@ -61,7 +61,7 @@ func (p Pruner) Apply(due []Finding) []Outcome {
 
 func (b *batch) add(f Finding) {
 	record := store.Removal{Time: time.Now().UTC(), Cluster: f.Cluster.Identity(), Signs: f.Signs.String()}
-	b.jobs = append(b.jobs, &job{Outcome: Outcome{Finding: f}, record: record})
+	b.items = append(b.items, &item{Outcome: Outcome{Finding: f}, record: record})
 }
 
 // forget ends every root's memory of the clusters that are gone.

@@ -74,13 +74,12 @@ func TestOthersGoOnWithoutAClusterThatCannot(t *testing.T) {
 func TestAClusterThatChangesHalfWayGetsItsSharedUserBack(t *testing.T) {
 	paths := briefList(t, "x=x q=q | a=x/u b=q/u u *b")
 	b := batchOf(paths, nil, "x", "q")
-	writes := schedule(sample.Must(b.plan()))
-	sample.NoError(t, b.commit(writes[0]))
+	editNext(b)
 	wantList(t, paths, "x=x q=q | *pruned-b")
 
 	sample.NoError(t, os.WriteFile(paths[0], []byte(brief("x=x q=new")), 0))
-	b.attempt(b.jobs, func() error { return b.commit(writes[1]) })
-	if x, q := b.jobs[0], b.jobs[1]; x.Err != nil || !errors.Is(q.Err, ErrChanged) {
+	b.run()
+	if x, q := b.items[0], b.items[1]; x.Err != nil || !errors.Is(q.Err, ErrChanged) {
 		t.Errorf("x: %v; q: %v", x.Err, q.Err)
 	}
 	wantList(t, paths, "q=new | b=q/u u *b")
@@ -89,9 +88,8 @@ func TestAClusterThatChangesHalfWayGetsItsSharedUserBack(t *testing.T) {
 func TestEachFileIsWrittenOnce(t *testing.T) {
 	paths := briefList(t, "w=w x=x a=w/t b=x/u t u *a | q=q z=z c=q/v d=z/v v *c")
 	b := batchOf(paths, nil, "w", "x", "q", "z")
-	if writes := schedule(sample.Must(b.plan())); len(writes) != len(paths) {
-		t.Errorf("%d writes", len(writes))
+	for range paths {
+		editNext(b)
 	}
-	b.run()
 	wantList(t, paths, "*pruned-a | *pruned-c")
 }

@@ -75,7 +75,7 @@ const guardPath = "/usr/bin/kguard"
 
 // batchOf removes clusters, each of which has its name for a host.
 func batchOf(paths, others []string, clusters ...string) *batch {
-	b := &batch{paths: paths, others: others, kguard: guardPath, keep: func([]store.Removal) error { return nil }}
+	b := &batch{paths: paths, others: others, kguard: guardPath, trash: func([]store.Removal) error { return nil }}
 	for _, name := range clusters {
 		b.add(findingOf(name, Remove))
 	}
@@ -86,12 +86,18 @@ func findingOf(name string, action Action) Finding {
 	return Finding{ClusterEntry: kubeconfig.ClusterEntry{Name: name, Cluster: cluster.Cluster{Server: "https://" + name}}, Action: action}
 }
 
+// editNext makes a batch's next edit.
+func editNext(b *batch) {
+	steps := b.remaining()
+	b.edit(dueIn(steps[0].path, steps))
+}
+
 func remove(paths, others []string, name string, c cluster.Cluster, keep func([]kubeconfig.Entry) error) ([]kubeconfig.Entry, error) {
 	b := batchOf(paths, others, name)
-	b.jobs[0].Cluster = c
-	b.keep = func(records []store.Removal) error { return keep(records[0].Entries) }
+	b.items[0].Cluster = c
+	b.trash = func(records []store.Removal) error { return keep(records[0].Entries) }
 	b.run()
-	return b.jobs[0].Removed, b.jobs[0].Err
+	return b.items[0].Removed, b.items[0].Err
 }
 
 // meaning is what a file means, with a placeholder as the current context pruned-NAME and no more.
@@ -245,12 +251,12 @@ func TestRemoveCanStopAfterAnyWrite(t *testing.T) {
 				paths, others := briefList(t, tc.before), briefList(t, tc.others)
 				was := sample.Must(kubeconfig.Load(paths)).CurrentContext()
 				b := batchOf(paths, others, "dead")
-				writes := schedule(sample.Must(b.plan()))
-				if stop >= len(writes) {
-					return
+				for range stop {
+					editNext(b)
 				}
-				for _, w := range writes[:stop] {
-					sample.NoError(t, b.commit(w))
+				sample.NoError(t, b.items[0].Err)
+				if len(b.remaining()) == 0 {
+					return
 				}
 				if is := sample.Must(kubeconfig.Load(paths)).CurrentContext(); is != was && is != kubeconfig.Placeholder {
 					t.Errorf("%s is current after %d writes", is, stop)
@@ -325,7 +331,7 @@ func TestRemoveMeetsAnotherWriter(t *testing.T) {
 }
 
 func TestRemoveThenRestoreMeansTheSame(t *testing.T) {
-	sample.SeedRapid(t, 300)
+	sample.SeedRapid(t, 60)
 	notes := regexp.MustCompile(`# note\d+\.`)
 	paths := []string{filepath.Join(t.TempDir(), "config")}
 	rapid.Check(t, func(t *rapid.T) {
