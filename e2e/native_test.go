@@ -133,12 +133,9 @@ func TestNativeTokenIsSignedAsTheAWSCLISignsIt(t *testing.T) {
 		{region, "--profile role --role-arn arn:aws:iam::1:role/x", "role/x/EKSGetTokenAuth by arn:aws:sts::1:assumed-role/r/botocore-session-T"},
 		{region + web + "AWS_PROFILE=chain", "", "role/second/me by arn:aws:sts::1:assumed-role/r/botocore-session-T"},
 		{region, "--profile keys-and-role", "role/own/botocore-session-T by arn:aws:iam::1:user/b"},
-		{region, "--profile via-keys-and-role", "role/via/botocore-session-T by arn:aws:iam::1:user/keys-and-role"},
 		{region + keys, "--profile from-env", "role/env/botocore-session-T by arn:aws:iam::1:user/env"},
 		{region, "--profile keys-and-process", "user/keys-and-process"},
 		{region, "--profile config-keys-and-process", "user/process"},
-		{region, "--profile quoted", "user/hash"},
-		{region, "--profile role-and-process", "role/first/botocore-session-T by arn:aws:iam::1:user/a"},
 		{region, "--profile sso", "AWSReservedSSO_Admin/ann"},
 		{web + "AWS_PROFILE=a", "", "role/web/botocore-session-T by pod"},
 		{web, "--profile a", "user/a"},
@@ -149,6 +146,19 @@ func TestNativeTokenIsSignedAsTheAWSCLISignsIt(t *testing.T) {
 		if native != cli || !strings.Contains(cli, c.want) {
 			t.Errorf("%s %s, want %s:\nthe CLI: %s\nkguard:  %s", c.env, c.options, c.want, cli, native)
 		}
+	}
+
+	// The SDK would take another way with these than the CLI, so kguard signs nothing.
+	for profile, want := range map[string]string{
+		"via-keys-and-role": "role/via/botocore-session-T by arn:aws:iam::1:user/keys-and-role",
+		"quoted":            "user/hash",
+		"role-and-process":  "role/first/botocore-session-T by arn:aws:iam::1:user/a",
+	} {
+		options := []string{"--cluster-name", "c", "--region", "us-east-2", "--profile", profile}
+		if cli := signer("", slices.Concat([]string{"aws", "eks", "get-token"}, options)); !strings.Contains(cli, want) {
+			t.Errorf("%s: the CLI signs as %s, want %s", profile, cli, want)
+		}
+		s.Run(slices.Concat([]string{"kguard", "token"}, options)...).Fails().Says("run kguard uninstall").Omits("k8s-aws-v1")
 	}
 }
 

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 
 	"kguard/internal/store/cache"
 )
@@ -29,39 +32,55 @@ func (e *Client) ProviderAccount(ctx context.Context, profile, region string, ke
 	if err != nil {
 		return "", err
 	}
-	// The provider goes by the SDK's order, which differs from the CLI's in two places.
-	if !s.explicit && s.env.Get("AWS_ACCESS_KEY_ID") == "" && s.env.Get("AWS_WEB_IDENTITY_TOKEN_FILE") != "" {
+	// The provider is built on the SDK, so its order counts here and not the CLI's.
+	if s.hasEnvironmentKeys() {
+		keys, err := s.environmentKeys(ctx)
+		if err != nil {
+			return "", err
+		}
+		return e.accountOfKeys(ctx, s, keys, keep)
+	}
+	if s.hasEnvironmentToken() {
 		return AccountOf(s.env.Get("AWS_ROLE_ARN"))
 	}
-	switch source := s.source.(type) {
-	case role:
-		return AccountOf(source.arn)
-	case webIdentity:
-		return AccountOf(source.arn)
-	case consoleLogin:
-		return AccountOf(string(source))
-	case ssoRole:
-		if s.settings.has("aws_access_key_id") {
-			return "", errors.New("its AWS profile has both keys and an SSO login")
+	p, err := config.LoadSharedConfigProfile(ctx, s.profile, func(o *config.LoadSharedConfigOptions) {
+		o.ConfigFiles, o.CredentialsFiles = []string{configPath(s.env)}, []string{credentialsPath(s.env)}
+	})
+	if _, missing := errors.AsType[config.SharedConfigProfileNotExistError](err); err != nil && !missing {
+		return "", errors.New("its AWS profile does not load")
+	}
+	switch sdkSource(&p).method {
+	case byRole, byWebIdentity:
+		return AccountOf(p.RoleARN)
+	case byLogin:
+		return AccountOf(p.LoginSession)
+	case bySSO:
+		if p.SSOAccountID != "" {
+			return p.SSOAccountID, nil
 		}
-		return source.account, nil
-	case fixedKeys:
-		return e.accountOfKeys(ctx, source, asker{region: region, profile: profile}, s.configuredURL(stsService.name), keep)
-	case credentialProcess:
+	case byKeys:
+		return e.accountOfKeys(ctx, s, p.Credentials, keep)
+	case byProcess:
 		return "", errMayPrompt
+	case byHost:
 	}
 	return "", errors.New("no AWS credentials are set here")
 }
 
 // accountOfKeys trusts any cached answer, since a key belongs to one account for life.
-func (e *Client) accountOfKeys(ctx context.Context, k fixedKeys, as asker, endpoint *string, keep bool) (string, error) {
-	accounts, key := cache.Open("accounts", 30*24*time.Hour), cache.Key([]*string{&k.AccessKeyID, endpoint})
+func (e *Client) accountOfKeys(ctx context.Context, s setup, keys aws.Credentials, keep bool) (string, error) {
+	accounts := cache.Open("accounts", 30*24*time.Hour)
+	key := cache.Key([]string{keys.AccessKeyID, s.setting("endpoint_url"), s.env.Get("AWS_ENDPOINT_URL_STS"), s.settings["services"]})
 	if account := accounts.Read(key); len(account) > 0 {
 		return string(account), nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, accountDeadline)
 	defer cancel()
-	account, err := e.account(ctx, as)
+	asking := session{setup: s}
+	if err := asking.load(ctx, config.WithCredentialsProvider(credentials.StaticCredentialsProvider{Value: keys})); err != nil {
+		return "", errors.New("its AWS profile does not load")
+	}
+	account, err := e.keyAccounts.get(key, func() (string, error) { return callerAccount(ctx, asking.config) })
 	if err != nil {
 		return "", errors.New("STS did not say: " + whyUnknown(err))
 	}

@@ -6,14 +6,15 @@ import (
 	"encoding/base64"
 	"errors"
 	"net"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/smithy-go/encoding/httpbinding"
-	smithytime "github.com/aws/smithy-go/time"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"kguard/internal/cluster"
 )
@@ -30,6 +31,8 @@ type Client struct {
 	sessions  memo[asker, session]
 	accounts  memo[asker, string]
 	described memo[question, Described]
+	// keyAccounts is by the key of the cache of accounts.
+	keyAccounts memo[string, string]
 }
 
 // errMayPrompt is a profile that was not used because it could ask the user something.
@@ -83,45 +86,32 @@ func (e *Client) Describe(ctx context.Context, c cluster.Cluster, as Signer) (De
 		if q.name == "" {
 			return Described{}, errors.New("the cluster has no name")
 		}
-		s, keys, err := e.signedIn(ctx, q.asker)
+		config, err := e.signedIn(ctx, q.asker)
 		if err != nil {
 			return Described{}, err
 		}
-		var reply struct{ Cluster *description }
-		err = call(ctx, s, request{service: eksService, region: s.region, path: "clusters/" + httpbinding.EscapePath(q.name, true), keys: &keys}, &reply)
-		if answer, ok := errors.AsType[refused](err); ok && answer.Code == "ResourceNotFoundException" {
+		reply, err := eks.NewFromConfig(config).DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &q.name})
+		if _, gone := errors.AsType[*types.ResourceNotFoundException](err); gone {
 			return Described{}, errNoSuchCluster
 		}
 		if err != nil {
-			return Described{}, err
+			return Described{}, explained{"EKS did not answer: " + cause(err), err}
 		}
 		return fromEKS(reply.Cluster)
 	})
 }
 
-// description is a cluster in EKS's answer.
-type description struct {
-	ARN, Endpoint, Status string
-	// CreatedAt is in seconds since 1970.
-	CreatedAt            *float64
-	CertificateAuthority struct{ Data string }
-	ResourcesVPCConfig   *struct{ EndpointPublicAccess bool }
-}
-
-func fromEKS(got *description) (Described, error) {
+func fromEKS(got *types.Cluster) (Described, error) {
 	if got == nil {
 		return Described{}, errors.New("EKS gave an empty answer")
 	}
-	d := Described{status: got.Status}
-	if got.CreatedAt != nil {
-		d.Created = smithytime.ParseEpochSeconds(*got.CreatedAt)
+	d := Described{status: string(got.Status), Created: aws.ToTime(got.CreatedAt)}
+	d.Cluster, _ = cluster.FromARN(aws.ToString(got.Arn))
+	d.Server = aws.ToString(got.Endpoint)
+	if ca := got.CertificateAuthority; ca != nil && aws.ToString(ca.Data) != "" {
+		d.CA, _ = base64.StdEncoding.DecodeString(*ca.Data)
 	}
-	d.Cluster, _ = cluster.FromARN(got.ARN)
-	d.Server = got.Endpoint
-	if data := got.CertificateAuthority.Data; data != "" {
-		d.CA, _ = base64.StdEncoding.DecodeString(data)
-	}
-	d.Private = got.ResourcesVPCConfig != nil && !got.ResourcesVPCConfig.EndpointPublicAccess
+	d.Private = got.ResourcesVpcConfig != nil && !got.ResourcesVpcConfig.EndpointPublicAccess
 	return d, nil
 }
 
@@ -130,39 +120,37 @@ func (e *Client) account(ctx context.Context, a asker) (string, error) {
 	return e.accounts.get(a, func() (string, error) {
 		ctx, cancel := context.WithTimeout(ctx, questionDeadline)
 		defer cancel()
-		s, keys, err := e.signedIn(ctx, a)
+		config, err := e.signedIn(ctx, a)
 		if err != nil {
 			return "", err
 		}
-		var reply struct {
-			Account string `xml:"GetCallerIdentityResult>Account"`
-		}
-		if err := call(ctx, s, stsRequest(s.region, "GetCallerIdentity", url.Values{}, &keys), &reply); err != nil {
-			return "", err
-		}
-		if reply.Account == "" {
-			return "", errors.New("STS gave an empty answer")
-		}
-		return reply.Account, nil
+		return callerAccount(ctx, config)
 	})
 }
 
-// session gets an asker's keys once for all of its questions, none of which waits for them past its deadline.
-type session struct {
-	awsSetup
-	keys *aws.CredentialsCache
+func callerAccount(ctx context.Context, config aws.Config) (string, error) {
+	reply, err := sts.NewFromConfig(config).GetCallerIdentity(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	if aws.ToString(reply.Account) == "" {
+		return "", errors.New("STS gave an empty answer")
+	}
+	return *reply.Account, nil
 }
 
-func (e *Client) signedIn(ctx context.Context, a asker) (awsSetup, aws.Credentials, error) {
+// signedIn gets an asker's keys once for all of its questions, none of which waits for them past its deadline.
+func (e *Client) signedIn(ctx context.Context, a asker) (aws.Config, error) {
 	s, err := e.sessions.get(a, func() (session, error) {
-		setup, err := Signer{a.region, a.profile, a.role, strings.Split(a.env, "\x00")}.setup(e)
-		return session{setup, aws.NewCredentialsCache(setup)}, err
+		return Signer{a.region, a.profile, a.role, strings.Split(a.env, "\x00")}.session(ctx, e)
 	})
 	if err != nil {
-		return awsSetup{}, aws.Credentials{}, err
+		return aws.Config{}, err
 	}
-	keys, err := s.keys.Retrieve(ctx)
-	return s.awsSetup, keys, err
+	keys, err := s.keys(ctx)
+	// With these keys and no provider, an error of the question is never one of the chain.
+	s.config.Credentials = credentials.StaticCredentialsProvider{Value: keys}
+	return s.config, err
 }
 
 // memo computes each value once, however many ask for it at the same time.

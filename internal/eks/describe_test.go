@@ -26,18 +26,22 @@ func TestQuestionsUseTheKeysThatSign(t *testing.T) {
 		mayRun bool
 		why    string
 	}{
-		"a role":              {roleProfile + "source_profile = default", false, ""},
-		"SSO":                 {ssoProfile + "good", false, ""},
-		"aws login":           {"[profile p]\nlogin_session = x", false, ""},
-		"a process":           {process, true, ""},
-		"a forbidden process": {process, false, errMayPrompt.Error()},
-		"MFA":                 {mfaProfile, true, errMayPrompt.Error()},
-		"a refused role":      {roleProfile + "web_identity_token_file = secret", false, "ExpiredTokenException"},
+		"a role":                          {roleProfile + "source_profile = default", false, ""},
+		"SSO":                             {ssoProfile + "good", false, ""},
+		"aws login":                       {"[profile p]\nlogin_session = x", false, ""},
+		"a process":                       {process, true, ""},
+		"a forbidden process":             {process, false, errMayPrompt.Error()},
+		"a role from a forbidden process": {roleProfile + "source_profile = q\n[profile q]\ncredential_process = touch ran\n", false, errMayPrompt.Error()},
+		"MFA":                             {mfaProfile, true, errMayPrompt.Error()},
+		"a refused role":                  {roleProfile + "web_identity_token_file = secret", false, "ExpiredTokenException"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newSigningHome(t, c.config)
-			user, err := role{from: fixedKeys{AccessKeyID: h.bob.AccessKeyID, SecretAccessKey: h.bob.SecretAccessKey}, arn: "arn:aws:iam::1:role/r"}.
-				keys(t.Context(), awsSetup{env: os.Environ(), region: "us-west-2"})
+			role, err := Signer{Region: "us-west-2", Role: "arn:aws:iam::1:role/r"}.session(t.Context(), nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			user, err := role.keys(t.Context())
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -82,7 +82,9 @@ func TestEveryPartition(t *testing.T) {
 		fateIs(cluster.Recreated)
 
 		// Keys from a file call no one, so the token can name the real host.
-		token := h.signs(Signer{Region: region, Env: []string{"AWS_ENDPOINT_URL="}}, "user/ann")
+		t.Setenv("AWS_ENDPOINT_URL", "")
+		token := h.signs(Signer{Region: region}, "user/ann")
+		t.Setenv("AWS_ENDPOINT_URL", h.URL())
 		address, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token.Text, "k8s-aws-v1."))
 		if host, _, _ := strings.Cut(string(address), "/?"); host != "https://sts."+region+domain(false) {
 			t.Errorf("the token for %s is for %s", region, host)

@@ -24,44 +24,31 @@ func (s section) has(keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { _, ok := s[key]; return ok })
 }
 
-// nested returns a setting from the indented lines under a key.
-func (s section) nested(key, inner string) string {
-	for line := range strings.Lines(s[key]) {
-		if name, value, _ := strings.Cut(line, "="); strings.TrimSpace(name) == inner {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
+// awsFiles is the two AWS files as the CLI reads them, by profile. It is what the SDK's
+// reading is held to, and what the token cache goes by.
+type awsFiles struct {
+	config, credentials map[string]section
 }
 
-// awsFiles is the AWS CLI's two files, by profile. The SDK's reader will not do:
-// it forgets which file holds a key, and takes quotes and comments off values.
-type awsFiles struct {
-	config, credentials   map[string]section
-	ssoSessions, services map[string]section
+func configPath(env process.Env) string { return awsPath(env, "AWS_CONFIG_FILE", "~/.aws/config") }
+
+func credentialsPath(env process.Env) string {
+	return awsPath(env, "AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials")
 }
 
 func readAWSFiles(env process.Env, read func(path string) ([]byte, error)) (awsFiles, error) {
-	f := awsFiles{
-		config: map[string]section{}, credentials: map[string]section{},
-		ssoSessions: map[string]section{}, services: map[string]section{},
-	}
-	config, configErr := readINI(read, awsPath(env, "AWS_CONFIG_FILE", "~/.aws/config"))
+	f := awsFiles{config: map[string]section{}, credentials: map[string]section{}}
+	config, configErr := readINI(read, configPath(env))
 	for _, s := range config {
 		words, _ := shellquote.Split(s.name) // the CLI too passes over a heading that it cannot split
 		switch {
 		case s.name == "default":
 			f.config[s.name] = s.section
-		case len(words) != 2:
-		case strings.HasPrefix(s.name, "profile"):
+		case len(words) == 2 && strings.HasPrefix(s.name, "profile"):
 			f.config[words[1]] = s.section
-		case strings.HasPrefix(s.name, "sso-session"):
-			f.ssoSessions[words[1]] = s.section
-		case strings.HasPrefix(s.name, "services"):
-			f.services[words[1]] = s.section
 		}
 	}
-	credentials, err := readINI(read, awsPath(env, "AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials"))
+	credentials, err := readINI(read, credentialsPath(env))
 	for _, s := range credentials {
 		f.credentials[s.name] = s.section
 	}
@@ -74,6 +61,20 @@ func (f awsFiles) profile(name string) (section, bool) {
 	maps.Copy(merged, f.config[name])
 	maps.Copy(merged, f.credentials[name])
 	return merged, f.config[name] != nil || f.credentials[name] != nil
+}
+
+// chain returns a profile, and then those that the CLI takes its keys from.
+func (f awsFiles) chain(name string) []string {
+	names := []string{name}
+	for f.cliSource(name, len(names) > 1).method == byRole {
+		p, _ := f.profile(name)
+		name = p["source_profile"]
+		if name == "" || slices.Contains(names[1:], name) {
+			break
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 // firstSet returns the first of the variables that is set. To the CLI an empty one is set.

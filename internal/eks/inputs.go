@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"kguard/internal/process"
 	"kguard/internal/store/safefile"
 )
 
@@ -34,15 +35,13 @@ func (as Signer) Inputs() Inputs {
 	files, err := readAWSFiles(as.Env, in.add)
 	in.Delegated = err != nil || inContainer(as.Env)
 	paths := []string{awsPath(as.Env, "BOTO_CONFIG", "~/.boto"), "/etc/boto.cfg"}
-	for _, name := range as.profiles(files) {
+	profile := cmp.Or(as.Profile, as.Env.Get("AWS_PROFILE"), as.Env.Get("AWS_DEFAULT_PROFILE"), "default")
+	for _, name := range files.chain(profile) {
 		p, _ := files.profile(name)
 		in.Delegated = in.Delegated || p.has("credential_process")
-		if !p.has("sso_role_name", "sso_account_id") {
-			continue
-		}
-		// A role's kept keys can be from an earlier login, and so another person's.
-		if r, err := (awsSetup{files: files}).ssoOf(name, p); err == nil {
-			paths = append(paths, r.keptAt(as.Env))
+		if p.has("sso_role_name", "sso_account_id") {
+			// A role's kept keys can be from an earlier login, and so another person's.
+			paths = append(paths, keptAt(as.Env, p))
 		}
 	}
 	for _, file := range []map[string]section{files.config, files.credentials} {
@@ -74,15 +73,12 @@ func (as Signer) Inputs() Inputs {
 	return in
 }
 
-// profiles returns the profile in use, and those that it takes its keys from.
-func (as Signer) profiles(files awsFiles) []string {
-	var seen []string
-	name := cmp.Or(as.Profile, as.Env.Get("AWS_PROFILE"), as.Env.Get("AWS_DEFAULT_PROFILE"), "default")
-	for name != "" && !slices.Contains(seen, name) {
-		p, _ := files.profile(name)
-		seen, name = append(seen, name), p["source_profile"]
-	}
-	return seen
+func inContainer(env process.Env) bool {
+	return cmp.Or(env.Get("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), env.Get("AWS_CONTAINER_CREDENTIALS_FULL_URI")) != ""
+}
+
+func loginCache(env process.Env) string {
+	return awsPath(env, "AWS_LOGIN_CACHE_DIRECTORY", "~/.aws/login/cache")
 }
 
 // add makes a file one of the inputs, and returns its contents. A pipe has one

@@ -107,7 +107,7 @@ func TestSignAs(t *testing.T) {
 		"SSO":                  {ssoProfile + "good", "", "AWSReservedSSO_Admin/cy"},
 		"a role from SSO":      {roleProfile + "source_profile = s\n" + strings.Replace(ssoProfile, " p]", " s]", 1) + "good", "", "role/r/"},
 		"a process with stdin": {"[profile p]\ncredential_process = sh -c 'read f; cat $f'", "keys.json\n", "user/bob"},
-		"an untidy file":       {"\ufeff; note\r\n[profile 'p'] # note\r\n  s3 =\r\n    a = b\r\n  Credential_Process: cat keys.json\r\n", "", "user/bob"},
+		"an untidy file":       {"\ufeff; note\r\n[profile p] # note\r\n  s3 =\r\n    a = b\r\n  Credential_Process: cat keys.json\r\n", "", "user/bob"},
 		"DEFAULT":              {"[profile p]\n[DEFAULT]\ncredential_process = cat keys.json", "", "user/bob"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -126,7 +126,9 @@ func TestSignInAContainer(t *testing.T) {
 		}
 	}))
 	defer agent.Close()
-	h.signs(withProfile("p", "AWS_CONTAINER_CREDENTIALS_FULL_URI="+agent.URL, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE=secret"), "user/bob")
+	t.Setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", agent.URL)
+	t.Setenv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", "secret")
+	h.signs(withProfile("p"), "user/bob")
 }
 
 func TestSignedTokenEndsWithItsKeys(t *testing.T) {
@@ -156,17 +158,17 @@ func TestSignFails(t *testing.T) {
 		{"", "", `"p" does not exist`, true},
 		{"[profile p]\nSECRET", "", "config, line 2", true},
 		{"[profile p]\n[profile p]", "", "twice", true},
-		{"[profile p]\naws_access_key_id = SECRET", "", "half of its keys", true},
-		{"[profile p]\nlogin_session = x", "", "aws login", true},
-		{"[profile p]\nsso_role_name = x", "", "aws configure sso --profile p", true},
-		{roleProfile, "", "either source_profile or credential_source", true},
-		{roleProfile + "source_profile = p", "", "circle", true},
-		{roleProfile + "source_profile = q", "", `"q" of the AWS profile "p" does not exist`, true},
+		{"[profile p]\naws_access_key_id = SECRET", "", "partial credentials", true},
+		{"[profile p]\nlogin_session = x", "", "aws login --profile p", false},
+		{"[profile p]\nsso_role_name = x", "", "missing required configuration", true},
+		{roleProfile, "", "run kguard uninstall", true},
+		{roleProfile + "source_profile = p", "", "failed to load assume role", true},
+		{roleProfile + "source_profile = q", "", "of profile q", true},
 		{mfaProfile, "", "no MFA code", true},
 		{mfaProfile, "SECRET\n", "AccessDenied", true},
 		{"[profile p]", "", "found no AWS credentials", false},
 		{roleProfile + "web_identity_token_file = secret", "", "ExpiredTokenException", false},
-		{roleProfile + "web_identity_token_file = SECRET", "", "no such file", false},
+		{roleProfile + "web_identity_token_file = SECRET", "", "cannot read the web identity token", false},
 		{ssoProfile + "none", "", "run aws sso login --profile p", false},
 		{ssoProfile + "old", "", "run aws sso login --profile p", false},
 		{ssoProfile + "revoked", "", "run aws sso login --profile p", false},
@@ -197,13 +199,12 @@ func TestSignGivesUpOnASilentSTS(t *testing.T) {
 }
 
 func TestObstacle(t *testing.T) {
-	h := newSigningHome(t, mfaProfile+"[profile login]\nlogin_session = x\n[profile runs]\nregion = us-west-2\ncredential_process = touch ran")
+	h := newSigningHome(t, mfaProfile+"[profile runs]\nregion = us-west-2\ncredential_process = touch ran")
 	t.Setenv("AWS_ACCESS_KEY_ID", h.bob.AccessKeyID)
 	for want, c := range map[string]Signer{
 		"":               {Profile: "runs"},
 		"no AWS region":  {},
 		"MFA":            withProfile("", "AWS_PROFILE=p"),
-		"aws login":      withProfile("", "AWS_PROFILE=login"),
 		"does not exist": withProfile("runs", "AWS_CONFIG_FILE=elsewhere"),
 	} {
 		if why := c.Obstacle(); !strings.Contains(why, want) || want == "" && why != "" {

@@ -1,97 +1,100 @@
 package eks
 
 import (
-	"cmp"
 	"context"
-	"errors"
+	"crypto/sha1"
+	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/url"
+	"strings"
 	"time"
+	"unicode/utf16"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/smithy-go"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"kguard/internal/escape"
+	"kguard/internal/process"
+	"kguard/internal/store/safefile"
 )
 
-// ssoRole is reached with the login that `aws sso login` saved.
-type ssoRole struct {
-	profile, session, startURL, region, account, role string
-	// isSource is set where it is another profile's source_profile.
-	isSource bool
+// The AWS CLI keeps an SSO role's keys, which outlive the login that got them. kguard shares
+// those files, so that both sign as the same person, and `aws sso logout` ends it for both.
+
+const cliCache = "~/.aws/cli/cache"
+
+// keptMargin is how long before their end the CLI stops using kept keys.
+const keptMargin = 15 * time.Minute
+
+// keptKeys is a file in the CLI's cache.
+type keptKeys struct {
+	// ProviderType is what `aws sso logout` goes by.
+	ProviderType string
+	Credentials  struct {
+		AccessKeyID     string `json:"AccessKeyId"`
+		SecretAccessKey string
+		SessionToken    string
+		Expiration      string
+		AccountID       string `json:"AccountId"`
+	}
 }
 
-func (s awsSetup) ssoOf(name string, p section) (ssoRole, error) {
-	session, exists := s.files.ssoSessions[p["sso_session"]]
-	fault := func(what string) error {
-		return fmt.Errorf("the AWS profile %q %s; run %s", name, what, awsCommand(name, "configure", "sso"))
-	}
-	if p.has("sso_session") && !exists {
-		return ssoRole{}, fault("names an sso-session that does not exist")
-	}
-	for _, key := range []string{"sso_start_url", "sso_region", "sso_account_id", "sso_role_name"} {
-		if p.has(key) && session.has(key) && p[key] != session[key] {
-			return ssoRole{}, fault("and its sso-session differ in " + key)
+// sharedWithCLI puts the CLI's cache in front of the SDK's provider for an SSO profile.
+func (s setup) sharedWithCLI(sso aws.CredentialsProvider) aws.CredentialsProviderFunc {
+	path := keptAt(s.env, s.settings)
+	return func(ctx context.Context) (aws.Credentials, error) {
+		if keys, ok := readKept(path); ok {
+			return keys, nil
 		}
-		if p[key] = cmp.Or(p[key], session[key]); p[key] == "" {
-			return ssoRole{}, fault("lacks " + key)
+		keys, err := sso.Retrieve(ctx)
+		if err == nil && s.asking == nil { // a question writes nothing
+			keep(path, keys)
 		}
+		return keys, err
 	}
-	return ssoRole{
-		profile: name, session: p["sso_session"], startURL: p["sso_start_url"],
-		region: p["sso_region"], account: p["sso_account_id"], role: p["sso_role_name"], isSource: name != s.profile,
-	}, nil
 }
 
-func (r ssoRole) keys(ctx context.Context, s awsSetup) (aws.Credentials, error) {
-	if keys, ok := r.kept(s.env, r.loginAt(s.env)); ok {
-		return keys, nil
+// keptAt returns the CLI's file for a profile's role, which is named by a hash of JSON as Python writes it.
+func keptAt(env process.Env, profile section) string {
+	field, login := "startUrl", profile["sso_start_url"]
+	if profile.has("sso_session") {
+		field, login = "sessionName", profile["sso_session"]
 	}
-	ctx, cancel := context.WithTimeout(ctx, awsPatience)
-	defer cancel()
-	keys, err := r.ask(ctx, s)
-	answer, answered := errors.AsType[smithy.APIError](err)
-	switch {
-	case err == nil:
-		if s.asking == nil { // a question writes nothing
-			r.keep(s.env, keys)
-		}
-		return keys, nil
-	case ctx.Err() != nil || errors.As(err, new(*smithyhttp.RequestSendError)):
-		return keys, explained{fmt.Sprintf("cannot reach AWS SSO (%s); check the network and try again", cause(err)), err}
-	case answered:
-		return keys, explained{fmt.Sprintf("AWS SSO refused the profile %q (%s); check its account and role, or run %s",
-			r.profile, escape.Line(answer.ErrorCode()), awsCommand(r.profile, "sso", "login")), err}
-	case errors.Is(err, errNoLogin):
-		return keys, fmt.Errorf("the SSO login of the AWS profile %q is missing or has expired; run %s", r.profile, awsCommand(r.profile, "sso", "login"))
-	}
-	return keys, err
+	name := fmt.Appendf(nil, `{"accountId":%s,"roleName":%s,%q:%s}`,
+		asciiJSON(profile["sso_account_id"]), asciiJSON(profile["sso_role_name"]), field, asciiJSON(login))
+	return underHome(env, fmt.Sprintf("%s/%x.json", cliCache, sha1.Sum(name)))
 }
 
-func (r ssoRole) ask(ctx context.Context, s awsSetup) (aws.Credentials, error) {
-	token, err := r.accessToken(ctx, s)
-	if err != nil {
-		return aws.Credentials{}, err
-	}
-	var reply struct {
-		RoleCredentials struct {
-			AccessKeyID, SecretAccessKey, SessionToken string
-			Expiration                                 int64
+func asciiJSON(text string) string {
+	var quoted strings.Builder
+	for _, unit := range utf16.Encode([]rune(text)) {
+		switch {
+		case unit == '"' || unit == '\\':
+			fmt.Fprintf(&quoted, `\%c`, unit)
+		case unit < ' ' || unit > '~':
+			fmt.Fprintf(&quoted, `\u%04x`, unit)
+		default:
+			quoted.WriteByte(byte(unit))
 		}
 	}
-	err = call(ctx, s, request{
-		service: ssoService, region: r.region, header: http.Header{"X-Amz-Sso_bearer_token": {token}},
-		path: "federation/credentials?" + url.Values{"account_id": {r.account}, "role_name": {r.role}}.Encode(),
-	}, &reply)
-	c := reply.RoleCredentials
-	keys := aws.Credentials{
-		AccessKeyID: c.AccessKeyID, SecretAccessKey: c.SecretAccessKey, SessionToken: c.SessionToken,
-		CanExpire: true, Expires: time.UnixMilli(c.Expiration),
+	return `"` + quoted.String() + `"`
+}
+
+// readKept returns the keys in a file of the cache, if they are good.
+func readKept(path string) (aws.Credentials, bool) {
+	var file keptKeys
+	data, err := safefile.ReadFile(path, 1<<20)
+	if err != nil || json.Unmarshal(data, &file) != nil {
+		return aws.Credentials{}, false
 	}
-	if err == nil && !keys.HasKeys() {
-		err = errors.New("AWS SSO answered without keys; check AWS_ENDPOINT_URL and any proxy")
-	}
-	return keys, err
+	c := file.Credentials
+	end, _ := parseExpiry(c.Expiration)
+	keys := aws.Credentials{AccessKeyID: c.AccessKeyID, SecretAccessKey: c.SecretAccessKey, SessionToken: c.SessionToken, CanExpire: true, Expires: end}
+	return keys, keys.HasKeys() && time.Until(end) >= keptMargin
+}
+
+func keep(path string, keys aws.Credentials) {
+	file := keptKeys{ProviderType: "sso"}
+	c := &file.Credentials
+	c.AccessKeyID, c.SecretAccessKey, c.SessionToken = keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken
+	c.Expiration, c.AccountID = keys.Expires.UTC().Format(time.RFC3339), keys.AccountID
+	data, _ := json.Marshal(file)         // it is plain data
+	_ = safefile.WritePrivate(path, data) // a read-only home still gets its token
 }

@@ -3,6 +3,8 @@ package eks
 import (
 	"crypto/sha1"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"strings"
@@ -28,7 +30,8 @@ func TestSSOKeysOutliveTheLogin(t *testing.T) {
 		return strings.NewReplacer(" p]", " "+name+"]", from, to).Replace(ssoProfile + "good\n")
 	}
 	h := newSigningHome(t, ssoProfile+"good\n"+other("role", "Admin", "Viewer")+other("account", "= 1", "= 2")+other("portal", "good", "old"))
-	if got := fateOfGone(t, withProfile("p"), false); got.Kind != cluster.Destroyed || !written(adminKeys).IsZero() {
+	got := fateOfGone(t, withProfile("p"), false)
+	if _, err := os.Stat(adminKeys); got.Kind != cluster.Destroyed || err == nil {
 		t.Errorf("a question gave %+v, or kept keys", got)
 	}
 	h.signs(withProfile("p"), "Admin/cy")
@@ -68,12 +71,21 @@ func TestASourceProfileFollowsALaterLogin(t *testing.T) {
 		}
 	}
 	assumedBy("/cy")
-	sample.NoError(t, os.Chtimes(adminKeys, time.Time{}, time.Now().Add(-time.Minute)))
 	h.logsIn("di", "2099")
 	assumedBy("/di")
-	h.logsIn("di", "2001")
-	sample.NoError(t, os.Chtimes(goodLogin, time.Time{}, time.Now().Add(-time.Hour)))
-	assumedBy("/di")
+}
+
+func TestAnSSOSessionIsRenewed(t *testing.T) {
+	h := newSigningHome(t, "[profile p]\nsso_account_id = 1\nsso_role_name = Admin\nsso_session = good\n[sso-session good]\nsso_region = us-west-2\nsso_start_url = u")
+	renewed := h.AddLogin("di")
+	oidc := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"accessToken": %q, "refreshToken": "next", "expiresIn": 3600}`, renewed)
+	}))
+	defer oidc.Close()
+	t.Setenv("AWS_ENDPOINT_URL_SSO", h.URL())
+	t.Setenv("AWS_ENDPOINT_URL", oidc.URL)
+	h.write(goodLogin, `{"accessToken": "a", "refreshToken": "r", "clientId": "c", "clientSecret": "s", "expiresAt": "2001-01-01T00:00:00Z"}`)
+	h.signs(withProfile("p"), "Admin/di")
 }
 
 func TestInputsHaveTheKeptKeysOfTheirOwnRoleOnly(t *testing.T) {
