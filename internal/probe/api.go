@@ -3,7 +3,6 @@ package probe
 import (
 	"compress/gzip"
 	"context"
-	"crypto/tls"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -13,6 +12,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"k8s.io/client-go/rest"
 
 	"kguard/internal/cluster"
 	"kguard/internal/route"
@@ -28,34 +29,42 @@ const (
 
 // API reads from a cluster's API server, and never writes.
 type API struct {
-	server, token string
-	client        *http.Client
+	server string
+	client *http.Client
 }
 
 // API returns a reader of c that presents credential.
 func (n Network) API(c cluster.Cluster, proxyURL string, insecure bool, credential issuer.Credential) (*API, error) {
-	config := tlsConfig(c)
-	config.InsecureSkipVerify = insecure
-	if credential.Key != "" {
-		pair, err := tls.X509KeyPair([]byte(credential.Certificate), []byte(credential.Key))
-		if err != nil {
-			return nil, errors.New("its client certificate or key does not parse")
-		}
-		// As client-go does, it is shown whichever CAs the server names.
-		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
+	config := &rest.Config{
+		Host:        strings.TrimRight(c.URL().String(), "/"),
+		UserAgent:   "kguard",
+		BearerToken: credential.Token,
+		Dial:        n.dial,
+		Proxy:       http.ProxyFromEnvironment,
+		TLSClientConfig: rest.TLSClientConfig{
+			ServerName: c.TLSName,
+			Insecure:   insecure,
+			CertData:   []byte(credential.Certificate),
+			KeyData:    []byte(credential.Key),
+		},
 	}
-	transport := &http.Transport{DialContext: n.dial, TLSClientConfig: config, Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
+	if !insecure {
+		config.CAData = c.CA
+	}
 	if proxyURL != "" {
 		proxy, err := url.Parse(proxyURL)
 		if err != nil {
 			return nil, errors.New("its proxy-url does not parse")
 		}
-		transport.Proxy = http.ProxyURL(proxy)
+		config.Proxy = http.ProxyURL(proxy)
 	}
-	// A redirect could take the token along to another port or subdomain.
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, errors.New("its CA, client certificate or key does not parse")
+	}
+	// The transport adds the token to every request, wherever a redirect would send it.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	client := &http.Client{Transport: transport, Timeout: apiDeadline, CheckRedirect: stay}
-	return &API{server: strings.TrimRight(c.URL().String(), "/"), token: credential.Token, client: client}, nil
+	return &API{server: config.Host, client: &http.Client{Transport: transport, Timeout: apiDeadline, CheckRedirect: stay}}, nil
 }
 
 // get returns the object at path, or the zero object if there is none.
@@ -66,10 +75,6 @@ func get[T any](ctx context.Context, api *API, path string) (T, error) {
 		return object, err
 	}
 	request.Header.Set("Accept", "application/json")
-	request.Header.Set("User-Agent", "kguard")
-	if api.token != "" {
-		request.Header.Set("Authorization", "Bearer "+api.token)
-	}
 	response, err := api.client.Do(request)
 	if err != nil {
 		return object, errors.Unwrap(err) // without the URL, which says nothing new
