@@ -60,8 +60,6 @@ func (c *call) commandFailed(err error) int {
 		return c.deliver(text, failure.Code, true)
 	case c.isHelm():
 		c.tellRun(text)
-	case failure.Shared:
-		fmt.Fprint(os.Stderr, errorText(err))
 	}
 	return failure.Code
 }

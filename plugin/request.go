@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 
+	clientauthentication "k8s.io/client-go/pkg/apis/clientauthentication/v1"
+
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/probe"
@@ -15,21 +17,6 @@ import (
 )
 
 const execInfo = "KUBERNETES_EXEC_INFO"
-
-// question is that variable's value.
-type question struct {
-	APIVersion string `json:"apiVersion"`
-	Spec       struct {
-		Interactive bool `json:"interactive"`
-		Cluster     struct {
-			Server   string `json:"server"`
-			TLSName  string `json:"tls-server-name"`
-			Insecure bool   `json:"insecure-skip-tls-verify"`
-			CA       []byte `json:"certificate-authority-data"`
-			ProxyURL string `json:"proxy-url"`
-		} `json:"cluster"`
-	} `json:"spec"`
-}
 
 // request is what the client asked for.
 type request struct {
@@ -48,7 +35,7 @@ func (r *request) aim(target cluster.Cluster, proxyURL string) {
 
 // readRequest reads the client's request. server is the target if it names none.
 func readRequest(server string, command issuer.Command) (request, error) {
-	var asked question
+	var asked clientauthentication.ExecCredential // its two versions have the same shape
 	if info := os.Getenv(execInfo); info != "" {
 		if err := json.Unmarshal([]byte(info), &asked); err != nil {
 			return request{}, fmt.Errorf("%s does not parse: %w", execInfo, err)
@@ -60,9 +47,9 @@ func readRequest(server string, command issuer.Command) (request, error) {
 	target := cluster.Cluster{Server: server}
 	// A provider takes its proxy from this variable, and does not pass it on.
 	access := evidence.Access{ProxyURL: os.Getenv("KUBE_PROXY_URL")}
-	if c := asked.Spec.Cluster; c.Server != "" {
-		target = cluster.Cluster{Server: c.Server, TLSName: c.TLSName, CA: c.CA}
-		access.ProxyURL, access.Insecure = cmp.Or(c.ProxyURL, access.ProxyURL), c.Insecure
+	if c := asked.Spec.Cluster; c != nil && c.Server != "" {
+		target = cluster.Cluster{Server: c.Server, TLSName: c.TLSServerName, CA: c.CertificateAuthorityData}
+		access.ProxyURL, access.Insecure = cmp.Or(c.ProxyURL, access.ProxyURL), c.InsecureSkipTLSVerify
 	}
 	switch {
 	case target.Server == "":

@@ -16,20 +16,14 @@ const maxReply = 1 << 20
 
 // Failure is a command that ran and did not succeed. It has said why itself.
 type Failure struct {
-	Program string `json:"program"`
-	Code    int    `json:"code"`
+	Program string
+	Code    int
 	// Interrupted is set if this process was told to end meanwhile.
-	Interrupted bool `json:"-"`
-	// Shared is set if it ran for another caller, who alone has seen what it said.
-	Shared bool `json:"-"`
+	Interrupted bool
 }
 
 func (f *Failure) Error() string {
-	text := fmt.Sprintf("%s failed with exit code %d", f.Program, f.Code)
-	if f.Shared {
-		text += " for another request just now; run it yourself to see why"
-	}
-	return text
+	return fmt.Sprintf("%s failed with exit code %d", f.Program, f.Code)
 }
 
 // Run runs a command that gives a credential, and returns what it printed. Stdin and stderr stay

@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"time"
 
 	"kguard/internal/eks"
-	"kguard/internal/process"
 	"kguard/internal/store/cache"
 	"kguard/internal/token/issuer"
 )
@@ -18,8 +16,9 @@ const (
 	// tokenLife is the longest that EKS accepts a token, and margin how much of it a cached one has left.
 	tokenLife = 15 * time.Minute
 	margin    = time.Minute
-	// signingWait allows for a person who is typing an MFA code for another caller.
-	signingWait = 2 * time.Minute
+	// signingWait allows for a person who is typing an MFA code for another caller. It is also
+	// how long a caller that was stopped at that prompt holds the others up.
+	signingWait = 30 * time.Second
 )
 
 // cached is a reply, and the time in which it may be served.
@@ -46,7 +45,6 @@ func issueCached(ctx context.Context, c issuer.Command, apiVersion, client strin
 		return reply, nil
 	}
 
-	failedBefore := dir.Read(key + failedSuffix)
 	wait, cancel := context.WithTimeout(ctx, signingWait)
 	defer cancel()
 	defer dir.Lock(wait, key)()
@@ -61,15 +59,8 @@ func issueCached(ctx context.Context, c issuer.Command, apiVersion, client strin
 			return reply, nil
 		}
 	}
-	if now := dir.Read(key + failedSuffix); !bytes.Equal(now, failedBefore) {
-		var f failed
-		if json.Unmarshal(now, &f) == nil && unchanged() {
-			return nil, f.err()
-		}
-	}
 	reply, err := issue(ctx, c, apiVersion)
 	if err != nil {
-		shareFailure(dir, key, err)
 		return nil, err
 	}
 	if !unchanged() {
@@ -85,35 +76,6 @@ func issueCached(ctx context.Context, c issuer.Command, apiVersion, client strin
 		dir.Mark(key, client)
 	}
 	return reply, nil
-}
-
-// failedSuffix names the entry for the last signing that failed. It counts only for
-// callers that were waiting then, who would otherwise each try, and prompt, in turn.
-const failedSuffix = ".failed"
-
-type failed struct {
-	// At tells it from an earlier failure of the same kind.
-	At      time.Time        `json:"at"`
-	Command *process.Failure `json:"command,omitempty"`
-	Message string           `json:"message"`
-}
-
-func shareFailure(dir cache.Dir, key string, err error) {
-	command, _ := errors.AsType[*process.Failure](err)
-	if command != nil && command.Interrupted {
-		return
-	}
-	if data, err := json.Marshal(failed{At: time.Now(), Command: command, Message: err.Error()}); err == nil {
-		dir.Write(key+failedSuffix, data)
-	}
-}
-
-func (f failed) err() error {
-	if f.Command == nil {
-		return errors.New(f.Message)
-	}
-	f.Command.Shared = true
-	return f.Command
 }
 
 func serve(data []byte) []byte {
