@@ -1,6 +1,8 @@
 package kubeconfig
 
 import (
+	"slices"
+
 	"go.yaml.in/yaml/v3"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -38,8 +40,8 @@ func (d *Document) AddUser(name, command string, args []string, env ...clientcmd
 
 // add appends an entry and returns its empty body, which the AWS CLI puts above the name.
 func (d *Document) add(kind Kind, name string) *yaml.Node {
-	body := &yaml.Node{Kind: yaml.MappingNode}
-	item := d.tree.Entry(d.tree.Root(), kind.list(), name)
-	item.Content = append([]*yaml.Node{d.tree.Node(string(kind)), body}, item.Content...)
+	item := d.item(kind, name)
+	body := child(item, string(kind), yaml.MappingNode)
+	item.Content = slices.Concat(item.Content[2:], item.Content[:2])
 	return body
 }

@@ -47,9 +47,10 @@ func edit(path string, change func(*Document) error) safefile.Edit {
 				return draft, err
 			}
 			draft.MayBeCut = d.looksCut()
-			if err = change(d); err == nil {
-				draft.Data, err = d.Render()
+			if err := change(d); err != nil {
+				return draft, err
 			}
+			draft.Data, err = d.Render()
 			return draft, err
 		},
 	}
@@ -62,5 +63,5 @@ func (d *Document) looksCut() bool {
 			return true
 		}
 	}
-	return d.tree.Lookup(d.tree.Documents()[0], "users") == nil
+	return lookup(d.tree.root(), "users") == nil
 }

@@ -29,7 +29,7 @@ func TestEditRefuses(t *testing.T) {
 		"config":    {"users: [s3cret", 0o600, chooseDev},
 		"no thanks": {sample.HandKept, 0o600, func(d *Document) error { return errors.Join(wrapA(d), errors.New("no thanks")) }},
 		"left as it was": {sample.HandKept, 0o600, func(d *Document) error {
-			d.tree.Remove(d.body(KindUser, "b"), "token") // in the tree, but not in the model
+			remove(d.body(KindUser, "b"), "token") // in the tree, but not in the model
 			return wrapA(d)
 		}},
 	} {

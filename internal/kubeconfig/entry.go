@@ -2,8 +2,9 @@ package kubeconfig
 
 import (
 	"fmt"
+	"slices"
 
-	"kguard/internal/yamledit"
+	"go.yaml.in/yaml/v3"
 )
 
 // Kind is one of the three sorts of entry in a kubeconfig.
@@ -15,6 +16,8 @@ const (
 	KindCluster Kind = "cluster"
 	KindUser    Kind = "user"
 )
+
+var kinds = []Kind{KindCluster, KindContext, KindUser}
 
 func (k Kind) list() string { return string(k) + "s" }
 
@@ -30,10 +33,8 @@ type Entry struct {
 
 // Take removes an entry that the document defines, and returns it.
 func (d *Document) Take(kind Kind, name string) Entry {
-	text, found := d.tree.Cut(d.tree.Root(), kind.list(), name)
-	if !found {
-		d.tree.Fail(fmt.Errorf("cannot find %s %q as it is written; put its name in quotes", kind, name))
-	}
+	text, err := encodeYAML(d.cut(kind, name))
+	d.Fail(err)
 	switch kind {
 	case KindContext:
 		delete(d.Config.Contexts, name)
@@ -42,7 +43,52 @@ func (d *Document) Take(kind Kind, name string) Entry {
 	case KindUser:
 		delete(d.Config.AuthInfos, name)
 	}
-	return Entry{File: d.Path, Kind: kind, Name: name, YAML: text}
+	return Entry{File: d.Path, Kind: kind, Name: name, YAML: string(text)}
+}
+
+// cut takes an entry's node out of its list. Its comments go with it, but for those below
+// its last line, which are as likely to be about what follows.
+func (d *Document) cut(kind Kind, name string) *yaml.Node {
+	item, list := d.item(kind, name), d.list(kind)
+	delete(d.items, itemKey{kind, name})
+	i := slices.Index(list.Content, item)
+	list.Content = slices.Delete(list.Content, i, i+1)
+
+	below := cutFootComments(item)
+	if i == len(list.Content) {
+		key, _ := pair(d.tree.root(), kind.list())
+		keepAbove(key, below...)
+		return item
+	}
+	next := list.Content[i]
+	below = append(below, next.HeadComment)
+	next.HeadComment = ""
+	keepAbove(next, below...)
+	return item
+}
+
+// paste appends an entry's node to its list.
+func (d *Document) paste(e Entry) {
+	saved, err := readTree([]byte(e.YAML))
+	if err != nil {
+		d.Fail(e.damaged())
+		return
+	}
+	doc, item := saved.docs[0], saved.root()
+	keepAbove(item, doc.HeadComment, doc.FootComment)
+	if len(item.Content) > 0 && item.Style&yaml.FlowStyle == 0 {
+		// A comment on the first key would be written after the item's dash.
+		keepAbove(item, item.Content[0].HeadComment)
+		item.Content[0].HeadComment = ""
+	}
+	list := d.list(e.Kind)
+	list.Content = append(list.Content, item)
+	d.items[itemKey{e.Kind, e.Name}] = item
+}
+
+// damaged stands in for the parsers' errors, which can quote the entry.
+func (e Entry) damaged() error {
+	return fmt.Errorf("the saved %s %q of %s is damaged", e.Kind, e.Name, e.File)
 }
 
 // Parsed is an Entry with its meaning.
@@ -54,15 +100,18 @@ type Parsed struct {
 
 // Parse works out what the entry means.
 func (e Entry) Parse() (Parsed, error) {
-	tree, _ := yamledit.Parse(nil, yamledit.Kubectl) // nothing is no fault
-	tree.Paste(tree.Root(), e.Kind.list(), e.YAML)
-	data, encodeErr := tree.Encode()
-	config, err := parse(e.File, data)
-	if alone := (File{e.File, config}); encodeErr == nil && err == nil && e.File != "" && alone.Defines(e.Kind, e.Name) {
-		return Parsed{e, alone}, nil
+	d, err := NewDocument(e.File, nil)
+	if err != nil {
+		return Parsed{}, err
 	}
-	// The parsers' messages can quote the entry.
-	return Parsed{}, fmt.Errorf("the saved %s %q of %s is damaged", e.Kind, e.Name, e.File)
+	d.paste(e)
+	data, encodeErr := d.tree.encode()
+	config, parseErr := parse(e.File, data)
+	alone := File{e.File, config}
+	if encodeErr != nil || parseErr != nil || e.File == "" || !alone.Defines(e.Kind, e.Name) {
+		return Parsed{}, e.damaged()
+	}
+	return Parsed{e, alone}, nil
 }
 
 // Put appends an entry that the document does not define.
@@ -75,7 +124,7 @@ func (d *Document) Put(e Parsed) {
 	case KindUser:
 		d.Config.AuthInfos[e.Name] = from.AuthInfos[e.Name]
 	}
-	d.tree.Paste(d.tree.Root(), e.Kind.list(), e.YAML)
+	d.paste(e.Entry)
 }
 
 // SameIn reports whether f has an entry of that kind and name that means what e does.

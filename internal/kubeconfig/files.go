@@ -6,12 +6,12 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"kguard/internal/cluster"
 	"kguard/internal/store/safefile"
 	"kguard/internal/token/issuer"
 
+	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
@@ -93,25 +93,13 @@ func (list Files) Definer(kind Kind, name string) int {
 }
 
 // resolve makes the paths in one of the file's entries absolute, as clients do.
-func (f File) resolve(refs ...*string) {
-	for _, ref := range refs {
-		if *ref != "" && !filepath.IsAbs(*ref) {
-			*ref = filepath.Join(filepath.Dir(f.Path), *ref)
-		}
-	}
-}
-func (f File) resolveCluster(c *clientcmdapi.Cluster) { f.resolve(&c.CertificateAuthority) }
-
-func (f File) resolveUser(u *clientcmdapi.AuthInfo) {
-	f.resolve(&u.ClientCertificate, &u.ClientKey, &u.TokenFile)
-	if u.Exec != nil && strings.ContainsRune(u.Exec.Command, filepath.Separator) {
-		f.resolve(&u.Exec.Command)
-	}
+func (f File) resolve(refs []*string) {
+	_ = clientcmd.ResolvePaths(refs, filepath.Dir(f.Path)) // it only joins paths
 }
 
 func (f File) resolvedCluster(name string) *clientcmdapi.Cluster {
 	c := f.Config.Clusters[name].DeepCopy()
-	f.resolveCluster(c)
+	f.resolve(clientcmd.GetClusterFileReferences(c))
 	return c
 }
 
@@ -123,7 +111,7 @@ func (f File) unguardedUser(name string) *clientcmdapi.AuthInfo {
 		e.Command, e.Args, e.ProvideClusterInfo = command[0], command[1:], false
 	}
 	delete(u.Extensions, GuardExtension)
-	f.resolveUser(u)
+	f.resolve(clientcmd.GetAuthInfoFileReferences(u))
 	return u
 }
 

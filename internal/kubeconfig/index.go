@@ -29,8 +29,7 @@ func (x *Index) Context(name string) (Context, bool) {
 	return x.Contexts[i], true
 }
 
-// LoadIndex is Load for those who need only the contexts.
-func LoadIndex(paths []string) (*Index, error) {
+func loadIndex(paths []string) (*Index, error) {
 	config, err := Load(paths)
 	if err != nil {
 		return nil, err
@@ -40,7 +39,7 @@ func LoadIndex(paths []string) (*Index, error) {
 
 func (c *Config) index() *Index { return &Index{Current: c.CurrentContext(), Contexts: c.Contexts()} }
 
-// CachedIndex is LoadIndex, but parses large files only when they change. It may
+// CachedIndex is Load for those who need only the contexts, and parses large files only when they change. It may
 // leave out what could be secret: a command's arguments and environment, and a proxy's address.
 func CachedIndex(paths []string) (*Index, error) {
 	var size int64
@@ -52,7 +51,7 @@ func CachedIndex(paths []string) (*Index, error) {
 		}
 	}
 	if size < worthCaching {
-		return LoadIndex(paths)
+		return loadIndex(paths)
 	}
 	return cache.Derive("kubeconfigs", files, func() (*Index, []string, error) {
 		config, err := Load(paths)

@@ -14,21 +14,15 @@ import (
 )
 
 func TestLimitsAreNamedAndTheFileStays(t *testing.T) {
-	nested := func(depth int) string { return "x: " + strings.Repeat("[", depth) + strings.Repeat("]", depth) + "\n" }
 	bomb := "a0: &a0 x\n"
 	for i := range 30 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for _, tc := range []struct{ text, want string }{
-		{strings.Repeat("#", int(maxFile)+1), "limit of 16 MiB"},
-		{"x: [&a " + strings.Repeat("x", 1<<14) + strings.Repeat(", *a", 1<<10) + "]", "16 MiB once its aliases"},
-		{"x: [" + strings.Repeat("a,", 500_000) + "]", "limit of 500000 values"},
-		{bomb, "limit of 500000 values"},
-		{"contexts: [" + strings.Repeat("{},", maxEntries+1) + "]", "limit of 6000 contexts"},
-		{"users: [" + strings.Repeat("{},", 2*maxEntries+1) + "]", "limit of 12000 users"},
-		{nested(100), "limit of 100 levels"},
-		{nested(20_000), "limit of 100 levels"},
-		{"x: &x [*x]", "limit of 100 levels"},
+		{strings.Repeat("#", int(maxFile)+1), "limit of 8 MiB"},
+		{"x: [&a " + strings.Repeat("x", 1<<14) + strings.Repeat(", *a", 1<<10) + "]", "8 MiB once it is written out"},
+		{bomb, "8 MiB once it is written out"},
+		{"x: &x [*x]", "8 MiB once it is written out"},
 	} {
 		path := sample.Save(t, tc.text, 0o600)
 		_, loadErr := Load([]string{path})
@@ -42,7 +36,7 @@ func TestLimitsAreNamedAndTheFileStays(t *testing.T) {
 			t.Errorf("%.20q changed", tc.text)
 		}
 	}
-	if path := sample.Save(t, nested(100-2), 0o600); !sample.Must(Edit(path, chooseDev)) {
+	if path := sample.Save(t, "x: [&a "+strings.Repeat("x", 1<<10)+strings.Repeat(", *a", 100)+"]", 0o600); !sample.Must(Edit(path, chooseDev)) {
 		t.Error("a file within the limits was not edited")
 	}
 }

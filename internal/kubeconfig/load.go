@@ -7,103 +7,101 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/internal/store/safefile"
-
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
-
-// Paths returns the files that kubectl would read: explicit if it is given,
-// else those of KUBECONFIG, else ~/.kube/config.
-func Paths(explicit string) []string {
-	if explicit != "" {
-		return []string{explicit}
-	}
-	if list := os.Getenv("KUBECONFIG"); list != "" {
-		return splitList(list)
-	}
-	home, _ := os.UserHomeDir()
-	return []string{filepath.Join(home, ".kube", "config")}
-}
-
-// ProviderPaths returns the files that the environment names for Terraform's
-// providers, which ignore KUBECONFIG.
-func ProviderPaths() []string {
-	paths := splitList(cmp.Or(os.Getenv("KUBE_CONFIG_PATH"), os.Getenv("KUBE_CONFIG_PATHS")))
-	for i, path := range paths {
-		paths[i] = safefile.ExpandHome(path)
-	}
-	return paths
-}
-
-// splitList returns the files of a list in KUBECONFIG's form, each once.
-func splitList(list string) []string {
-	var paths []string
-	for _, path := range filepath.SplitList(list) {
-		if path != "" && !slices.Contains(paths, path) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
 
 // Config is a list of kubeconfigs, merged as kubectl merges them.
 type Config struct {
 	merged *clientcmdapi.Config
 }
 
-// Load reads and merges paths. The first definition of a name wins, and a file
-// that is missing counts as empty. Unlike clientcmd's own loader it migrates
-// no files, and its errors hold no entries.
+// A source is the contents of a kubeconfig.
+type source struct {
+	path string
+	data []byte
+}
+
+// Load reads and merges paths by clientcmd's loading rules. The first definition of a name wins,
+// and a file that is missing counts as empty.
 func Load(paths []string) (*Config, error) {
-	return load(paths, func(path string) ([]byte, error) { return safefile.ReadAny(path, maxFile, safefile.PipeWait) })
-}
-
-func load(paths []string, read func(path string) ([]byte, error)) (*Config, error) {
-	var list Files
-	for _, path := range paths {
-		if err := safefile.Recover(path); err != nil {
-			return nil, fmt.Errorf("kubeconfig: %w", err)
-		}
-		data, err := read(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err != nil {
-			return nil, fmt.Errorf("kubeconfig: %w", err)
-		}
-		file, err := parse(path, data)
-		if err != nil {
-			return nil, err
-		}
-		list = append(list, File{path, file})
+	// The rules read with no limit and no deadline, so each file is tried first.
+	sources, err := readWithinLimits(paths)
+	if err != nil {
+		return nil, err
 	}
-	return list.Merge()
-}
-
-// Merge merges the files as Load does. It takes over their entries, in which it makes paths absolute.
-func (list Files) Merge() (_ *Config, err error) {
-	merged := clientcmdapi.NewConfig()
-	for _, f := range list {
-		if f.Path, err = filepath.Abs(f.Path); err != nil {
-			return nil, fmt.Errorf("kubeconfig: %w", err)
-		}
-		addNew(merged.Clusters, f.Config.Clusters, f.resolveCluster)
-		addNew(merged.AuthInfos, f.Config.AuthInfos, f.resolveUser)
-		addNew(merged.Contexts, f.Config.Contexts, func(*clientcmdapi.Context) {})
-		merged.CurrentContext = cmp.Or(merged.CurrentContext, f.Config.CurrentContext)
+	if slices.ContainsFunc(paths, isPipe) {
+		return mergeSources(sources...) // a pipe cannot be read again
+	}
+	// Unlike the default rules, these migrate no file.
+	rules := clientcmd.ClientConfigLoadingRules{Precedence: paths}
+	merged, err := rules.Load()
+	if err != nil {
+		// That error can quote entries whole. Parsing each file finds the one at fault.
+		_, fault := mergeSources(sources...)
+		return nil, cmp.Or(fault, fmt.Errorf("kubeconfig %s does not parse: %s", strings.Join(paths, " or "), cause(err)))
 	}
 	return &Config{merged: merged}, nil
 }
 
-func addNew[T any](into, from map[string]*T, adopt func(*T)) {
-	for name, entry := range from {
-		if _, defined := into[name]; !defined {
-			adopt(entry)
-			into[name] = entry
+func readWithinLimits(paths []string) (sources []source, err error) {
+	for _, path := range paths {
+		if err := safefile.Recover(path); err != nil {
+			return nil, fmt.Errorf("kubeconfig: %w", err)
 		}
+		data, err := safefile.ReadAny(path, maxFile, safefile.PipeWait)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("kubeconfig: %w", err)
+		}
+		if err := checkSize(path, data); err != nil {
+			return nil, err
+		}
+		sources = append(sources, source{path, data})
 	}
+	return sources, nil
+}
+
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular()
+}
+
+func mergeSources(sources ...source) (*Config, error) {
+	var list Files
+	for _, s := range sources {
+		config, err := parse(s.path, s.data)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, File{s.path, config})
+	}
+	return list.Merge()
+}
+
+// Merge is Load for what is in memory, such as the outcome of a dry run, since the loading rules take only paths.
+// It takes over the entries, in which it makes paths absolute.
+func (list Files) Merge() (*Config, error) {
+	merged := clientcmdapi.NewConfig()
+	for _, f := range slices.Backward(list) {
+		dir, err := filepath.Abs(filepath.Dir(f.Path))
+		if err == nil {
+			err = clientcmd.ResolveConfigPaths(f.Config, dir)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("kubeconfig %s: %w", f.Path, err)
+		}
+		maps.Copy(merged.Clusters, f.Config.Clusters)
+		maps.Copy(merged.AuthInfos, f.Config.AuthInfos)
+		maps.Copy(merged.Contexts, f.Config.Contexts)
+		merged.CurrentContext = cmp.Or(f.Config.CurrentContext, merged.CurrentContext)
+	}
+	return &Config{merged: merged}, nil
 }

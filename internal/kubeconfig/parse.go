@@ -1,54 +1,50 @@
 package kubeconfig
 
 import (
-	"errors"
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/conversion"
+	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/internal/store/safefile"
-	"kguard/internal/yamledit"
 )
 
-// An EKS cluster takes about 2.5 kB. With this many, a file stays within the
-// limits on its tree when its users are guarded.
-const (
-	maxFile    = safefile.Size(16 << 20)
-	maxEntries = 6000
-)
+// maxFile has room for about 3,000 EKS clusters.
+const maxFile = safefile.Size(8 << 20)
 
+// parse is clientcmd.Load within the limit, with errors that name the file and quote no value.
 func parse(path string, data []byte) (*clientcmdapi.Config, error) {
-	tree, err := yamledit.Parse(data, yamledit.Kubectl)
-	return decode(path, data, tree, err)
-}
-
-// decode gives data to clientcmd, which copies a value for every alias, once its tree has shown what that will cost.
-func decode(path string, data []byte, tree *yamledit.File, treeErr error) (*clientcmdapi.Config, error) {
-	past, isPast := errors.AsType[safefile.LimitError](treeErr)
-	switch {
-	case isPast:
-		return nil, fmt.Errorf("kubeconfig %s %w", path, past)
-	case len(data) > int(maxFile):
-		return nil, fmt.Errorf("kubeconfig %s %w", path, safefile.Past("%s", maxFile))
-	case treeErr == nil: // what does not parse is for clientcmd to judge
-		for _, kind := range []Kind{KindContext, KindCluster, KindUser} {
-			most := maxEntries
-			if kind == KindUser {
-				most *= 2 // each may have a holder
-			}
-			if list := tree.Lookup(tree.Documents()[0], kind.list()); list != nil && len(list.Content) > most {
-				return nil, fmt.Errorf("kubeconfig %s %w", path, safefile.Past("%d "+kind.list(), most))
-			}
-		}
+	if err := checkSize(path, data); err != nil {
+		return nil, err
 	}
-	config, err := meaningOf(data)
+	config, err := clientcmd.Load(data)
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig %s does not parse: %s", path, cause(err))
 	}
 	return config, nil
 }
+
+// checkSize counts aliases too, since clientcmd copies a value for each.
+func checkSize(path string, data []byte) error {
+	var err error
+	if len(data) > int(maxFile) {
+		err = safefile.Past("%s", maxFile)
+	} else if bytes.ContainsRune(data, '&') && bytes.ContainsRune(data, '*') {
+		_, err = decodeYAML(plainText(data))
+	}
+	if safefile.IsPast(err) {
+		return fmt.Errorf("kubeconfig %s %w", path, err)
+	}
+	return nil // what does not parse is for clientcmd to judge
+}
+
+// same is the equality of Kubernetes, to which a list that is empty and one that is absent are alike.
+// By itself it would compare each byte of a CA by reflection.
+func same[T any](a, b T) bool { return conversion.EqualitiesOrDie(bytes.Equal).DeepEqual(a, b) }
 
 // cause picks from clientcmd's error the part that quotes no value. Its
 // duplicate-name error, for one, prints entries whole.

@@ -30,11 +30,11 @@ func (d *Document) Refresh(name string, c cluster.Cluster) error {
 		}
 		if entry.CertificateAuthority != "" {
 			entry.CertificateAuthority = ""
-			d.tree.Remove(d.body(KindCluster, name), "certificate-authority")
+			remove(d.body(KindCluster, name), "certificate-authority")
 		}
 		if entry.InsecureSkipTLSVerify {
 			entry.InsecureSkipTLSVerify = false
-			d.tree.Remove(d.body(KindCluster, name), "insecure-skip-tls-verify")
+			remove(d.body(KindCluster, name), "insecure-skip-tls-verify")
 		}
 	}
 	if entry.Server != c.Server {

@@ -83,7 +83,13 @@ type part struct {
 
 func parts(u *clientcmdapi.AuthInfo) []part {
 	binary := func(key string, data *[]byte, file *string) part {
-		return part{key + "-data", key, base64.StdEncoding.EncodeToString(*data), file, func(text string) { *data, _ = base64.StdEncoding.DecodeString(text) }}
+		return part{
+			dataKey: key + "-data",
+			fileKey: key,
+			data:    base64.StdEncoding.EncodeToString(*data),
+			file:    file,
+			setData: func(text string) { *data, _ = base64.StdEncoding.DecodeString(text) },
+		}
 	}
 	return []part{
 		binary("client-certificate", &u.ClientCertificateData, &u.ClientCertificate),
@@ -121,7 +127,7 @@ func (d *Document) setPart(user string, p part, data, file string) {
 		if value != "" {
 			set(d, d.body(KindUser, user), key, value)
 		} else if was != "" {
-			d.tree.Remove(d.body(KindUser, user), key)
+			remove(d.body(KindUser, user), key)
 		}
 	}
 	put(p.dataKey, p.data, data)
@@ -165,18 +171,26 @@ func (c *Config) Secret(user string) (issuer.Credential, error) {
 	return credential, failure
 }
 
+// loadIfItHas takes a file that cannot have that holder for an empty one, since a large file takes long to parse.
+func loadIfItHas(path, holder string) (*Config, error) {
+	data, err := safefile.ReadWhole(path, maxFile) // a tool may be writing it in place
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	// The user's part of the name may be written with escapes.
+	suffix := holder[max(strings.LastIndex(holder, HolderInfix), 0):]
+	if !bytes.Contains(safefile.Decode(data), []byte(suffix)) {
+		data = nil
+	}
+	return mergeSources(source{path, data})
+}
+
 // FindSecret returns the secret of a holder, from the first of these files that has one of that name.
 func FindSecret(holder string, paths []string) (issuer.Credential, error) {
 	var failure error
 	paths = slices.Compact(paths)
 	for _, path := range paths {
-		config, err := load([]string{path}, func(path string) ([]byte, error) {
-			data, err := safefile.ReadWhole(path, maxFile) // a tool may be writing it in place
-			if !bytes.Contains(safefile.Decode(data), []byte(holder[max(strings.LastIndex(holder, HolderInfix), 0):])) {
-				data = nil // a large file takes long to parse
-			}
-			return data, err
-		})
+		config, err := loadIfItHas(path, holder)
 		if err == nil && config.merged.AuthInfos[holder] != nil {
 			credential, err := config.Secret(holder)
 			if err != nil {

@@ -26,7 +26,7 @@ func Switch(paths []string, name string) error {
 // SetCurrentContext sets the file's own current context.
 func (d *Document) SetCurrentContext(name string) {
 	d.Config.CurrentContext = name
-	set(d, d.tree.Root(), "current-context", name)
+	set(d, d.tree.root(), "current-context", name)
 }
 
 // FirstFile returns the first of paths that exists, else the first. What it says wins in the merged list.

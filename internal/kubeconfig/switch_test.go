@@ -24,5 +24,8 @@ func TestSwitchWritesTheFirstFileThatExists(t *testing.T) {
 	}
 
 	sample.NoError(t, Switch(paths[2:], "on"))
-	sample.WantText(t, paths[2], strings.Replace(sample.Team, "prod # careful", `"on" # careful`, 1))
+	sample.WantComments(t, paths[2], sample.Team)
+	if got := sample.OnlyFile(t, paths[2]); !strings.Contains(got, `current-context: "on" # careful`) {
+		t.Errorf("got\n%s", got)
+	}
 }

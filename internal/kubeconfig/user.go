@@ -14,7 +14,7 @@ import (
 // The steps here each change one field of an exec user.
 
 func (d *Document) execNode(user string) *yaml.Node {
-	return d.tree.Child(d.body(KindUser, user), "exec", yaml.MappingNode)
+	return child(d.body(KindUser, user), "exec", yaml.MappingNode)
 }
 
 // SetExec has a user with no command run this one, with these variables.
@@ -36,7 +36,7 @@ func (d *Document) SetExec(user, command string, args []string, env ...clientcmd
 // RemoveExec takes a user's command away.
 func (d *Document) RemoveExec(user string) {
 	d.Config.AuthInfos[user].Exec = nil
-	d.tree.Remove(d.body(KindUser, user), "exec")
+	remove(d.body(KindUser, user), "exec")
 }
 
 // SetCommand sets the program.
@@ -47,7 +47,7 @@ func (d *Document) SetCommand(user, command string) {
 
 // ProvideClusterInfo returns that key's value, or nil if the key is absent.
 func (d *Document) ProvideClusterInfo(user string) *bool {
-	if d.tree.Lookup(d.execNode(user), "provideClusterInfo") == nil {
+	if lookup(d.execNode(user), "provideClusterInfo") == nil {
 		return nil
 	}
 	return new(d.Config.AuthInfos[user].Exec.ProvideClusterInfo)
@@ -57,7 +57,7 @@ func (d *Document) ProvideClusterInfo(user string) *bool {
 func (d *Document) SetProvideClusterInfo(user string, provide *bool) {
 	d.Config.AuthInfos[user].Exec.ProvideClusterInfo = provide != nil && *provide
 	if provide == nil {
-		d.tree.Remove(d.execNode(user), "provideClusterInfo")
+		remove(d.execNode(user), "provideClusterInfo")
 		return
 	}
 	set(d, d.execNode(user), "provideClusterInfo", *provide)
@@ -66,19 +66,28 @@ func (d *Document) SetProvideClusterInfo(user string, provide *bool) {
 // ReplaceArgs puts args in place of the arguments from to to-1. The others keep their quoting and comments.
 func (d *Document) ReplaceArgs(user string, from, to int, args ...string) {
 	e := d.Config.AuthInfos[user].Exec
-	if e.Args = slices.Concat(e.Args[:from], args, e.Args[to:]); len(e.Args) == 0 {
-		d.tree.Remove(d.execNode(user), "args")
+	e.Args = slices.Concat(e.Args[:from], args, e.Args[to:])
+	if len(e.Args) == 0 {
+		remove(d.execNode(user), "args")
 		return
 	}
-	d.tree.Splice(d.execNode(user), "args", from, to, d.tree.Node(args).Content...)
+	splice(d.execNode(user), "args", from, to, nodeOf(d, args).Content...)
 }
 
 // SetGuardExtension gives a user its GuardExtension, which must read alike as JSON and as YAML.
 func SetGuardExtension[T any](d *Document, user string, value T) {
 	raw, err := json.Marshal(value)
-	d.tree.Fail(err)
+	d.Fail(err)
 	d.Config.AuthInfos[user].Extensions[GuardExtension] = &runtime.Unknown{Raw: raw, ContentType: runtime.ContentTypeJSON}
-	set(d, d.tree.Entry(d.body(KindUser, user), "extensions", GuardExtension), "extension", value)
+	list := child(d.body(KindUser, user), "extensions", yaml.SequenceNode)
+	if !slices.ContainsFunc(list.Content, isGuardExtension) {
+		d.appendItem(list, GuardExtension)
+	}
+	set(d, list.Content[slices.IndexFunc(list.Content, isGuardExtension)], "extension", value)
+}
+
+func isGuardExtension(item *yaml.Node) bool {
+	return nameOf(item) == GuardExtension
 }
 
 // RemoveGuardExtension takes that away again.
@@ -87,9 +96,13 @@ func (d *Document) RemoveGuardExtension(user string) {
 	if _, ok := extensions[GuardExtension]; !ok {
 		return
 	}
-	if delete(extensions, GuardExtension); len(extensions) == 0 {
-		d.tree.Remove(d.body(KindUser, user), "extensions")
-		return
+	delete(extensions, GuardExtension)
+	body := d.body(KindUser, user)
+	list := child(body, "extensions", yaml.SequenceNode)
+	if i := slices.IndexFunc(list.Content, isGuardExtension); i >= 0 {
+		splice(body, "extensions", i, i+1)
 	}
-	d.tree.RemoveEntry(d.body(KindUser, user), "extensions", GuardExtension)
+	if len(list.Content) == 0 {
+		remove(body, "extensions")
+	}
 }

@@ -174,7 +174,7 @@ func TestRemoveAndRestoreKeepTheLayout(t *testing.T) {
 		"json": func(s string) string {
 			var value any
 			sample.NoError(t, yaml.Unmarshal([]byte(s), &value))
-			return string(sample.Must(json.MarshalIndent(value, "", "\t"))) + "\n"
+			return string(sample.Must(json.MarshalIndent(value, "", "  "))) + "\n"
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -40,7 +40,9 @@ func holderOf(d *kubeconfig.Document, name string) string {
 	if holder := d.Holder(name); holder != "" {
 		return holder
 	}
-	if kept, _ := readUndo(d.Config.AuthInfos[name]); d.Config.AuthInfos[name].Exec == nil && d.Defines(kubeconfig.KindUser, kept.Holder) {
+	u := d.Config.AuthInfos[name]
+	kept, _ := readUndo(u)
+	if u.Exec == nil && d.Defines(kubeconfig.KindUser, kept.Holder) {
 		return kept.Holder
 	}
 	return ""
@@ -49,10 +51,11 @@ func holderOf(d *kubeconfig.Document, name string) string {
 // isHeld reports whether a user is as hold left it, whichever kguard it runs.
 func isHeld(d *kubeconfig.Document, name string) bool {
 	holder := d.Holder(name)
-	if u := d.Config.AuthInfos[name]; holder == "" || kubeconfig.HasSecret(u) || u.Username != "" {
+	u := d.Config.AuthInfos[name]
+	if holder == "" || kubeconfig.HasSecret(u) || u.Username != "" {
 		return false
 	}
-	return slices.ContainsFunc(d.Config.AuthInfos[name].Exec.Args, func(arg string) bool {
+	return slices.ContainsFunc(u.Exec.Args, func(arg string) bool {
 		path, ok := strings.CutPrefix(arg, kubeconfig.FileFlag)
 		return ok && (arg == holdArgs(d, holder)[2] || safefile.Includes([]string{path}, d.Path))
 	})
@@ -104,10 +107,12 @@ func (c Custody) dropIdleHolders(d *kubeconfig.Document, released map[string]boo
 				name += "-former"
 			}
 			d.MoveSecret(holder, name)
-			if user := d.Take(kubeconfig.KindUser, name); c.Trash != nil {
+			user := d.Take(kubeconfig.KindUser, name)
+			if c.Trash != nil {
 				d.Fail(c.Trash(user))
 			}
-			changes = append(changes, Change{User: holder, Action: Removed, Why: "no user needs its secret; to get that back: " + escape.Command("kguard", "restore", name)})
+			why := "no user needs its secret; to get that back: " + escape.Command("kguard", "restore", name)
+			changes = append(changes, Change{User: holder, Action: Removed, Why: why})
 		}
 		d.Take(kubeconfig.KindUser, holder)
 	}

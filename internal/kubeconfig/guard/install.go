@@ -60,9 +60,12 @@ func (in Installer) Install(d *kubeconfig.Document) []Change {
 // InstallNew guards the users that run no kguard or that a tool has changed, and reports on what it changes.
 // Unlike Install, it leaves a user that runs another copy of kguard to its owner.
 func (in Installer) InstallNew(d *kubeconfig.Document) []Change {
-	changes := append(in.dropIdleHolders(d, nil), in.guardEach(d, func(name string) bool {
-		return !kubeconfig.IsGuard(d.Config.AuthInfos[name]) || holderOf(d, name) != "" && !isHeld(d, name)
-	})...)
+	isNew := func(name string) bool {
+		wasChanged := holderOf(d, name) != "" && !isHeld(d, name)
+		return wasChanged || !kubeconfig.IsGuard(d.Config.AuthInfos[name])
+	}
+	changes := in.dropIdleHolders(d, nil)
+	changes = append(changes, in.guardEach(d, isNew)...)
 	return slices.DeleteFunc(changes, func(c Change) bool { return c.Action == Skipped || c.Action == Unchanged })
 }
 
@@ -99,21 +102,21 @@ func (in Installer) guardEach(d *kubeconfig.Document, want func(user string) boo
 		changes = in.dropIdleHolders(d, released)
 	}
 	for _, name := range names {
-		c := Change{User: name, Action: Guarded}
-		if u := d.Config.AuthInfos[name]; (in.All || wasHeld[name]) && kubeconfig.CanHold(u) {
-			c.Before, c.After = kubeconfig.StaticCredential(u), in.Kguard
-			hold(d, name, in.Kguard)
-		} else if c = guard(d, name, in.Kguard); name == kubeconfig.Placeholder && c.Action == Unchanged {
+		c := in.guardOrHold(d, name, wasHeld[name])
+		if name == kubeconfig.Placeholder && c.Action == Unchanged {
 			continue
 		}
+		u := d.Config.AuthInfos[name]
 		if c.Action == Skipped && wasHeld[name] {
-			changes = append(changes, Change{User: name, Action: Restored, Before: in.Kguard, After: kubeconfig.StaticCredential(d.Config.AuthInfos[name])})
+			changes = append(changes, Change{User: name, Action: Restored, Before: in.Kguard, After: kubeconfig.StaticCredential(u)})
 		}
 		if c.Action == Guarded {
-			c.Objection = objection(name, d.Config.AuthInfos[name])
+			c.Objection = objection(name, u)
 		}
-		if in.Native && c.Action != Skipped && !c.Native && name != kubeconfig.Placeholder && d.Holder(name) == "" {
-			if c.NotNative = convert(d, name, in.Kguard); c.NotNative == "" {
+		wrapsCommand := c.Action != Skipped && !c.Native && name != kubeconfig.Placeholder && d.Holder(name) == ""
+		if in.Native && wrapsCommand {
+			c.NotNative = convert(d, name, in.Kguard)
+			if c.NotNative == "" {
 				c.Action, c.Native, c.Why = Converted, true, ""
 			}
 		}
@@ -122,13 +125,24 @@ func (in Installer) guardEach(d *kubeconfig.Document, want func(user string) boo
 	return changes
 }
 
+func (in Installer) guardOrHold(d *kubeconfig.Document, name string, wasHeld bool) Change {
+	u := d.Config.AuthInfos[name]
+	if (in.All || wasHeld) && kubeconfig.CanHold(u) {
+		before := kubeconfig.StaticCredential(u)
+		hold(d, name, in.Kguard)
+		return Change{User: name, Action: Guarded, Before: before, After: in.Kguard}
+	}
+	return guard(d, name, in.Kguard)
+}
+
 func guard(d *kubeconfig.Document, name, kguard string) Change {
 	u := d.Config.AuthInfos[name]
 	c := Change{User: name}
 	if u.Exec != nil {
 		c.Before, c.After = u.Exec.Command, u.Exec.Command
 	}
-	if c.Why = cmp.Or(lacksHolder(d, name), kubeconfig.Bypass(u)); c.Why != "" {
+	c.Why = cmp.Or(lacksHolder(d, name), kubeconfig.Bypass(u))
+	if c.Why != "" {
 		c.Action = Skipped
 		return c
 	}

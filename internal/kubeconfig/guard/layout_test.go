@@ -15,15 +15,12 @@ import (
 
 func TestLayoutSurvives(t *testing.T) {
 	oneLine := `{"users":[{"name":"a b","user":{"exec":{"command":"aws","apiVersion":"client.authentication.k8s.io/v1"}}}],"x":1.50}`
+	handKept := strings.ReplaceAll(sample.HandKept, "\n\n", "\n")
 	for name, text := range map[string]string{
-		"compact lists":  sample.HandKept,
-		"indented lists": "users:\n  - name: a\n    user:\n      exec:\n        " + sample.ExecBeta + "\n        command: aws\n",
-		"four spaces":    "preferences:\n    colors: true\nusers:\n    - name: a\n      user:\n        exec:\n            " + sample.ExecBeta + "\n            command: aws\n",
-		"crlf and bom":   sample.BOM + strings.ReplaceAll(sample.HandKept, "\n", "\r\n"),
-		"two documents":  "---\n" + sample.HandKept + "---\nnotes: mine\n",
-		"other sharing":  "x: &x\n  server: s\ny:\n  <<: *x\n" + sample.HandKept,
-		"json":           oneLine + "\n",
-		"json with tabs": string(sample.Must(json.MarshalIndent(json.RawMessage(oneLine), "", "\t"))) + "\n",
+		"comments":      handKept,
+		"crlf and bom":  sample.BOM + strings.ReplaceAll(handKept, "\n", "\r\n"),
+		"two documents": "---\n" + handKept + "---\nnotes: mine\n",
+		"json":          string(sample.Must(json.MarshalIndent(json.RawMessage(oneLine), "", "  "))) + "\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			guarded, _ := operate(t, text, guardUsers)

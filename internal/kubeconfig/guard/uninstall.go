@@ -7,7 +7,8 @@ func (c Custody) Uninstall(d *kubeconfig.Document) []Change {
 	if d.Config.CurrentContext == kubeconfig.Placeholder {
 		d.SetCurrentContext("")
 	}
-	changes, released := c.tidy(d), map[string]bool{}
+	changes := c.tidy(d)
+	released := map[string]bool{}
 	for _, name := range d.Names(kubeconfig.KindUser) {
 		released[holderOf(d, name)] = true
 		if change, involved := unguard(d, name); involved {
@@ -40,7 +41,8 @@ func unguard(d *kubeconfig.Document, name string) (c Change, involved bool) {
 		c.Action, c.Why = Unchanged, "it no longer ran kguard, so only its kguard extension was removed"
 		d.RemoveGuardExtension(name)
 	case signsNatively(e):
-		c.Action, c.After = Restored, unconvert(d, name, kept)
+		c.Action = Restored
+		c.After = unconvert(d, name, kept)
 	case kubeconfig.WrappedAt(e) == 0:
 		c.Action, c.Why = Skipped, "it runs kguard with no command of its own to give back"
 	default:

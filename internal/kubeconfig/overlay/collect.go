@@ -30,7 +30,8 @@ const (
 // the program kguard guards them. It removes the overlays that have had their time.
 func (d Dir) Collect(records store.Store, kguard string) (err error) {
 	// The newest goes first, so that an older version of an entry finds that it has been overtaken.
-	overlays, written := d.all(), map[Overlay]time.Time{}
+	overlays := d.all()
+	written := map[Overlay]time.Time{}
 	for _, o := range overlays {
 		written[o] = modified(o.Kubeconfig())
 	}
@@ -62,7 +63,7 @@ func (d Dir) Empty(records store.Store, kguard string, paths []string) error {
 		copies := lines(Overlay(filepath.Dir(path)).copiesFile())
 		_, editErr := kubeconfig.Edit(path, func(doc *kubeconfig.Document) error {
 			for _, name := range doc.Names(kubeconfig.KindCluster) {
-				if slices.Contains(copies, copyKey(name, doc.Config.Clusters[name])) {
+				if isCopy(doc, name, copies) {
 					doc.Take(kubeconfig.KindCluster, name)
 				}
 			}
@@ -125,7 +126,7 @@ func (o Overlay) takeWritten(doc *kubeconfig.Document) (entries []kubeconfig.Par
 	copies := lines(o.copiesFile())
 	for _, kind := range kinds {
 		for _, name := range doc.Names(kind) {
-			if kind == kubeconfig.KindCluster && slices.Contains(copies, copyKey(name, doc.Config.Clusters[name])) {
+			if kind == kubeconfig.KindCluster && isCopy(doc, name, copies) {
 				continue
 			}
 			entry, err := doc.Take(kind, name).Parse()
@@ -149,6 +150,10 @@ func (o Overlay) remember(doc *kubeconfig.Document, moved []kubeconfig.Parsed) e
 		}
 	}
 	return errors.Join(putLines(o.seenFile(), seen), putLines(o.copiesFile(), copies))
+}
+
+func isCopy(doc *kubeconfig.Document, cluster string, copies []string) bool {
+	return slices.Contains(copies, copyKey(cluster, doc.Config.Clusters[cluster]))
 }
 
 func isEKS(name string, entry *api.Cluster) bool {

@@ -94,7 +94,12 @@ func (d Dir) write(owner process.Process, context string, home []string) (Overla
 		return "", err
 	}
 	o := Overlay(dir)
-	return o, errors.Join(putLines(o.homeFile(), home), putLines(o.copiesFile(), keys), putLines(o.seenFile(), seen), put(o.Kubeconfig(), config))
+	return o, errors.Join(
+		putLines(o.homeFile(), home),
+		putLines(o.copiesFile(), keys),
+		putLines(o.seenFile(), seen),
+		put(o.Kubeconfig(), config),
+	)
 }
 
 // spare returns the overlay with that prefix that was handed out longest ago, if there are enough of them.
