@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"kguard/internal/store/safefile"
+	"kguard/internal/yamledit"
 )
 
 // backendKeys are the settings of a backend that a pin may name. None is a secret.
@@ -74,7 +75,7 @@ func (p *pinsParser) read() error {
 	if i < 0 {
 		return p.errorAt(p.top.Line, "no version; add \"version: %d\"", pinsVersion)
 	}
-	version, _ := strconv.Atoi(resolve(fields[i].value).Value)
+	version, _ := strconv.Atoi(yamledit.Resolve(fields[i].value).Value)
 	p.file.version = version
 	switch {
 	case version == 1:
@@ -101,7 +102,7 @@ func (p *pinsParser) readVersion2() error {
 	if list == nil || isNull(list) {
 		return nil
 	}
-	if resolve(list).Kind != yaml.SequenceNode {
+	if yamledit.Resolve(list).Kind != yaml.SequenceNode {
 		return p.errorAt(list.Line, `want a list of pins, each starting "- path:"`)
 	}
 	for _, item := range items(list) {
@@ -117,7 +118,7 @@ func (p *pinsParser) readVersion2() error {
 func (p *pinsParser) readNames(n *yaml.Node) error {
 	names, err := p.fields(n, "a mapping of names to ARNs or URLs")
 	for _, f := range names {
-		cluster := resolve(f.value).Value
+		cluster := yamledit.Resolve(f.value).Value
 		if err := checkCluster(cluster); err != nil {
 			return p.errorAt(f.value.Line, "%v", err)
 		}
@@ -154,7 +155,7 @@ func (p *pinsParser) readPin(n *yaml.Node) (Pin, error) {
 	}
 	if bind := values["bind"]; bind != nil {
 		var word string
-		if err := oneOf(&word, strings.TrimSpace(resolve(bind).Value), "terraform", "all"); err != nil {
+		if err := oneOf(&word, strings.TrimSpace(yamledit.Resolve(bind).Value), "terraform", "all"); err != nil {
 			return pin, p.errorAt(bind.Line, "bind: %v", err)
 		}
 		pin.BindsAll = word == "all"
@@ -164,7 +165,7 @@ func (p *pinsParser) readPin(n *yaml.Node) (Pin, error) {
 }
 
 func (p *pinsParser) readPattern(n *yaml.Node) (string, error) {
-	pattern := resolve(n).Value
+	pattern := yamledit.Resolve(n).Value
 	if pattern == "" || isNull(n) {
 		return "", p.errorAt(n.Line, "want one name or pattern; write {a,b} in quotes for several")
 	}
@@ -193,7 +194,7 @@ func (p *pinsParser) readBackend(n *yaml.Node) (map[string]string, error) {
 func (p *pinsParser) readClusters(n *yaml.Node) (clusters []string, err error) {
 	names := p.file.names
 	for _, item := range items(n) {
-		cluster := resolve(item).Value
+		cluster := yamledit.Resolve(item).Value
 		if named, ok := names[cluster]; ok {
 			cluster = named
 		}

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"kguard/internal/yamledit"
 )
 
 // Wider is how a pin differs from an exact one. What is empty stays exact.
@@ -168,7 +170,7 @@ func (f *pinsFile) with(doc *document, pin Pin, at Place) ([]byte, error) {
 	want := slices.Clone(f.pins)
 	remove := func() {
 		doc.unshare(list.Content[own])
-		addAbove(key, takeComments(nodes(list.Content[own])...))
+		yamledit.AddAbove(key, yamledit.TakeComments(yamledit.Nodes(list.Content[own])...)...)
 		list.Content = slices.Delete(list.Content, own, own+1)
 		want = slices.Delete(want, own, own+1)
 	}
@@ -216,7 +218,7 @@ func (f *pinsFile) listIn(doc *document) (key, list *yaml.Node) {
 	if len(f.pins) == 0 {
 		doc.setList(doc.top, "pins", nil) // in place of null, or of [], which is no wish for brackets
 	}
-	return pair(doc.top, "pins")
+	return yamledit.Pair(doc.top, "pins")
 }
 
 // keepsOut reports whether, but for this pin, a version 1 file further up would take over a directory.
@@ -241,22 +243,22 @@ func (f *pinsFile) named(clusters []string) []string {
 func (f *pinsFile) nodeOf(p Pin) *yaml.Node {
 	item := &yaml.Node{Kind: yaml.MappingNode}
 	add := func(mapping *yaml.Node, name string, value *yaml.Node) {
-		mapping.Content = append(mapping.Content, textNode(name), value)
+		mapping.Content = append(mapping.Content, yamledit.TextNode(name), value)
 	}
-	add(item, "path", textNode(p.Path))
+	add(item, "path", yamledit.TextNode(p.Path))
 	if p.Workspace != "" {
-		add(item, "workspace", textNode(p.Workspace))
+		add(item, "workspace", yamledit.TextNode(p.Workspace))
 	}
 	if len(p.Backend) > 0 {
 		backend := &yaml.Node{Kind: yaml.MappingNode}
 		for _, name := range slices.Sorted(maps.Keys(p.Backend)) {
-			add(backend, name, textNode(p.Backend[name]))
+			add(backend, name, yamledit.TextNode(p.Backend[name]))
 		}
 		add(item, "backend", backend)
 	}
 	clusters := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, name := range f.named(p.Clusters) {
-		clusters.Content = append(clusters.Content, textNode(name))
+		clusters.Content = append(clusters.Content, yamledit.TextNode(name))
 	}
 	add(item, "clusters", clusters)
 	if p.BindsAll {
@@ -267,7 +269,7 @@ func (f *pinsFile) nodeOf(p Pin) *yaml.Node {
 
 func bindNode(p Pin) *yaml.Node {
 	if p.BindsAll {
-		return textNode("all")
+		return yamledit.TextNode("all")
 	}
-	return textNode("terraform")
+	return yamledit.TextNode("terraform")
 }

@@ -12,6 +12,8 @@ import (
 	"kguard/internal/terraform"
 )
 
+const bom = "\ufeff"
+
 const (
 	devARN   = "arn:aws:eks:us-west-2:111122223333:cluster/dev"
 	urlA     = "https://a"

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"kguard/internal/yamledit"
 )
 
 // Version 1 maps each root to its workspaces, and each of those to clusters. It has no patterns.
@@ -79,13 +81,13 @@ func (f *pinsFile) upgrade(doc *document) {
 	for _, pin := range f.pins {
 		list.Content = append(list.Content, f.nodeOf(pin))
 	}
-	key, roots := pair(doc.top, "roots")
-	for _, parent := range nodes(roots) {
+	key, roots := yamledit.Pair(doc.top, "roots")
+	for _, parent := range yamledit.Nodes(roots) {
 		for i, n := range parent.Content {
-			comments := takeComments(n)
+			comments := yamledit.TakeComments(n)
 			isKey := parent.Kind == yaml.MappingNode && i%2 == 0
 			if len(comments) > 0 && len(f.pins) > 0 {
-				addAbove(list.Content[f.pinAt(n.Line, isKey)], comments)
+				yamledit.AddAbove(list.Content[f.pinAt(n.Line, isKey)], comments...)
 			}
 		}
 	}

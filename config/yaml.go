@@ -3,7 +3,6 @@ package config
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"kguard/internal/store/safefile"
+	"kguard/internal/yamledit"
 )
 
 // The limits on pins and settings. A cloned repository controls its pins.
@@ -40,12 +40,7 @@ type document struct {
 }
 
 func parseDocument(path string, data []byte) (*document, error) {
-	// The parser takes the two bytes of a CRLF after a comment for two line ends.
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(safefile.Decode(data)))
-	if json.Valid([]byte(text)) {
-		// JSON may escape a slash, which the parser does not know.
-		text = strings.NewReplacer(`\\`, `\\`, `\/`, `/`).Replace(text)
-	}
+	text := yamledit.Text(data)
 	d := &document{path: path, saved: data, text: []byte(text), top: &yaml.Node{Kind: yaml.MappingNode}}
 	d.root = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{d.top}}
 	decoder := yaml.NewDecoder(bytes.NewReader(d.text))
@@ -70,7 +65,7 @@ func (d *document) prepare() error {
 	if expandedSize(d.top, 0) > maxExpanded {
 		return fmt.Errorf("%s: it %w", d.path, safefile.Past("%s once its aliases are written out", maxExpanded))
 	}
-	for _, n := range nodes(d.top) {
+	for _, n := range yamledit.Nodes(d.top) {
 		if n.Kind != yaml.MappingNode {
 			continue
 		}
@@ -79,7 +74,7 @@ func (d *document) prepare() error {
 		}
 		seen := map[string]bool{}
 		for pair := range slices.Chunk(n.Content, 2) {
-			key := resolve(pair[0])
+			key := yamledit.Resolve(pair[0])
 			switch {
 			case key.Kind != yaml.ScalarNode:
 				return d.errorAt(pair[0].Line, "want a name as the key")
@@ -96,7 +91,7 @@ func (d *document) prepare() error {
 
 // expandedSize adds n to size, and stops once that is past maxExpanded.
 func expandedSize(n *yaml.Node, size safefile.Size) safefile.Size {
-	n = resolve(n)
+	n = yamledit.Resolve(n)
 	size += nodeSize + safefile.Size(len(n.Value))
 	for _, child := range n.Content {
 		if size > maxExpanded {
@@ -169,7 +164,7 @@ func (d *document) fields(n *yaml.Node, want string) ([]field, error) {
 		return nil, d.errorAt(n.Line, "want %s", want)
 	}
 	lines := map[string]int{}
-	for pair := range slices.Chunk(resolve(n).Content, 2) {
+	for pair := range slices.Chunk(yamledit.Resolve(n).Content, 2) {
 		lines[pair[0].Value] = pair[0].Line
 	}
 	var all []field
@@ -209,24 +204,12 @@ func items(n *yaml.Node) []*yaml.Node {
 	switch {
 	case isNull(n):
 		return nil
-	case resolve(n).Kind == yaml.SequenceNode:
-		return resolve(n).Content
+	case yamledit.Resolve(n).Kind == yaml.SequenceNode:
+		return yamledit.Resolve(n).Content
 	}
 	return []*yaml.Node{n}
 }
 
-// nodes returns n and all below it. It follows no alias.
-func nodes(n *yaml.Node) []*yaml.Node {
-	all := []*yaml.Node{n}
-	for _, child := range n.Content {
-		all = append(all, nodes(child)...)
-	}
-	return all
-}
-
-// resolve returns what an alias names, and any other node itself.
-func resolve(n *yaml.Node) *yaml.Node { return cmp.Or(n.Alias, n) }
-
 func isNull(n *yaml.Node) bool {
-	return resolve(n).Kind == yaml.ScalarNode && n.ShortTag() == "!!null"
+	return yamledit.Resolve(n).Kind == yaml.ScalarNode && n.ShortTag() == "!!null"
 }

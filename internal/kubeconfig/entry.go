@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"kguard/internal/yamledit"
 )
 
 // Kind is one of the three sorts of entry in a kubeconfig.
@@ -43,7 +45,7 @@ func (d *Document) Take(kind Kind, name string) Entry {
 	case KindUser:
 		delete(d.Config.AuthInfos, name)
 	}
-	return Entry{File: d.Path, Kind: kind, Name: name, YAML: string(text)}
+	return Entry{File: d.Path, Kind: kind, Name: name, YAML: text}
 }
 
 // cut takes an entry's node out of its list. Its comments go with it, but for those below
@@ -56,14 +58,14 @@ func (d *Document) cut(kind Kind, name string) *yaml.Node {
 
 	below := cutFootComments(item)
 	if i == len(list.Content) {
-		key, _ := pair(d.tree.root(), kind.list())
-		keepAbove(key, below...)
+		key, _ := yamledit.Pair(d.tree.root(), kind.list())
+		yamledit.AddAbove(key, below...)
 		return item
 	}
 	next := list.Content[i]
 	below = append(below, next.HeadComment)
 	next.HeadComment = ""
-	keepAbove(next, below...)
+	yamledit.AddAbove(next, below...)
 	return item
 }
 
@@ -75,10 +77,10 @@ func (d *Document) paste(e Entry) {
 		return
 	}
 	doc, item := saved.docs[0], saved.root()
-	keepAbove(item, doc.HeadComment, doc.FootComment)
+	yamledit.AddAbove(item, doc.HeadComment, doc.FootComment)
 	if len(item.Content) > 0 && item.Style&yaml.FlowStyle == 0 {
 		// A comment on the first key would be written after the item's dash.
-		keepAbove(item, item.Content[0].HeadComment)
+		yamledit.AddAbove(item, item.Content[0].HeadComment)
 		item.Content[0].HeadComment = ""
 	}
 	list := d.list(e.Kind)

@@ -11,6 +11,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/internal/store/safefile"
+	"kguard/internal/yamledit"
 )
 
 // maxFile has room for about 3,000 EKS clusters.
@@ -34,7 +35,7 @@ func checkSize(path string, data []byte) error {
 	if len(data) > int(maxFile) {
 		err = safefile.Past("%s", maxFile)
 	} else if bytes.ContainsRune(data, '&') && bytes.ContainsRune(data, '*') {
-		_, err = decodeYAML(plainText(data))
+		_, err = decodeYAML(yamledit.Text(data))
 	}
 	if safefile.IsPast(err) {
 		return fmt.Errorf("kubeconfig %s %w", path, err)
