@@ -65,3 +65,30 @@ func TestRulesDoNoIO(t *testing.T) {
 		}
 	}
 }
+
+// A credential tool must read kubeconfigs and AWS credentials with the same code as everyone else.
+func TestEachLibraryDoesItsJob(t *testing.T) {
+	all := imports(t)
+	for name, library := range map[string]string{
+		"internal/kubeconfig": "k8s.io/client-go/tools/clientcmd",
+		"daemon":              "github.com/fsnotify/fsnotify",
+		"internal/eks":        "github.com/aws/aws-sdk-go-v2/service/eks",
+		"config":              "github.com/spf13/viper",
+	} {
+		if !slices.Contains(all[name], library) {
+			t.Errorf("%s does not import %s", name, library)
+		}
+	}
+}
+
+func TestReadersOfFilesDoNotDependOnAWS(t *testing.T) {
+	for _, name := range []string{"config", "internal/terraform", "internal/kubeconfig"} {
+		out, err := exec.Command("go", "list", "-deps", "kguard/"+name).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if aws := regexp.MustCompile(`(?m)^github\.com/aws/.*`).Find(out); aws != nil {
+			t.Errorf("%s depends on %s", name, aws)
+		}
+	}
+}
