@@ -1,114 +1,93 @@
 package terraform
 
 import (
-	"slices"
+	"bytes"
 	"strings"
-	"sync"
 
-	"kguard/internal/route"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// attributes holds an instance's attributes under flat keys, such as
+// valueOf decodes attributes with no provider's schema: objects stay objects, and lists and sets become tuples.
+// The text has already been read as JSON once, or is empty.
+func valueOf(text jsontext.Value) cty.Value {
+	return decodeValue(jsontext.NewDecoder(bytes.NewReader(text), lenient))
+}
+
+func decodeValue(dec *jsontext.Decoder) cty.Value {
+	token, _ := dec.ReadToken() // with none, it is null
+	more := func(end jsontext.Kind) bool { return dec.PeekKind() != end && dec.PeekKind() != 0 }
+	switch token.Kind() {
+	case '"':
+		return cty.StringVal(token.String())
+	case 't', 'f':
+		return cty.BoolVal(token.Bool())
+	case '0':
+		if number, err := cty.ParseNumberVal(token.String()); err == nil {
+			return number
+		}
+	case '[':
+		var elements []cty.Value
+		for more(']') {
+			elements = append(elements, decodeValue(dec))
+		}
+		_, _ = dec.ReadToken()
+		return cty.TupleVal(elements)
+	case '{':
+		members := map[string]cty.Value{}
+		for more('}') {
+			name, _ := dec.ReadToken()
+			key := name.String()
+			members[key] = decodeValue(dec)
+		}
+		_, _ = dec.ReadToken()
+		return objectOf(members)
+	}
+	return cty.NullVal(cty.DynamicPseudoType)
+}
+
+// objectOf unwraps what may be of any type, which state stores beside that type.
+func objectOf(members map[string]cty.Value) cty.Value {
+	value, hasValue := members["value"]
+	kind, hasType := members["type"]
+	_, sensitive := members["sensitive"]
+	isType := hasType && (kind.Type().IsTupleType() || isPrimitiveName(kind))
+	if hasValue && isType && (len(members) == 2 || len(members) == 3 && sensitive) {
+		return value
+	}
+	return cty.ObjectVal(members)
+}
+
+func isPrimitiveName(v cty.Value) bool {
+	return v.RawEquals(cty.StringVal("string")) || v.RawEquals(cty.StringVal("number")) || v.RawEquals(cty.StringVal("bool"))
+}
+
+// attributes holds an instance's known attributes under flat keys, such as
 // "certificate_authority.0.data", as state version 3 does.
 type attributes map[string]string
 
-// attributePaths holds each attribute that is read, and each path that leads to one.
-var attributePaths = sync.OnceValue(func() map[string]bool {
-	keys := slices.Concat([]string{"arn", "id", "cluster_id", memberLink}, objectAttributes, kubeconfigAttributes())
-	for _, t := range clusterTypes {
-		keys = append(append(keys, t.endpoints...), t.nameAttribute(), t.ca, t.private[0])
-	}
-	for _, block := range usualBlocks {
-		for _, name := range usualAccess {
-			keys = append(keys, block+name)
-		}
-	}
-	for _, path := range remoteSettings() {
-		keys = append(keys, storedSetting(path))
-	}
-	return withParents(keys)
-})
-
-func kubeconfigAttributes() []string {
-	keys := slices.Clone(usualKubeconfigs)
-	for _, t := range clusterTypes {
-		keys = append(keys, t.kubeconfigs...)
-	}
-	return keys
+func flatten(v cty.Value) attributes {
+	a := attributes{}
+	a.add("", v)
+	return a
 }
 
-// outputPaths is attributePaths for outputs, which only the code can say are no secrets.
-func outputPaths(wanted []string) map[string]bool {
-	var keys []string
-	for _, output := range wanted {
-		keys = append(keys, "outputs.value."+output, ownOutput(output))
-	}
-	return withParents(keys)
-}
-
-// ownOutput is where a state has one of its own outputs.
-func ownOutput(path string) string {
-	name, below, _ := strings.Cut(path, ".")
-	return strings.TrimSuffix("own."+name+".value."+below, ".")
-}
-
-func withParents(keys []string) map[string]bool {
-	paths := map[string]bool{}
-	for _, key := range keys {
-		steps := strings.Split(key, ".")
-		for i := range steps {
-			paths[strings.Join(steps[:i+1], ".")] = true
-		}
-	}
-	return paths
-}
-
-func leadsToAttribute(path string) bool { return attributePaths()[path] }
-
-// wants reports whether there is a use for another instance of r, of which
-// pending have been read already.
-func (s *State) wants(r stateResource, pending int) bool {
-	return hasRow(r.kind) || r.kind == gkeMembership || r.kind == remoteState && len(s.Wanted) > 0 ||
-		isObject(r) && (r.provider == "" || s.objectsOf(r.provider)+pending < objectsPerProvider)
-}
-
-func (s *State) add(r stateResource, i instance) {
-	t, isCluster := clusterTypes[r.kind]
-	s.fleet.note(r.kind, r.address(i), i.attributes)
+func (a attributes) add(path string, v cty.Value) {
 	switch {
-	case isCluster && (r.mode == "data" || t.reads):
-		s.Read = append(s.Read, t.read(i.attributes, r.address(i)))
-	case isCluster:
-		s.Managed = append(s.Managed, t.read(i.attributes, r.address(i)))
-	case isUnlisted(r.kind):
-		// State does not show whether it made that cluster or was told of it, so it only counts as read.
-		if c, ok := readUnlisted(i.attributes, r.address(i)); ok {
-			s.Read = append(s.Read, c)
+	case v.IsNull() || !v.IsKnown():
+	case v.CanIterateElements():
+		for key, element := range v.Elements() {
+			a.add(strings.TrimPrefix(path+"."+primitiveText(key), "."), element)
 		}
-	case r.kind == remoteState && len(s.Wanted) > 0:
-		s.Remotes = append(s.Remotes, storedRemote(r.address(i), i.attributes, s.Wanted))
-	case isObject(r):
-		if i.provider != "" {
-			r.provider = i.provider
-			s.hold(r)
-		}
-		if o, ok := readObject(r.kind, i); ok && s.objectsOf(r.provider) < objectsPerProvider {
-			o.Provider, o.Address = r.provider, r.address(i)
-			s.Objects = append(s.Objects, o)
-		}
+	default:
+		a[path] = primitiveText(v)
 	}
 }
 
-// hold notes that a provider configuration has a resource.
-func (s *State) hold(r stateResource) {
-	if s.HasObjects = true; s.Holders == nil {
-		s.Holders = map[string][]string{}
-	}
-	if held, address := s.Holders[r.provider], r.address(instance{}); len(held) < route.MaxAddresses && !slices.Contains(held, address) {
-		s.Holders[r.provider] = append(held, address)
-	}
+func primitiveText(v cty.Value) string {
+	text, _ := convert.Convert(v, cty.String) // every primitive converts
+	return text.AsString()
 }
 
-func isListed(r stateResource) bool {
-	return isObject(r) || r.mode != "data" && (r.kind == "aws_eks_node_group" || r.kind == "aws_eks_fargate_profile")
-}
+func (i instance) attributes() attributes { return flatten(valueOf(i.values)) }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"net"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -54,6 +55,13 @@ func readUnlisted(a attributes, address string) (c cluster.Cluster, ok bool) {
 	}
 	c = cluster.Cluster{Alias: a["name"], Cloud: cluster.Unlisted, Source: address}.With(servers...)
 	return c, c.Server != ""
+}
+
+// mayGiveAccess spares most instances the decoding that readUnlisted needs.
+func mayGiveAccess(values []byte) bool {
+	return slices.ContainsFunc(append([]string{"cluster_ca_certificate"}, usualKubeconfigs...), func(name string) bool {
+		return bytes.Contains(values, []byte(name))
+	})
 }
 
 // serversIn reads the clusters of a kubeconfig, and nothing of its users.
@@ -118,15 +126,16 @@ type fleet struct {
 	gateways map[string]cluster.Cluster
 }
 
-func (f *fleet) note(kind, address string, a attributes) {
-	if kind != gkeCluster && kind != gkeMembership {
+func (f *fleet) note(i instance) {
+	if i.kind != gkeCluster && i.kind != gkeMembership {
 		return
 	}
+	a := i.attributes()
 	if f.clusters == nil {
 		f.clusters, f.gateways = map[string]string{}, map[string]cluster.Cluster{}
 	}
-	if kind == gkeCluster {
-		f.clusters[address] = a["id"]
+	if i.kind == gkeCluster {
+		f.clusters[i.address()] = a["id"]
 	} else if _, id, ok := strings.Cut(a[memberLink], "projects/"); ok {
 		f.gateways["projects/"+strings.Replace(id, "/zones/", "/locations/", 1)], _ = cluster.FromMembership(a["id"])
 	}

@@ -140,7 +140,6 @@ func (t clusterType) nameAttribute() string { return cmp.Or(t.name, "name") }
 var (
 	usualKubeconfigs = []string{"kubeconfig", "kubeconfig_raw", "kube_config", "kube_config_raw", "kube_config_yaml", "raw_config"}
 	usualBlocks      = []string{"", "kubeconfig.0.", "kube_config.0.", "credentials.0."}
-	usualAccess      = []string{"host", "endpoint", "cluster_ca_certificate", "client_key", "token"}
 )
 
 // isUnlisted reports whether the general rule is for a type. The largest providers are known

@@ -14,22 +14,7 @@ import (
 // objectsPerProvider leaves room for a few to have been deleted by hand.
 const objectsPerProvider = 5
 
-var objectAttributes = []string{
-	"metadata.0.name", "metadata.0.namespace", "metadata.0.uid",
-	"namespace", "metadata.first_deployed", "metadata.0.first_deployed",
-	"id", "uid",
-}
-
-func isObject(r stateResource) bool { return r.mode != "data" && route.Reaches(r.kind) }
-
-func (s *State) objectsOf(provider string) (n int) {
-	for _, o := range s.Objects {
-		if o.Provider == provider {
-			n++
-		}
-	}
-	return n
-}
+func isObject(i instance) bool { return !i.data && route.Reaches(i.kind) }
 
 // apiGroups lists the kubernetes provider's types that last, by API group. Those
 // that come and go, such as pods and jobs, would prove nothing by their absence.
@@ -51,8 +36,15 @@ var apiGroups = map[string][]string{
 	"/apis/storage.k8s.io/v1":               {"csi_driver", "storage_class"},
 }
 
-func readObject(kind string, i instance) (route.Object, bool) {
-	a := i.attributes
+func readObject(i instance) (route.Object, bool) {
+	o, ok := identityOf(i.kind, i.key, i.attributes())
+	o.Provider, o.Address = i.provider, i.address()
+	return o, ok
+}
+
+var typeAffixes = regexp.MustCompile(`^kubernetes_|_v\d(beta\d)?$`)
+
+func identityOf(kind, key string, a attributes) (route.Object, bool) {
 	switch kind {
 	case "helm_release":
 		first, _ := strconv.ParseInt(cmp.Or(a["metadata.first_deployed"], a["metadata.0.first_deployed"]), 10, 64)
@@ -60,12 +52,12 @@ func readObject(kind string, i instance) (route.Object, bool) {
 	case "flux_bootstrap_git":
 		return route.Object{}, false // its state has no UID
 	case "kustomization_resource":
-		path := kustomizedPath(strings.Trim(string(i.key), `"`))
+		path := kustomizedPath(strings.Trim(key, `"`))
 		return route.Object{Path: path, UID: a["id"]}, path != "" && a["id"] != ""
 	case "kubectl_manifest":
 		return route.Object{Path: manifestPath(a["id"]), UID: a["uid"]}, strings.HasPrefix(a["id"], "/api") && a["uid"] != ""
 	}
-	kind = regexp.MustCompile(`^kubernetes_|_v\d(beta\d)?$`).ReplaceAllString(kind, "")
+	kind = typeAffixes.ReplaceAllString(kind, "")
 	for path, kinds := range apiGroups {
 		if !slices.Contains(kinds, kind) {
 			continue

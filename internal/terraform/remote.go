@@ -61,22 +61,19 @@ func declaredRemote(resource *eval.Resource) route.Remote {
 	return remote
 }
 
-// storedRemote reads the data source as state has it, where an attribute of any type is wrapped with that type.
 func storedRemote(address string, a attributes, wanted []string) route.Remote {
-	remote := route.Remote{Address: address, Outputs: map[string]string{}}
-	remote.Location = locationOf(func(path []string) (string, bool) {
-		return a[storedSetting(path)], true
-	})
-	for _, output := range wanted {
-		if value := a["outputs.value."+output]; value != "" {
-			remote.Outputs[output] = withoutPassword(value)
-		}
-	}
-	return remote
+	location := locationOf(func(path []string) (string, bool) { return a[strings.Join(path, ".")], true })
+	return route.Remote{Address: address, Location: location, Outputs: wantedOutputs(a, "outputs.", wanted)}
 }
 
-func storedSetting(path []string) string {
-	return strings.Replace(strings.Join(path, "."), "config.", "config.value.", 1)
+func wantedOutputs(a attributes, prefix string, wanted []string) map[string]string {
+	outputs := map[string]string{}
+	for _, output := range wanted {
+		if value := a[prefix+output]; value != "" {
+			outputs[output] = withoutPassword(value)
+		}
+	}
+	return outputs
 }
 
 func withoutPassword(value string) string {

@@ -138,5 +138,5 @@ func (w *watch) constant(e hcl.Expression) cty.Value {
 	if diags.HasErrors() {
 		return cty.DynamicVal
 	}
-	return w.measured(v, e.Range())
+	return v
 }

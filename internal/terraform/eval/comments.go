@@ -21,7 +21,7 @@ func (c *Config) Comments(header hcl.Range, sought string) []string {
 	}
 	tokens, ok := c.lexed[header.Filename]
 	if !ok {
-		src, _ := safefile.ReadFile(header.Filename, maxFile) // a file that is gone has no comments
+		src, _ := safefile.ReadFile(header.Filename, maxCode) // a file that is gone has no comments
 		if bytes.Contains(bytes.ToLower(src), []byte(sought)) {
 			tokens, _ = hclsyntax.LexConfig(src, header.Filename, hcl.InitialPos)
 		}
@@ -77,7 +77,7 @@ func commentText(comment string) string {
 
 // jsonComments relies on a header in JSON being the brace that opens the block.
 func jsonComments(header hcl.Range) []string {
-	src, _ := safefile.ReadFile(header.Filename, maxFile)
+	src, _ := safefile.ReadFile(header.Filename, maxCode)
 	var body struct {
 		Comment json.RawMessage `json:"//"`
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"kguard/internal/store/safefile"
 )
 
 // Options say which root to read, and what its run was given.
@@ -36,7 +38,7 @@ type VarOption struct {
 type Config struct {
 	options Options
 	files   map[string]bool
-	words   int // of the code and variables that have been read
+	size    safefile.Size // of the code and variables that have been read
 	watch   *watch
 	root    *instance
 	inputs  inputs

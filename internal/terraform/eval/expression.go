@@ -15,7 +15,7 @@ type expression struct {
 }
 
 func compile(tree hclsyntax.Expression, w *watch) *expression {
-	e := &expression{tree: w.wrap(tree), functions: map[string]function.Function{}}
+	e := &expression{tree: tree, functions: map[string]function.Function{}}
 	// HCL ends a reference at a computed index or a splat. What follows it
 	// names the one output that module.x[each.key].name needs.
 	rest := map[hcl.Range]hcl.Traversal{}
@@ -27,7 +27,9 @@ func compile(tree hclsyntax.Expression, w *watch) *expression {
 	_ = hclsyntax.VisitAll(tree, func(n hclsyntax.Node) hcl.Diagnostics {
 		switch n := n.(type) {
 		case *hclsyntax.FunctionCallExpr:
-			e.functions[n.Name] = w.function(n.Name, n.NameRange)
+			e.functions[n.Name] = functionNamed(n.Name)
+		case *hclsyntax.ForExpr:
+			n.CollExpr = w.wrap(n.CollExpr)
 		case *hclsyntax.RelativeTraversalExpr:
 			if index, ok := n.Source.(*hclsyntax.IndexExpr); ok {
 				extend(index.Collection, n.Traversal)
@@ -37,7 +39,6 @@ func compile(tree hclsyntax.Expression, w *watch) *expression {
 				extend(n.Source, each.Traversal)
 			}
 		}
-		w.wrapParts(n)
 		return nil
 	})
 	for _, ref := range tree.Variables() {
@@ -75,6 +76,15 @@ func nativeSyntax(e hcl.Expression) hclsyntax.Expression {
 		v = cty.DynamicVal
 	}
 	return &hclsyntax.LiteralValueExpr{Val: v, SrcRange: at}
+}
+
+// parseExpression returns false for one that is wrong or too deep.
+func parseExpression(text string, at hcl.Range) (hclsyntax.Expression, bool) {
+	if tooDeep([]byte(text)) {
+		return nil, false
+	}
+	e, diags := hclsyntax.ParseExpression([]byte(text), at.Filename, at.Start)
+	return e, !diags.HasErrors()
 }
 
 // A step is a name in an address, with the key that follows it, if any.

@@ -4,19 +4,18 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 
-	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/customdecode"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// functions are pure, and behave as Terraform's of the same name.
-var functions = sync.OnceValue(func() map[string]function.Function {
+// newFunctions returns those that are pure, and behave as Terraform's of the same name.
+func newFunctions() map[string]function.Function {
 	return map[string]function.Function{
 		"abs":             stdlib.AbsoluteFunc,
 		"ceil":            stdlib.CeilFunc,
@@ -81,6 +80,8 @@ var functions = sync.OnceValue(func() map[string]function.Function {
 		"alltrue":      quantifier(false),
 		"anytrue":      quantifier(true),
 		"basename":     fixed(func(a []cty.Value) (cty.Value, error) { return cty.StringVal(filepath.Base(text(a[0]))), nil }, cty.String),
+		"can":          fixed(can, customdecode.ExpressionClosureType),
+		"try":          variadic(function.Parameter{Type: customdecode.ExpressionClosureType}, try),
 		"coalesce":     variadic(anything, coalesce),
 		"endswith":     predicate(strings.HasSuffix),
 		"length":       fixed(length, cty.DynamicPseudoType),
@@ -93,7 +94,13 @@ var functions = sync.OnceValue(func() map[string]function.Function {
 		"startswith":   predicate(strings.HasPrefix),
 		"strcontains":  predicate(strings.Contains),
 	}
-})
+}
+
+// functions is made on first use. try looks functions up itself, so it cannot be a plain initialiser.
+var functions struct {
+	once   sync.Once
+	byName map[string]function.Function
+}
 
 var (
 	anything = function.Parameter{Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true}
@@ -104,47 +111,15 @@ var (
 		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return args[0], nil },
 	})
 	errArguments = errors.New("unsuitable arguments")
-	wideVerb     = regexp.MustCompile(`%[-+# .\d]*\d{8}`)
 )
 
-// function makes any other function unknown, not an error that try would catch.
-func (w *watch) function(name string, at hcl.Range) function.Function {
-	name = strings.TrimPrefix(name, "core::")
-	f, ok := functions()[name]
-	switch {
-	case name == "try":
-		return w.try()
-	case name == "can":
-		return w.can()
-	case !ok:
-		return opaque
-	case explodes[name] == nil:
+// functionNamed makes any other function unknown, not an error that try would catch.
+func functionNamed(name string) function.Function {
+	functions.once.Do(func() { functions.byName = newFunctions() })
+	if f, ok := functions.byName[strings.TrimPrefix(name, "core::")]; ok {
 		return f
 	}
-	spec := implementation(func(args []cty.Value) (cty.Value, error) {
-		if explodes[name](args) {
-			w.stop(at, errLargeValue)
-			return cty.DynamicVal, nil
-		}
-		return f.Call(args)
-	}).spec()
-	spec.Params, spec.VarParam = f.Params(), f.VarParam()
-	return function.New(spec)
-}
-
-// explodes knows the calls that would fill memory or the stack before their result could be measured.
-var explodes = map[string]func(args []cty.Value) bool{
-	"format":     func(args []cty.Value) bool { return wideVerb.MatchString(text(args[0])) },
-	"jsondecode": func(args []cty.Value) bool { return JSONTooDeep([]byte(text(args[0]))) },
-	"setproduct": func(args []cty.Value) bool {
-		n := len(args)
-		for _, arg := range args {
-			if arg.CanIterateElements() {
-				n = min(n*arg.LengthInt(), maxValue+1)
-			}
-		}
-		return n > maxValue
-	},
+	return opaque
 }
 
 // pathExpand is not pure, but a run and its plugin have the same home directory.

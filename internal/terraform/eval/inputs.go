@@ -73,7 +73,7 @@ func (w *inputWalk) expression(in *instance, e hcl.Expression) {
 	for _, ref := range e.Variables() {
 		root, name := ref.RootName(), nameAt(ref, 1)
 		at := walked{in, root + "." + name + "." + nameAt(ref, 2) + "." + nameAt(ref, 3)}
-		if w.seen[at] || len(w.seen) > maxChain {
+		if w.seen[at] || len(w.seen) > maxDepth {
 			continue
 		}
 		switch w.seen[at] = true; {

@@ -14,7 +14,10 @@ import (
 // AnyKey stands in an address for a key that is unknown.
 const AnyKey = "[*]"
 
-const maxCount = 100_000
+// maxInstances is for those of a block, of the resources of some types, and of modules.
+const maxInstances = 100_000
+
+var errInstances = safefile.Past("%d instances", maxInstances)
 
 // A repetition is one instance of a block, or stands for all if they are unknown.
 type repetition struct {
@@ -61,8 +64,8 @@ func (s scope) count(v cty.Value, at hcl.Range) []repetition {
 	if v, err := convert.Convert(v, cty.Number); err == nil && v.IsKnown() && !v.IsNull() {
 		if n, accuracy := v.AsBigFloat().Int64(); accuracy == big.Exact && n >= 0 {
 			w := s.in.config.watch
-			if n > maxCount {
-				w.stop(at, safefile.Past("%d instances of a block", maxCount))
+			if n > maxInstances {
+				w.stop(at, errInstances)
 			}
 			var all []repetition
 			for i := int64(0); i < n && !w.stopped(at); i++ {

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	"kguard/internal/store/safefile"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 )
@@ -24,8 +22,6 @@ type Resource struct {
 	block *block
 	scope scope
 }
-
-const maxInstances = 300_000
 
 // Resources returns every instance of the matching types that exists or may
 // exist. Only the counts on the way to those types are evaluated.
@@ -53,7 +49,7 @@ func (c *Config) resources(match func(*block) bool) []*Resource {
 		for _, b := range relevant[in.node] {
 			if b.kind != "module" {
 				if found = append(found, in.expand(b)...); len(found) > maxInstances {
-					c.watch.stop(b.header, safefile.Past("%d instances of resources", maxInstances))
+					c.watch.stop(b.header, errInstances)
 				}
 				continue
 			}

@@ -28,7 +28,7 @@ func (c *Config) Scripts() (texts []string) {
 func (c *Config) ScriptFile(name string) string {
 	path := c.abs(name)
 	c.files[path] = true
-	content, _ := safefile.ReadFile(path, maxFile) // the run may write it
+	content, _ := safefile.ReadFile(path, maxCode) // the run may write it
 	return string(content)
 }
 

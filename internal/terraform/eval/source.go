@@ -82,50 +82,20 @@ func parse(src []byte, path string) (*hcl.File, hcl.Diagnostics) {
 	return hclsyntax.ParseConfig(src, path, hcl.InitialPos)
 }
 
-// Parsed code takes a hundred bytes and more for each word or sign, however short it is.
-const (
-	maxFile      safefile.Size = 16 << 20
-	maxFileWords               = 2_000_000
-	maxRootWords               = 4_000_000
-)
-
 // readCode returns a file of code or variables that is safe to parse.
 func (c *Config) readCode(path string) ([]byte, error) {
-	src, err := safefile.ReadFile(path, maxFile)
+	src, err := safefile.ReadFile(path, maxCode)
 	if err != nil {
 		return nil, err
 	}
-	words := countWords(src)
-	switch c.words += words; {
-	case words > maxFileWords:
-		err = safefile.Past("%d words and signs in a file", maxFileWords)
-	case c.words > maxRootWords:
-		err = safefile.Past("%d words and signs in a root and its modules", maxRootWords)
-	case fileTooDeep(src, path):
-		err = ErrTooDeep
-	case c.watch.stopped(hcl.Range{Filename: path, Start: hcl.InitialPos}):
-		return nil, c.watch.err
-	default:
-		return src, nil
+	c.size += safefile.Size(len(src))
+	switch {
+	case c.size > maxCode:
+		return nil, fmt.Errorf("%s %w", path, safefile.Past("%s for a root with its modules", maxCode))
+	case tooDeep(src):
+		return nil, fmt.Errorf("%s %w", path, errTooDeep)
 	}
-	return nil, fmt.Errorf("%s %w", path, err)
-}
-
-// countWords is about the most tokens that src can hold. An equals sign counts as
-// five, since an argument takes that much more memory than its tokens.
-func countWords(src []byte) (n int) {
-	inWord := false
-	for _, c := range src {
-		letter := c == '_' || c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z'
-		if c != ' ' && (!letter || !inWord) {
-			n++
-		}
-		if c == '=' {
-			n += 4
-		}
-		inWord = letter
-	}
-	return n
+	return src, nil
 }
 
 // parseSource returns a file's top-level blocks.

@@ -22,9 +22,6 @@ type node struct {
 // ErrNotInstalled ends the error for a module that init has yet to fetch.
 var ErrNotInstalled = errors.New("is not installed: run terraform init")
 
-// maxCalls ends modules that each call the next twice.
-const maxCalls = 50_000
-
 type loader struct {
 	config    *Config
 	parsed    map[string]*module
@@ -66,8 +63,8 @@ func (l *loader) load(dir, key string) (*node, error) {
 func pathOf(key string) string { return "module." + strings.ReplaceAll(key, ".", ".module.") + "." }
 
 func (l *loader) loadCall(call *block, from, key string) (*node, error) {
-	if l.calls++; l.calls > maxCalls {
-		l.config.watch.stop(call.header, safefile.Past("%d module calls", maxCalls))
+	if l.calls++; l.calls > maxInstances {
+		l.config.watch.stop(call.header, errInstances)
 	}
 	if l.config.watch.stopped(call.header) {
 		return nil, l.config.Err()
@@ -107,7 +104,7 @@ func (l *loader) readManifest() error {
 	}
 	path := l.config.abs(filepath.Join(dataDir, "modules", "modules.json"))
 	l.config.files[path] = true
-	src, err := safefile.ReadFile(path, maxFile)
+	src, err := safefile.ReadFile(path, maxCode)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/customdecode"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
 )
 
 // HCL's own try and can take every error at its word. Here far more is unknown
@@ -23,13 +23,12 @@ var lookupFailures = []string{
 
 // attempt evaluates an argument of try or can, and reports whether it
 // certainly fails. It is unknown where it may.
-func (w *watch) attempt(arg cty.Value) (v cty.Value, fails bool) {
-	before := w.unknowns
-	v, diags := customdecode.ExpressionClosureFromVal(arg).Value()
+func attempt(arg cty.Value) (v cty.Value, fails bool) {
+	closure := customdecode.ExpressionClosureFromVal(arg)
+	v, diags := closure.Value()
 	if diags.HasErrors() {
-		return cty.DynamicVal, w.unknowns == before || slices.ContainsFunc(diags, func(d *hcl.Diagnostic) bool {
-			return slices.Contains(lookupFailures, d.Summary)
-		})
+		isLookup := func(d *hcl.Diagnostic) bool { return slices.Contains(lookupFailures, d.Summary) }
+		return cty.DynamicVal, slices.ContainsFunc(diags, isLookup) || !meetsUnknown(closure)
 	}
 	if !v.IsWhollyKnown() {
 		return cty.DynamicVal, false
@@ -37,23 +36,35 @@ func (w *watch) attempt(arg cty.Value) (v cty.Value, fails bool) {
 	return v, false
 }
 
-func (w *watch) try() function.Function {
-	return variadic(function.Parameter{Type: customdecode.ExpressionClosureType}, func(args []cty.Value) (cty.Value, error) {
-		for _, arg := range args {
-			if v, fails := w.attempt(arg); !fails {
-				return v, nil
-			}
+// meetsUnknown reports whether an expression refers to a value, or calls a function, that is unknown.
+func meetsUnknown(closure *customdecode.ExpressionClosure) (meets bool) {
+	for _, ref := range closure.Expression.Variables() {
+		if v, diags := ref.TraverseAbs(closure.EvalContext); !diags.HasErrors() && !v.IsWhollyKnown() {
+			return true
 		}
-		return cty.NilVal, errors.New("no expression succeeded")
+	}
+	_ = hclsyntax.VisitAll(nativeSyntax(closure.Expression), func(n hclsyntax.Node) hcl.Diagnostics {
+		if call, ok := n.(*hclsyntax.FunctionCallExpr); ok && functionNamed(call.Name) == opaque {
+			meets = true
+		}
+		return nil
 	})
+	return meets
 }
 
-func (w *watch) can() function.Function {
-	return fixed(func(args []cty.Value) (cty.Value, error) {
-		v, fails := w.attempt(args[0])
-		if !fails && !v.IsKnown() {
-			return cty.UnknownVal(cty.Bool), nil
+func try(args []cty.Value) (cty.Value, error) {
+	for _, arg := range args {
+		if v, fails := attempt(arg); !fails {
+			return v, nil
 		}
-		return cty.BoolVal(!fails), nil
-	}, customdecode.ExpressionClosureType)
+	}
+	return cty.NilVal, errors.New("no expression succeeded")
+}
+
+func can(args []cty.Value) (cty.Value, error) {
+	v, fails := attempt(args[0])
+	if !fails && !v.IsKnown() {
+		return cty.UnknownVal(cty.Bool), nil
+	}
+	return cty.BoolVal(!fails), nil
 }

@@ -120,10 +120,6 @@ func variableType(decl *block) (ty cty.Type, defaults *typeexpr.Defaults, ok boo
 	if a == nil {
 		return cty.DynamicPseudoType, nil, true
 	}
-	// In JSON a type is a string, which HCL parses when it is asked for a call.
-	if _, native := a.Expr.(hclsyntax.Expression); !native && tooDeep([]byte(literal(a.Expr)), hclsyntax.LexExpression) {
-		return cty.DynamicPseudoType, nil, false
-	}
 	switch hcl.ExprAsKeyword(a.Expr) {
 	case "list":
 		return cty.List(cty.DynamicPseudoType), nil, true

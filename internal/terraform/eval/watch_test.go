@@ -2,6 +2,8 @@ package eval
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -16,22 +18,16 @@ func expectLimit(t *testing.T, what string, err error, limit string) {
 	}
 }
 
-func TestCyclesAndExplosionsEnd(t *testing.T) {
+func TestCyclesAndChainsEnd(t *testing.T) {
 	for _, row := range []struct {
 		next        string
 		length      int
 		want, limit string
 	}{
 		{"local.PREV", 1000, "a", ""},
-		{"local.PREV", 2 * maxChain, "unknown", "references in a chain"},
+		{"local.PREV", 2 * maxDepth, "unknown", "levels of nesting"},
 		{"local.PREV == local.PREV", 200, "true", ""},
-		{"[local.PREV, local.PREV]", 200, "unknown", "elements in a value"},
-		{`"${local.PREV}${local.PREV}"`, 200, "unknown", "elements in a value"},
 		{"local.l5", 5, "unknown", ""},
-		{`format("%999999999s", "a")`, 1, "unknown", "elements in a value"},
-		{`"a${1e99999999}"`, 1, "unknown", "elements in a value"},
-		{`try(length(setproduct(range(999), range(999), range(999))), 0)`, 1, "unknown", "elements in a value"},
-		{`length(setproduct(range(99), range(99)))`, 1, "9801", ""},
 	} {
 		var source strings.Builder
 		for i := range row.length {
@@ -62,7 +58,7 @@ func TestDeadlineEndsNestedLoops(t *testing.T) {
 func TestTimeBetweenQuestionsDoesNotCount(t *testing.T) {
 	c := load(t, files{"main.tf": fmt.Sprintf(probe, `upper("a")`)}, Options{})
 	r := c.Resources(every)[0]
-	c.watch.began, c.watch.looked = time.Now().Add(-time.Hour), time.Now().Add(-time.Hour)
+	c.watch.began = time.Now().Add(-time.Hour)
 	if got := show(r.Value("v")); got != "A" || c.Err() != nil {
 		t.Errorf("got %q, %v", got, c.Err())
 	}
@@ -73,5 +69,27 @@ func TestHugeCountIsALimit(t *testing.T) {
 	if found := c.Resources(every); len(found) > 0 {
 		t.Errorf("made %d instances", len(found))
 	}
-	expectLimit(t, "count", c.Err(), "instances of a block")
+	expectLimit(t, "count", c.Err(), "100000 instances")
+}
+
+func TestCodeThatIsTooDeepOrTooLargeIsRefused(t *testing.T) {
+	nested := func(n int) string { return "locals { a = " + strings.Repeat("[", n) + strings.Repeat("]", n) + " }" }
+	comment := "#" + strings.Repeat(" ", int(maxCode)/2)
+	for limit, code := range map[string]files{
+		"":                  {"main.tf": nested(500)},
+		"levels of nesting": {"main.tf": nested(maxDepth)},
+		"16 MiB for a root": {"a.tf": comment, "b.tf": comment},
+	} {
+		dir := t.TempDir()
+		for name, text := range code {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if _, err := Load(Options{Dir: dir}); limit != "" {
+			expectLimit(t, limit, err, limit)
+		} else if err != nil {
+			t.Error(err)
+		}
+	}
 }

@@ -13,7 +13,7 @@ import (
 // It is "" for a block, in JSON, and where the argument is part of a larger expression.
 func (c *Config) Written(v Value, path ...string) string {
 	at := v.Range()
-	src, err := safefile.ReadFile(at.Filename, maxFile)
+	src, err := safefile.ReadFile(at.Filename, maxCode)
 	if err != nil || at.End.Byte > len(src) {
 		return ""
 	}
