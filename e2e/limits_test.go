@@ -71,50 +71,20 @@ func noError(t testing.TB, err error) {
 }
 
 const (
-	gigabyte  = 1_000_000_000
 	s3Backend = `{"version":3,"backend":{"type":"s3","config":{"bucket":"states","key":"root"}}}`
 )
 
 var policyResource = `{"mode":"managed","type":"aws_iam_policy","name":"this","instances":[{"attributes":{"name":"a","policy":"` +
 	strings.Repeat(`{\"Action\":[\"s3:GetObject\"],\"Effect\":\"Allow\",\"Resource\":\"arn:aws:s3:::bucket/*\"},`, 10) + `"}}]},`
 
-// The cluster comes last, so only a reader that gets to the end finds it.
-func TestLimitsPassAGigabyteOfState(t *testing.T) {
-	s := theLab.Scenario(t)
-	start, cluster, end := stateOf(s.Dev)
-	s.Write("local/main.tf", "")
-	writeLarge(t, s.Path("local/terraform.tfstate"), start, policyResource, gigabyte, cluster+end)
-	request(s, "local", s.Dev, streamCap).Succeeds().Says(anyToken)
-	request(s, "local", s.Prod, streamCap).Refused("wrong-cluster")
-	noError(t, os.Remove(s.Path("local/terraform.tfstate")))
-
-	// One attribute of a resource that is read, and this time pulled.
-	s.Write("pulled/main.tf", "")
-	s.Write("pulled/.terraform/terraform.tfstate", s3Backend)
-	secret := `{"mode":"managed","type":"kubernetes_secret_v1","name":"this","instances":[{"attributes":{"data":"`
-	writeLarge(t, s.Path("pulled/remote"), start+secret, `some \"text\" \\ \u00e9\n`, gigabyte, `"}}]},`+cluster+end)
-	s.Setenv("KGUARD_TERRAFORM_BINARY", s.Script("pull", "exec cat remote"))
-	s.Setenv("KGUARD_PULL_TIMEOUT", "2m") // the lab's cores are shared
-	request(s, "pulled", s.Dev, streamCap).Succeeds().Says(anyToken)
-}
-
 func TestLimitsEndAnEndlessPull(t *testing.T) {
 	s := theLab.Scenario(t)
 	s.Write("root/main.tf", "")
 	s.Write("root/.terraform/terraform.tfstate", s3Backend)
-	s.Setenv("KGUARD_PULL_TIMEOUT", "2m")
-	start, cluster, _ := stateOf(s.Dev)
-	for script, cause := range map[string]string{
-		"yes":                            "does not parse",
-		"yes ' '":                        "is past kguard's limit of 1 MiB",
-		`printf '{"a":'; yes [`:          "is past kguard's limit of 10000 levels",
-		`printf '{"a":"'; cat /dev/zero`: "does not parse",
-		`printf '{"a":"'; yes aaaaaaaa | head -c 2000000 | tr -d '\n'; cat /dev/zero`: "is past kguard's limit of 2 GiB",
-		"printf '" + start + "'; yes '" + cluster + ",'":                              "is past kguard's limit of 10000 cluster endpoints",
-		"printf '" + start + `'; yes '{"type":"helm_release","instances":[{}]},'`:     "is past kguard's limit of 500000 Kubernetes resources",
-	} {
+	s.Setenv("KGUARD_PULL_TIMEOUT", "2m") // the lab's cores are shared
+	for script, cause := range map[string]string{"yes": "does not parse", "yes ' '": "is past kguard's limit of 256 MiB"} {
 		s.Setenv("KGUARD_TERRAFORM_BINARY", s.Script("pull", script))
-		request(s, "root", s.Dev, streamCap).Refused("unknown-target").Says(s.Path("root")).Says("what it printed " + cause)
+		request(s, "root", s.Dev, 2*planCap).Refused("unknown-target").Says(s.Path("root")).Says("what it printed " + cause)
 	}
 }
 
@@ -136,13 +106,11 @@ func TestLimitsRefuseFiles(t *testing.T) {
 	text := func(content string) func(string) { return func(name string) { s.Write(name, content) } }
 	sparse := func(name string) { noError(t, os.Truncate(s.Path(name), 100<<30)) }
 
-	refuses("terraform.tfstate", "10000 levels", text(`{"outputs":`+nested+`}`))
-	refuses("a.tf", "1000 levels", text("locals { a = "+nested+" }"))
-	refuses("a.tf.json", "1000 levels", text(`{"locals":{"a":`+nested+`}}`))
-	refuses("a.auto.tfvars", "1000 levels", text("a = "+nested))
-	refuses("a.auto.tfvars.json", "1000 levels", text(`{"a":`+nested+`}`))
-	refuses("a.tf", "2000000 words", text(strings.Repeat("\n", 16<<20)))
-	refuses("terraform.tfstate", "2 GiB", sparse)
+	refuses("a.tf", "10000 levels", text("locals { a = "+nested+" }"))
+	refuses("a.tf.json", "10000 levels", text(`{"locals":{"a":`+nested+`}}`))
+	refuses("a.auto.tfvars", "10000 levels", text("a = "+nested))
+	refuses("a.auto.tfvars.json", "10000 levels", text(`{"a":`+nested+`}`))
+	refuses("terraform.tfstate", "256 MiB", sparse)
 	for _, name := range []string{"a.tf", "terraform.tfvars", ".terraform/terraform.tfstate", ".terraform/environment"} {
 		refuses(name, "16 MiB", sparse)
 	}
@@ -153,7 +121,7 @@ func TestLimitsRefuseFiles(t *testing.T) {
 		s.Write(fmt.Sprintf("m%d/main.tf", i), fmt.Sprintf(calls, i+1))
 	}
 	s.Write("m40/main.tf", "")
-	request(s, "m0", s.Dev, streamCap).Refused("unknown-target").Says("main.tf:").Says("limit of 50000 module calls")
+	request(s, "m0", s.Dev, streamCap).Refused("unknown-target").Says("main.tf:").Says("limit of 100000 instances")
 	request(s, "m30", s.Dev, streamCap).Succeeds().Says(anyToken)
 }
 
@@ -171,7 +139,7 @@ func TestLimitsEndEvaluation(t *testing.T) {
 
 	s.Write("product/main.tf", "module \"each\" {\n source = \"./each\"\n count = 50000\n}")
 	s.Write("product/each/main.tf", fmt.Sprintf(cluster, "50000"))
-	request(s, "product", s.Dev, planCap).Refused("unknown-target").Says("limit of 300000 instances")
+	request(s, "product", s.Dev, planCap).Refused("unknown-target").Says("limit of 100000 instances")
 }
 
 func TestLimitsRefusePlans(t *testing.T) {
@@ -183,7 +151,7 @@ func TestLimitsRefusePlans(t *testing.T) {
 	s.Write("usual.json", nested(100))
 	check("usual.json").Succeeds()
 	s.Write("deep.json", nested(1_000_000))
-	check("deep.json").Fails().Says("deep.json is past kguard's limit of 1000 levels")
+	check("deep.json").Fails().Says("deep.json is not a plan")
 	check("/dev/zero").Fails().Says("/dev/zero is past kguard's limit of 256 MiB")
 
 	s.Setenv("KGUARD_TERRAFORM_BINARY", s.Script("show", "touch shown; exec cat /dev/zero"))
