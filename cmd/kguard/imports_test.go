@@ -92,3 +92,15 @@ func TestReadersOfFilesDoNotDependOnAWS(t *testing.T) {
 		}
 	}
 }
+
+func TestReadersDoNotLinkAWS(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", "kguard/internal/terraform", "kguard/internal/kubeconfig", "kguard/internal/probe").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range strings.Fields(string(out)) {
+		if name == "kguard/internal/token" || strings.HasPrefix(name, "github.com/aws/aws-sdk-go-v2/service") {
+			t.Errorf("they import %s", name)
+		}
+	}
+}
