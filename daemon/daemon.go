@@ -7,13 +7,12 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"slices"
 	"sync"
-	"time"
 
 	"kguard/config"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/kubeconfig/overlay"
 	"kguard/internal/process"
 	"kguard/internal/store"
 	"kguard/internal/store/safefile"
@@ -48,7 +47,7 @@ func Run(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	d := &daemon{settings: settings, store: store.Open().Recalling(), self: self}
+	d := &daemon{settings: settings, store: store.Open(), self: self}
 	d.paths = d.overlays().Own(kubeconfig.Paths(opts.Kubeconfig))
 	unlock, err := d.store.LockDaemon(ctx)
 	if err != nil {
@@ -63,8 +62,8 @@ func Run(ctx context.Context, opts Options) error {
 
 	// Each job has a goroutine of its own, so that a slow network never holds up a guard.
 	sweeper := newSweeper(d)
-	guarding := newJob((&guarder{daemon: d}).run)
-	collecting := newJob((&collector{daemon: d}).run)
+	guarding := d.retrying("guard", d.guardAll)
+	collecting := d.retrying("collect", d.collect)
 	roots := newRoots(d, sweeper).job
 	watcher, err := newWatcher(d.journal, func() []watched { return d.watched(guarding, collecting, roots, sweeper.job) })
 	if err != nil {
@@ -81,6 +80,8 @@ func Run(ctx context.Context, opts Options) error {
 	log.Info("stopped")
 	return nil
 }
+
+func (d *daemon) overlays() overlay.Dir { return overlay.Dir(d.store.OverlaysDir()) }
 
 // lists returns kubectl's files as one list, and each other known kubeconfig as its own.
 func (d *daemon) lists() [][]string {
@@ -115,40 +116,4 @@ func (d *daemon) watched(guarding, collecting, roots, sweep *job) []watched {
 		}
 	}
 	return all
-}
-
-// job is work that is done at the start, when it is woken, and when it asks to be.
-type job struct {
-	// do returns how long to rest, or 0 for until it is woken.
-	do    func(context.Context) time.Duration
-	woken chan struct{}
-}
-
-func newJob(do func(context.Context) time.Duration) *job {
-	return &job{do: do, woken: make(chan struct{}, 1)}
-}
-
-func (j *job) wake() {
-	select {
-	case j.woken <- struct{}{}:
-	default:
-	}
-}
-
-func (j *job) loop(ctx context.Context) {
-	for ctx.Err() == nil {
-		began := time.Now()
-		var alarm <-chan time.Time
-		if rest := j.do(ctx); rest > 0 {
-			alarm = time.After(rest)
-		}
-		if time.Since(began) > 100*time.Millisecond {
-			debug.FreeOSMemory() // an idle program would keep it for minutes
-		}
-		select {
-		case <-ctx.Done():
-		case <-j.woken:
-		case <-alarm:
-		}
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"time"
 
 	"kguard/internal/kubeconfig"
 	"kguard/internal/kubeconfig/guard"
@@ -13,41 +12,39 @@ import (
 	"kguard/internal/store/safefile"
 )
 
-// guarder is the job that guards new and rewritten users in the files that install covered,
+// guardAll guards new and rewritten users in the files that install covered,
 // and drops the placeholders that nothing points to.
-type guarder struct {
-	*daemon
-	retry backoff
-}
-
-func (g *guarder) run(ctx context.Context) time.Duration {
-	var problems []problem
-	for _, path := range slices.Concat(g.lists()...) {
+func (d *daemon) guardAll(ctx context.Context) (problems []problem) {
+	for _, path := range slices.Concat(d.lists()...) {
 		if ctx.Err() != nil {
 			break
 		}
-		if err := g.guardFile(path); err != nil {
+		if err := d.guardFile(path); err != nil {
 			problems = append(problems, problem{cannotEdit, path, err.Error()})
 		}
 	}
-	if g.journal.report("guard", problems); len(problems) == 0 {
-		g.retry = 0
-		return 0
-	}
-	return g.retry.next(time.Minute)
+	return problems
 }
 
-func (g *guarder) guardFile(path string) error {
+// collect brings home, and so guards, what tools write while exec or env sets their context.
+func (d *daemon) collect(context.Context) []problem {
+	if err := d.overlays().Collect(d.store, d.self); err != nil {
+		return []problem{{cannotEdit, d.store.OverlaysDir(), err.Error()}}
+	}
+	return nil
+}
+
+func (d *daemon) guardFile(path string) error {
 	var changes []guard.Change
-	_, err := kubeconfig.Edit(path, func(d *kubeconfig.Document) error {
+	_, err := kubeconfig.Edit(path, func(doc *kubeconfig.Document) error {
 		// uninstall drops its record before it edits, so this sees any uninstall that the document does.
 		changes = nil
-		guard.DropPlaceholder(d)
-		if covered, _ := g.store.Covered(); safefile.Includes(covered, path) {
+		guard.DropPlaceholder(doc)
+		if covered, _ := d.store.Covered(); safefile.Includes(covered, path) {
 			changes = guard.Installer{
-				Kguard: g.self, Native: g.store.HasExtra(path, store.Native), All: g.store.HasExtra(path, store.All),
-				Custody: prune.Custody(g.store, g.paths),
-			}.InstallNew(d)
+				Kguard: d.self, Native: d.store.HasExtra(path, store.Native), All: d.store.HasExtra(path, store.All),
+				Custody: prune.Custody(d.store, d.paths),
+			}.InstallNew(doc)
 		}
 		return nil
 	})
@@ -62,7 +59,7 @@ func (g *guarder) guardFile(path string) error {
 		case guard.Removed:
 			details = append(details, slog.String("why", c.Why))
 		}
-		g.journal.did(string(action), c.User, details...)
+		d.journal.did(string(action), c.User, details...)
 	}
 	return nil
 }

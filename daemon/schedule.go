@@ -96,7 +96,8 @@ func (s *schedule) again(r round, f prune.Finding, err error) {
 		d.blocked = &problem{cannotEdit, f.Name, err.Error()}
 	}
 	wait := d.wait.next(s.interval)
-	if d.due = now().Add(wait); err != nil || wait < s.interval {
+	d.due = now().Add(wait)
+	if err != nil || wait < s.interval {
 		s.doubts = append(s.doubts, d)
 	}
 }
@@ -126,12 +127,4 @@ func (s *schedule) problems() []problem {
 		}
 	}
 	return problems
-}
-
-// backoff is a wait that starts at a second and doubles.
-type backoff time.Duration
-
-func (b *backoff) next(limit time.Duration) time.Duration {
-	*b = backoff(min(max(2*time.Duration(*b), time.Second), limit))
-	return time.Duration(*b)
 }

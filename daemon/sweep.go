@@ -67,10 +67,12 @@ func (s *sweeper) run(ctx context.Context) time.Duration {
 		}
 		s.schedules[key] = sched
 		sched.ask(asked)
-		if s.sweep(ctx, sched); ctx.Err() != nil {
+		s.sweep(ctx, sched)
+		if ctx.Err() != nil {
 			return 0
 		}
-		rest, problems = min(rest, sched.rest()), append(problems, sched.problems()...)
+		rest = min(rest, sched.rest())
+		problems = append(problems, sched.problems()...)
 	}
 	s.journal.report("sweep", problems)
 	return max(rest, time.Millisecond)
@@ -89,7 +91,8 @@ func (s *sweeper) sweep(ctx context.Context, sched *schedule) {
 		Kguard: s.self, MayRun: s.settings.DaemonCredentialProcess, Unattended: true, AtOnce: atOnce,
 	}
 	findings, err := p.Survey(ctx, round.covers)
-	if sched.unreadable = err; err != nil {
+	sched.unreadable = err
+	if err != nil {
 		return
 	}
 	sched.end(round)

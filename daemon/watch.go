@@ -135,7 +135,8 @@ func (w *watcher) aim() {
 			for !kinds.of(dir).IsDir() {
 				dir = filepath.Dir(dir)
 			}
-			if dirs[dir] = true; dir == name {
+			dirs[dir] = true
+			if dir == name {
 				dirs[filepath.Dir(dir)] = true
 			}
 		}
@@ -190,7 +191,8 @@ func (k fileKinds) linkChain(path string) []string {
 			at = next
 			continue
 		}
-		if chain = append(chain, next); filepath.IsAbs(target) {
+		chain = append(chain, next)
+		if filepath.IsAbs(target) {
 			at = "/"
 		}
 		rest = append(strings.Split(target, "/"), rest...)

@@ -66,8 +66,9 @@ func (r *RootRecord) Note(state terraform.State) {
 	if r.ReadAt.After(readAt) && r.ReadAt.Before(now) { // one from the future was dated by a wrong clock
 		return
 	}
+	r.Remembered = r.MemoryOf(state)
 	// A backend may make up a lineage each time for a state that has never been written.
-	if r.Remembered = r.MemoryOf(state); state.Serial > 0 {
+	if state.Serial > 0 {
 		r.Lineage = state.Lineage
 	}
 	r.State, r.ReadAt = state, readAt
@@ -118,9 +119,6 @@ func (s Store) moveRoot(from, to string) {
 
 // Roots returns every record of a root that can be read.
 func (s Store) Roots() []RootRecord {
-	if s.recall != nil {
-		return s.recall.roots(s)
-	}
 	var roots []RootRecord
 	for _, key := range s.keys("roots") {
 		if r, err := s.Root(key); err == nil {

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -23,8 +22,6 @@ import (
 const (
 	formatVersion = 1
 	lockDeadline  = 2 * time.Second
-	// stuckDeadline is the wait for a lock that has been waited for in vain, and not taken since.
-	stuckDeadline = 50 * time.Millisecond
 	// tempLifetime is longer than any write.
 	tempLifetime = 10 * time.Minute
 )
@@ -32,8 +29,6 @@ const (
 // Store is one user's records.
 type Store struct {
 	dir string
-	// recall is nil unless the Store is Recalling.
-	recall *recall
 }
 
 // Open returns the user's store. Nothing is created until something is written.
@@ -143,22 +138,14 @@ func update[T any](path string, change func(*T)) error {
 	return write(path, record)
 }
 
-// lockDir locks the records in dir. A process that is stopped, as by Ctrl-Z, can hold
-// the lock for days, so whoever waits in vain leaves a mark that spares others the wait.
+// lockDir locks the records in dir.
 func lockDir(dir string) (unlock func(), err error) {
-	path, mark := filepath.Join(dir, ".lock"), filepath.Join(dir, ".stuck")
-	wait := lockDeadline
-	if _, err := os.Lstat(mark); err == nil {
-		wait = stuckDeadline
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), wait)
+	ctx, cancel := context.WithTimeout(context.Background(), lockDeadline)
 	defer cancel()
-	switch unlock, err = lock(ctx, path); {
-	case errors.Is(err, context.DeadlineExceeded):
-		_ = os.Mkdir(mark, 0o700) // without it, the next one waits as long
+	path := filepath.Join(dir, ".lock")
+	unlock, err = lock(ctx, path)
+	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("another kguard holds %s; if it is stopped, resume or end it", path)
-	case err == nil:
-		_ = syscall.Rmdir(mark) // there seldom is one
 	}
 	return unlock, err
 }

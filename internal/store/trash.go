@@ -45,7 +45,8 @@ func (s Store) Trash() ([]Removal, error) {
 	var failures []error
 	for _, key := range s.keys("trash") {
 		r, err := read[Removal](s.path("trash", key+".json"))
-		if r.Key = key; err != nil {
+		r.Key = key
+		if err != nil {
 			failures = append(failures, err)
 		} else if time.Since(r.Time) < TrashLifetime {
 			removals = append(removals, r)

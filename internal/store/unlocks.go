@@ -24,6 +24,7 @@ func (s Store) Unlocks() []Unlock {
 // Unlock replaces a cluster's unlock. One that has already ended locks it.
 func (s Store) Unlock(u Unlock) error {
 	return update(s.path("unlocks.json"), func(all *[]Unlock) {
-		*all = slices.DeleteFunc(append(slices.DeleteFunc(*all, func(old Unlock) bool { return cluster.Same(old.Cluster, u.Cluster) }), u), ended)
+		others := slices.DeleteFunc(*all, func(old Unlock) bool { return cluster.Same(old.Cluster, u.Cluster) })
+		*all = slices.DeleteFunc(append(others, u), ended)
 	})
 }
