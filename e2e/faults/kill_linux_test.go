@@ -25,9 +25,9 @@ func needPtrace(t *testing.T, f fault) {
 	}
 }
 
-// tracedMain is `traced COMMAND...`. It becomes that command, which stops for its tracer only
-// at calls that may be steps. To stop at every call would take several times as long.
-func tracedMain() {
+// stopAtSteps has this process stop for its tracer at the calls that may be steps.
+// To stop at every call would take several times as long.
+func stopAtSteps() {
 	filter := []unix.SockFilter{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS}} // the call's number
 	for _, calls := range []map[uint64]string{nameCalls, fileCalls, {unix.SYS_OPENAT: "create"}} {
 		for number := range calls {
@@ -38,12 +38,12 @@ func tracedMain() {
 	}
 	filter = append(filter, unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW})
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	runtime.LockOSThread() // a filter belongs to one thread
+	runtime.LockOSThread() // the next two calls must come from one thread
+	defer runtime.UnlockOSThread()
 	world.ExitOn(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program))); errno != 0 {
 		world.ExitOn(errno)
 	}
-	world.ExitOn(unix.Exec(os.Args[1], os.Args[1:], os.Environ()))
 }
 
 // strike runs cmd under ptrace, and brings on the fault as it is about to take its nth step:
@@ -57,9 +57,7 @@ func (f fault) strike(t *testing.T, cmd *exec.Cmd, n int) (step string, end outc
 			t.Fatalf("tracing %s: %v", cmd, err)
 		}
 	}
-	dir, env := cmd.Dir, cmd.Env
-	cmd = exec.Command("traced", append([]string{cmd.Path}, cmd.Args[1:]...)...)
-	cmd.Dir, cmd.Env = dir, env
+	cmd.Env = slices.Concat(cmd.Env, []string{tracedVariable + "=1"})
 	printed := capture(t, cmd)
 	// Only the thread that started a process may trace it.
 	runtime.LockOSThread()
@@ -85,7 +83,7 @@ func (f fault) strike(t *testing.T, cmd *exec.Cmd, n int) (step string, end outc
 		case !status.Stopped() || step != "" && f.errno == 0:
 			continue
 		case status.TrapCause() == unix.PTRACE_EVENT_SECCOMP:
-			name := stepOf(thread, dir)
+			name := stepOf(thread, cmd.Dir)
 			if name == "" || f.only != nil && !slices.Contains(f.only, name) {
 				break
 			}
@@ -139,6 +137,9 @@ func stepOf(thread int, dir string) string {
 	}
 	if call.number == unix.SYS_OPENAT && call.args[2]&(unix.O_CREAT|unix.O_TRUNC) != 0 {
 		return "create"
+	}
+	if call.number == unix.SYS_UNLINKAT && call.args[2]&unix.AT_REMOVEDIR != 0 {
+		return "" // Go's second try at removing a file that is not there
 	}
 	if name := fileCalls[call.number]; name != "" {
 		if file, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", thread, call.args[0])); strings.HasPrefix(file, dir) {

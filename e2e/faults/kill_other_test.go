@@ -13,4 +13,4 @@ func needPtrace(t *testing.T, _ fault) {
 
 func (fault) strike(*testing.T, *exec.Cmd, int) (string, outcome) { return "", outcome{} }
 
-func tracedMain() {}
+func stopAtSteps() {}

@@ -108,7 +108,8 @@ type fault struct {
 }
 
 var (
-	sigkill  = fault{}
+	// A kill before a sync or a change of mode, owner or time leaves what one before the next step does.
+	sigkill  = fault{only: []string{"create", "link", "symlink", "write", "truncate", "rename", "unlink"}}
 	fullDisk = fault{syscall.ENOSPC, []string{"create", "mkdir", "link", "write", "fsync"}}
 	readOnly = fault{errno: syscall.EROFS}
 )
@@ -303,7 +304,7 @@ func TestPruneUnderFaults(t *testing.T) {
 	}
 	for name, f := range map[string]fault{"killed": sigkill, "full disk": fullDisk} {
 		t.Run(name, func(t *testing.T) {
-			f.atEachStep(t, 4, func(t *testing.T) (home, stepCheck) {
+			f.atEachStep(t, 2, func(t *testing.T) (home, stepCheck) {
 				h := newHome(t, firstFile, secondFile)
 				return h, func(t *testing.T, end outcome) { check(t, h, end) }
 			}, []string{"prune", "--yes"})

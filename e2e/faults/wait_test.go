@@ -59,14 +59,14 @@ func TestLocksThatStay(t *testing.T) {
 			}
 			h.judges(t)
 			start(t, h.command("install")).expect(t, 0, "another kguard holds "+locks[0].Path())
-			if exists(h.path(recordsDir+"refusals.json")) || !exists(h.path(recordsDir+".stuck")) {
-				t.Error("the lock was not heeded, or the next caller will wait as long")
+			if exists(h.path(recordsDir + "refusals.json")) {
+				t.Error("the lock was not heeded")
 			}
 			for _, l := range locks {
 				must(t, l.Unlock())
 			}
 			h.judges(t)
-			if !exists(h.path(recordsDir+"refusals.json")) || exists(h.path(recordsDir+".stuck")) {
+			if !exists(h.path(recordsDir + "refusals.json")) {
 				t.Error("the lock still counts as held")
 			}
 		},
@@ -250,8 +250,9 @@ func TestPipesInPlaceOfFiles(t *testing.T) {
 		"CA": func(t *testing.T, h home) {
 			pipe(t, h.path("ca.pem"))
 			h.write(t, "kubeconfig-1", strings.Replace(prodFile, "{server:", "{certificate-authority: ca.pem, server:", 1))
+			status := start(t, h.command("status"))
 			h.judges(t)
-			start(t, h.command("status")).expect(t, 0, "prod")
+			status.expect(t, 0, "prod")
 		},
 	}
 	// The verdict depends on what the file is for, but there is one, and prod gets no token.

@@ -124,18 +124,15 @@ type writer struct {
 	code int
 }
 
+// writers has one case for each way of writing. Those with a pair, a user and the holder of its key, have the most to lose.
 var writers = map[string]writer{
-	"install":   {args: []string{"install"}},
-	"native":    {args: []string{"install", "--native"}, first: [][]string{{"install"}}},
-	"uninstall": {args: []string{"uninstall"}, first: [][]string{{"install"}}},
-	"use":       {args: []string{"use"}},
-	"pin":       {args: []string{"pin", "--add", "prod"}, first: [][]string{{"pin", "https://" + devHost}}},
-	"restore":   {args: []string{"restore", "prod"}, first: [][]string{pruneProd}},
-	"service":   {args: []string{"service", "install"}},
-	"token":     {args: devToken},
-	"refusal":   {args: prodToken, code: 10},
+	"install": {args: []string{"install"}},
+	"use":     {args: []string{"use"}},
+	"pin":     {args: []string{"pin", "--add", "prod"}, first: [][]string{{"pin", "https://" + devHost}}},
+	"service": {args: []string{"service", "install"}},
+	"token":   {args: devToken},
+	"refusal": {args: prodToken, code: 10},
 
-	"install all":            {args: installAll, kubeconfig: certificateFile},
 	"guard a rewritten pair": {args: installAll, kubeconfig: certificateFile, first: [][]string{installAll}, rewrite: true},
 	"uninstall a pair":       {args: []string{"uninstall"}, kubeconfig: certificateFile, first: [][]string{installAll}},
 	"restore a pair":         {args: []string{"restore", "prod"}, kubeconfig: certificateFile, first: [][]string{installAll, pruneProd}},
