@@ -61,32 +61,3 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	}
 	return func() { _ = lock.Unlock() }, nil
 }
-
-// LockFile waits in the kernel for a file's lock, which lasts until the file is closed. If it fails, it closes the file.
-func LockFile(ctx context.Context, f *os.File) error {
-	fd := int(f.Fd())
-	if syscall.Flock(fd, syscall.LOCK_EX|syscall.LOCK_NB) == nil {
-		return nil
-	}
-	taken := make(chan error)
-	go func() {
-		err := error(syscall.EINTR)
-		for errors.Is(err, syscall.EINTR) {
-			err = syscall.Flock(fd, syscall.LOCK_EX)
-		}
-		select {
-		case taken <- err:
-			if err == nil {
-				return
-			}
-		case <-ctx.Done(): // nothing can interrupt the wait, so a lock that comes late is given up here
-		}
-		_ = f.Close()
-	}()
-	select {
-	case err := <-taken:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
