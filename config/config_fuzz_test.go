@@ -116,7 +116,7 @@ func settingsIn(path string, data []byte) (map[string]string, error) {
 	}
 	texts := map[string]string{}
 	for _, key := range v.AllKeys() {
-		texts[key] = v.GetString(key)
+		texts[key] = strings.Join(valuesOf(v, key), ",")
 	}
 	return texts, nil
 }

@@ -44,7 +44,7 @@ func ChangeProtected(change func(protected []string) ([]string, error)) (file st
 		if err != nil {
 			return nil, err
 		}
-		old := splitNames(saved.GetString(protectedKey))
+		old := splitNames(valuesOf(saved, protectedKey)...)
 		protected, err := change(slices.Clone(old))
 		if err != nil || slices.Equal(protected, old) {
 			return nil, err

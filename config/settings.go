@@ -101,15 +101,24 @@ func load(path string) (Settings, error) {
 	s := Settings{ClustersFrom: path}
 	for _, d := range defaults {
 		v.SetDefault(d.key, d.value)
-		text := v.GetString(d.key)
-		if err := d.read(&s, strings.TrimSpace(text)); err != nil {
-			return Settings{}, fmt.Errorf("%s is %q: %w", source(path, d.key), text, err)
+		for _, text := range valuesOf(v, d.key) {
+			if err := d.read(&s, strings.TrimSpace(text)); err != nil {
+				return Settings{}, fmt.Errorf("%s is %q: %w", source(path, d.key), text, err)
+			}
 		}
 	}
 	if os.Getenv("KGUARD_CLUSTER") != "" {
 		s.ClustersFrom = "KGUARD_CLUSTER"
 	}
 	return s, nil
+}
+
+// valuesOf returns the list that the file has for a key, or else the one text of its variable or default.
+func valuesOf(v *viper.Viper, key string) []string {
+	if list, ok := v.Get(key).([]string); ok {
+		return list
+	}
+	return []string{v.GetString(key)}
 }
 
 // readSettings returns what the file says, without variables or defaults.
@@ -130,7 +139,7 @@ func (s settingsDecoder) Decoder(string) (viper.Decoder, error) { return s, nil 
 
 const wantSettings = `settings, such as "mode: warn"`
 
-// Decode joins a list with commas, as its variable would have it.
+// Decode gives each key a list of texts.
 func (s settingsDecoder) Decode(data []byte, into map[string]any) error {
 	doc, err := parseDocument(s.path, data)
 	if err != nil {
@@ -159,8 +168,11 @@ func (s settingsDecoder) Decode(data []byte, into map[string]any) error {
 			}
 			texts = append(texts, text)
 		}
+		if len(texts) > 1 && key != "cluster" && key != protectedKey {
+			return doc.errorAt(f.line, "%s wants one value", key)
+		}
 		if strings.TrimSpace(strings.Join(texts, "")) != "" {
-			into[key] = strings.Join(texts, ",")
+			into[key] = texts
 		}
 	}
 	return err

@@ -44,6 +44,7 @@ func TestSettingsErrorsNameTheKey(t *testing.T) {
 	for text, want := range map[string]string{
 		"mdoe: warn":            `unknown key "mdoe"`,
 		"mode: {a: b}":          ":1: mode wants a value",
+		"mode: [warn, off]":     "mode wants one value",
 		"mode: loud":            `mode is "loud"`,
 		"dns_server: nope":      `dns_server is "nope"`,
 		"mode: [":               "config.yaml:2: ",
@@ -68,5 +69,15 @@ func TestPathsStartAtHomeAndSayWhereTheyCameFrom(t *testing.T) {
 	}
 	if dir, binary := source(path, "tf_dir"), source(path, "terraform_binary"); !strings.Contains(dir, path) || binary != "KGUARD_TERRAFORM_BINARY" {
 		t.Errorf("they came from %q and %q", dir, binary)
+	}
+}
+
+func TestAPatternKeepsItsCommas(t *testing.T) {
+	clearEnv(t)
+	for _, text := range []string{`protected: ["{dev,prod}", hub]`, `protected: "{dev,prod}, hub"`} {
+		s, err := load(save(t, "config.yaml", text))
+		if err != nil || s.Protects("prod") != "{dev,prod}" || s.Protects("hub") != "hub" || s.Protects("test") != "" {
+			t.Errorf("%s: %q, %v", text, s.Protected, err)
+		}
 	}
 }

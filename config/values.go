@@ -12,7 +12,7 @@ import (
 	"kguard/internal/store/safefile"
 )
 
-// A setting is a key, its default, and how its text is read.
+// A setting is a key, its default, and how each of its texts is read.
 type setting struct {
 	key, value string
 	read       func(s *Settings, text string) error
@@ -50,18 +50,29 @@ func oneOf[T ~string](into *T, text string, choices ...T) error {
 	return fmt.Errorf("want one of %s", strings.Join(words, ", "))
 }
 
-func splitNames(text string) (names []string) {
-	for name := range strings.SplitSeq(text, ",") {
-		if name = strings.TrimSpace(name); name != "" {
-			names = append(names, name)
+// splitNames splits at each comma that is not between the braces of a pattern.
+func splitNames(texts ...string) (names []string) {
+	for _, text := range texts {
+		depth, start := 0, 0
+		for i, r := range text {
+			switch {
+			case r == '{':
+				depth++
+			case r == '}':
+				depth--
+			case r == ',' && depth <= 0:
+				names, start = append(names, strings.TrimSpace(text[start:i])), i+1
+			}
 		}
+		names = append(names, strings.TrimSpace(text[start:]))
 	}
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
 func names(into *[]string, text string) error {
-	*into = splitNames(text)
-	if len(*into) == 0 && text != "" {
+	more := splitNames(text)
+	*into = append(*into, more...)
+	if len(more) == 0 && text != "" {
 		return errors.New("want names, ARNs or URLs, separated by commas")
 	}
 	return nil

@@ -23,7 +23,7 @@ import (
 // The limits on pins and settings. A cloned repository controls its pins.
 const (
 	maxFile = safefile.Size(1 << 20)
-	// maxExpanded is for a file with its aliases written out, in which each value counts as its text and nodeSize.
+	// maxExpanded is for a file with its aliases written out, in which each value counts as its text, its depth and nodeSize.
 	maxExpanded = safefile.Size(16 << 20)
 	nodeSize    = 32
 	// maxKeys is for one mapping, since the decoder compares each key with every other.
@@ -62,7 +62,7 @@ func parseDocument(path string, data []byte) (*document, error) {
 
 // prepare holds the tree to the limits, and makes each key a string, so that a workspace may be called 1.10 or null.
 func (d *document) prepare() error {
-	if expandedSize(d.top, 0) > maxExpanded {
+	if yamledit.RoomAfter(d.top, nodeSize, int(maxExpanded)) < 0 {
 		return fmt.Errorf("%s: it %w", d.path, safefile.Past("%s once its aliases are written out", maxExpanded))
 	}
 	for _, n := range yamledit.Nodes(d.top) {
@@ -87,19 +87,6 @@ func (d *document) prepare() error {
 		}
 	}
 	return nil
-}
-
-// expandedSize adds n to size, and stops once that is past maxExpanded.
-func expandedSize(n *yaml.Node, size safefile.Size) safefile.Size {
-	n = yamledit.Resolve(n)
-	size += nodeSize + safefile.Size(len(n.Value))
-	for _, child := range n.Content {
-		if size > maxExpanded {
-			break
-		}
-		size = expandedSize(child, size)
-	}
-	return size
 }
 
 func (d *document) errorAt(line int, format string, args ...any) error {

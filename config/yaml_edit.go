@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -55,38 +54,17 @@ func (d *document) unshare(n *yaml.Node) {
 
 // encode returns the file as it now stands, with the line ends and the byte order mark that it had. JSON stays JSON.
 func (d *document) encode() ([]byte, error) {
-	isJSON := json.Valid(d.text)
-	yamledit.ReadyToEncode(d.top)
-	for _, n := range yamledit.Nodes(d.top) {
-		if isJSON && n.Tag == "!!str" {
-			n.Style = yaml.DoubleQuotedStyle
-		}
+	if json.Valid(d.text) {
+		text, err := yamledit.EncodeJSON(d.top)
+		return yamledit.SavedLike(d.saved, text), err
 	}
+	yamledit.ReadyToEncode(d.top)
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	if err := encoder.Encode(d.root); err != nil {
 		return nil, fmt.Errorf("%s: %w", d.path, err)
 	}
-	text := out.String()
-	var indented bytes.Buffer
-	if isJSON && json.Indent(&indented, out.Bytes(), "", "  ") == nil {
-		text = indented.String()
-	} else {
-		text = lostComments(string(d.text), text) + text
-	}
-	return yamledit.SavedLike(d.saved, text), nil
-}
-
-var commentPattern = regexp.MustCompile(`(?m)(?:^|[ \t])(#.*?)[ \t]*$`)
-
-// lostComments returns those that the parser gave to no node, as in a file that has nothing else.
-func lostComments(before, after string) string {
-	var lost strings.Builder
-	for _, match := range commentPattern.FindAllStringSubmatch(before, -1) {
-		if !strings.Contains(after, match[1]) {
-			lost.WriteString(match[1] + "\n")
-		}
-	}
-	return lost.String()
+	lines := append(yamledit.LostComments(string(d.text), out.String()), out.String())
+	return yamledit.SavedLike(d.saved, strings.Join(lines, "\n")), nil
 }

@@ -139,6 +139,11 @@ func TestNativeTokenIsSignedAsTheAWSCLISignsIt(t *testing.T) {
 		{region, "--profile sso", "AWSReservedSSO_Admin/ann"},
 		{web + "AWS_PROFILE=a", "", "role/web/botocore-session-T by pod"},
 		{web, "--profile a", "user/a"},
+		// The SDK would take another way with these, so kguard runs the CLI.
+		{region, "--profile via-keys-and-role", "role/via/botocore-session-T by arn:aws:iam::1:user/keys-and-role"},
+		{region, "--profile quoted", "user/hash"},
+		{region, "--profile role-and-process", "role/first/botocore-session-T by arn:aws:iam::1:user/a"},
+		{region + keys + "AWS_PROFILE=role-and-process", "", "user/env"},
 	} {
 		options := strings.Fields("--cluster-name c " + c.options)
 		cli := signer(c.env, slices.Concat([]string{"aws", "eks", "get-token"}, options))
@@ -148,18 +153,6 @@ func TestNativeTokenIsSignedAsTheAWSCLISignsIt(t *testing.T) {
 		}
 	}
 
-	// The SDK would take another way with these than the CLI, so kguard signs nothing.
-	for profile, want := range map[string]string{
-		"via-keys-and-role": "role/via/botocore-session-T by arn:aws:iam::1:user/keys-and-role",
-		"quoted":            "user/hash",
-		"role-and-process":  "role/first/botocore-session-T by arn:aws:iam::1:user/a",
-	} {
-		options := []string{"--cluster-name", "c", "--region", "us-east-2", "--profile", profile}
-		if cli := signer("", slices.Concat([]string{"aws", "eks", "get-token"}, options)); !strings.Contains(cli, want) {
-			t.Errorf("%s: the CLI signs as %s, want %s", profile, cli, want)
-		}
-		s.Run(slices.Concat([]string{"kguard", "token"}, options)...).Fails().Says("run kguard uninstall").Omits("k8s-aws-v1")
-	}
 }
 
 func TestEachProjectSignsAsItselfThroughMise(t *testing.T) {

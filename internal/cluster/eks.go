@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 )
 
@@ -28,38 +27,23 @@ func (c Cluster) EKSAPIHost() string {
 	return ""
 }
 
-// Partition is a part of AWS with regions and domains of its own.
-type Partition struct {
-	Name, Domain, DualStack string
-	// regions is how the names of its regions begin.
-	regions string
-}
-
-// partitions ends with the one that has every other region.
-var partitions = []Partition{
-	{"aws-us-gov", "amazonaws.com", "api.aws", "us-gov-"},
-	{"aws-cn", "amazonaws.com.cn", "api.amazonwebservices.com.cn", "cn-"},
-	{"aws-eusc", "amazonaws.eu", "api.amazonwebservices.eu", "eusc-"},
-	{"aws-iso", "c2s.ic.gov", "api.aws.ic.gov", "us-iso-"},
-	{"aws-iso-b", "sc2s.sgov.gov", "api.aws.scloud", "us-isob-"},
-	{"aws-iso-e", "cloud.adc-e.uk", "api.cloud-aws.adc-e.uk", "eu-isoe-"},
-	{"aws-iso-f", "csp.hci.ic.gov", "api.aws.hci.ic.gov", "us-isof-"},
-	{"aws", "amazonaws.com", "api.aws", ""},
-}
-
-// PartitionOf returns the partition that a region is in.
-func PartitionOf(region string) Partition {
-	return partitions[slices.IndexFunc(partitions, func(p Partition) bool {
-		return strings.HasPrefix(region, p.regions) || region == p.Name+"-global"
-	})]
+// partitions has the domains of each part of AWS.
+var partitions = []struct{ domain, dualStack string }{
+	{"amazonaws.com", "api.aws"},
+	{"amazonaws.com.cn", "api.amazonwebservices.com.cn"},
+	{"amazonaws.eu", "api.amazonwebservices.eu"},
+	{"c2s.ic.gov", "api.aws.ic.gov"},
+	{"sc2s.sgov.gov", "api.aws.scloud"},
+	{"cloud.adc-e.uk", "api.cloud-aws.adc-e.uk"},
+	{"csp.hci.ic.gov", "api.aws.hci.ic.gov"},
 }
 
 // splitHost reads <id>.<cell>.<region>.<an EKS domain>, and returns the region and its partition's domain.
 func splitHost(host string) (region, domain string) {
 	for _, p := range partitions {
-		for _, suffix := range []string{".eks." + p.Domain, "." + p.DualStack} {
+		for _, suffix := range []string{".eks." + p.domain, "." + p.dualStack} {
 			if rest, ok := strings.CutSuffix(host, suffix); ok && strings.Count(rest, ".") >= 2 {
-				return rest[strings.LastIndex(rest, ".")+1:], p.Domain
+				return rest[strings.LastIndex(rest, ".")+1:], p.domain
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package eks
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -43,7 +44,7 @@ func TestWhereTheSDKDiffersFromTheCLI(t *testing.T) {
 			}
 			if c.want != refused {
 				h.signs(as, c.want)
-			} else if got, err := as.Sign(t.Context(), "dev"); got.Text != "" || !strings.Contains(fmt.Sprint(err), "run kguard uninstall") {
+			} else if got, err := as.Sign(t.Context(), "dev"); got.Text != "" || !errors.Is(err, ErrDiffers) || !strings.Contains(fmt.Sprint(err), ".aws/") {
 				t.Errorf("got the token %q and the error %v", got.Text, err)
 			}
 		})
@@ -93,6 +94,23 @@ func TestInputsAreDelegatedWhereAnotherProgramGivesTheKeys(t *testing.T) {
 	} {
 		if got := (Signer{Env: append(os.Environ(), variable)}).Inputs().Delegated; got != want {
 			t.Errorf("%s: got %t", variable, got)
+		}
+	}
+}
+
+func TestADifferenceNamesTheSettingAndNoValue(t *testing.T) {
+	for setting, lines := range map[string]string{
+		"external_id":        "source_profile = default\nexternal_id = hush #1",
+		"mfa_serial":         "source_profile = default\nmfa_serial = hush #1",
+		"duration_seconds":   "source_profile = default\nduration_seconds = 3600 #hush",
+		"source_profile":     "source_profile = hush",
+		"credential_process": "source_profile = default\ncredential_process = hush",
+		"retry_mode":         "source_profile = default\nretry_mode = hush",
+	} {
+		newSigningHome(t, roleProfile+lines)
+		got, err := withProfile("p").Sign(t.Context(), "dev")
+		if said := fmt.Sprint(err); got.Text != "" || !errors.Is(err, ErrDiffers) || !strings.Contains(said, setting) || strings.Contains(said, "hush") {
+			t.Errorf("%s: got %q, %v", setting, got.Text, err)
 		}
 	}
 }

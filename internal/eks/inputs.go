@@ -2,13 +2,10 @@ package eks
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
 
 	"kguard/internal/process"
 	"kguard/internal/store/safefile"
@@ -87,15 +84,14 @@ func (in *Inputs) add(path string) ([]byte, error) {
 	if data, added := in.Files[path]; added {
 		return data, nil
 	}
-	var s unix.Stat_t
-	err := unix.Stat(path, &s)
+	info, err := os.Stat(path)
 	if err != nil || path == os.DevNull {
 		in.Stamps = append(in.Stamps, "")
 		return nil, err
 	}
-	stamp := fmt.Sprint(s.Dev, s.Ino, s.Size, s.Mtim.Nano(), s.Ctim.Nano())
+	stamp := safefile.Stamp(path)
 	in.Stamps = append(in.Stamps, stamp)
-	if s.Mode&unix.S_IFMT != unix.S_IFREG {
+	if !info.Mode().IsRegular() {
 		in.Files[path+" "+stamp] = nil
 		return nil, nil
 	}

@@ -21,8 +21,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssooidc"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
-
-	"kguard/internal/escape"
 )
 
 // awsDeadline bounds getting keys from AWS, with its retries.
@@ -106,7 +104,7 @@ func (s *session) load(ctx context.Context, more ...func(*config.LoadOptions) er
 	}
 	var err error
 	if s.config, err = config.LoadDefaultConfig(ctx, slices.Insert(more, 0, base)...); err != nil {
-		return differs(s.profile, "the AWS SDK says: "+escape.Line(strings.Join(strings.Fields(err.Error()), " ")))
+		return s.unreadable(err)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/conversion"
 	"k8s.io/client-go/tools/clientcmd"
@@ -23,6 +24,9 @@ func parse(path string, data []byte) (*clientcmdapi.Config, error) {
 		return nil, err
 	}
 	config, err := clientcmd.Load(data)
+	if err != nil && !utf8.Valid(safefile.Decode(data)) {
+		return nil, fmt.Errorf("kubeconfig %s does not parse: it is not saved as UTF-8", path)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig %s does not parse: %s", path, cause(err))
 	}
@@ -56,11 +60,14 @@ func cause(err error) string {
 		`line \d+: [a-zA-Z ,:'<>%-]+`,
 		`cannot unmarshal [a-z]+ into Go struct field \S+`,
 		`illegal base64 data at input byte \d+`,
-		`control characters are not allowed|invalid (leading|trailing) UTF-8 octet|unexpected end of JSON input|unknown anchor`,
+		`control characters are not allowed|unexpected end of JSON input|unknown anchor`,
 	} {
 		if found := regexp.MustCompile(harmless).FindString(message); found != "" {
 			return strings.Replace(found, "Go struct field ", "", 1)
 		}
+	}
+	if strings.Contains(message, "yaml: ") {
+		return "its YAML has a character, a tag or a value that is not valid"
 	}
 	return "it is not a kubeconfig (apiVersion v1, kind Config)"
 }

@@ -2,11 +2,9 @@ package kubeconfig
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -60,7 +58,7 @@ func decodeYAML(text string) (docs []*yaml.Node, err error) {
 		if err != nil {
 			return nil, err
 		}
-		room = roomAfter(doc, 0, room)
+		room = yamledit.RoomAfter(doc, 0, room)
 		if room < 0 {
 			return nil, safefile.Past("%s once it is written out in full", maxFile)
 		}
@@ -68,44 +66,18 @@ func decodeYAML(text string) (docs []*yaml.Node, err error) {
 	}
 }
 
-// roomAfter subtracts what n takes with its aliases written out, until no room is left.
-// It counts indentation too, which ends an alias that holds itself.
-func roomAfter(n *yaml.Node, depth, room int) int {
-	n = yamledit.Resolve(n)
-	room -= depth + len(n.Value)
-	for _, c := range n.Content {
-		if room < 0 {
-			break
-		}
-		room = roomAfter(c, depth+1, room)
-	}
-	return room
-}
-
 // adoptComments puts at the top the comments that the parser gave to no node, as in a file that has nothing else.
 func (t *tree) adoptComments() {
-	if !strings.Contains(t.text, "#") {
-		return
-	}
-	held := map[string]bool{}
+	var held []string
 	for _, n := range yamledit.Nodes(t.docs...) {
-		if strings.Contains(n.Value, "#") {
-			return // what looks like a comment may be part of a secret
-		}
-		for line := range strings.Lines(n.HeadComment + "\n" + n.LineComment + "\n" + n.FootComment) {
-			held[strings.TrimSpace(line)] = true
-		}
+		held = append(held, n.HeadComment, n.LineComment, n.FootComment)
 	}
-	for line := range strings.Lines(t.text) {
-		if i := strings.Index(line, "#"); i >= 0 && !held[strings.TrimSpace(line[i:])] {
-			yamledit.AddAbove(t.docs[0], line[i:])
-		}
-	}
+	yamledit.AddAbove(t.docs[0], yamledit.LostComments(t.text, strings.Join(held, "\n"))...)
 }
 
 func (t *tree) encode() ([]byte, error) {
 	if json.Valid([]byte(t.text)) {
-		text, err := encodeJSON(t.root())
+		text, err := yamledit.EncodeJSON(t.root())
 		return yamledit.SavedLike(t.saved, text), err
 	}
 	text, err := encodeYAML(t.docs...)
@@ -129,33 +101,4 @@ func encodeYAML(docs ...*yaml.Node) (string, error) {
 	}
 	err := encoder.Close()
 	return out.String(), err
-}
-
-func encodeJSON(root *yaml.Node) (string, error) {
-	var out bytes.Buffer
-	err := json.Indent(&out, appendJSON(nil, root), "", "  ")
-	return out.String() + "\n", err
-}
-
-// appendJSON keeps the order of keys and the spelling of numbers, which decoding into Go values would lose.
-func appendJSON(out []byte, n *yaml.Node) []byte {
-	if n.Kind == yaml.ScalarNode {
-		if n.Style == 0 && slices.Contains([]string{"!!null", "!!bool", "!!int", "!!float"}, n.ShortTag()) {
-			return append(out, cmp.Or(n.Value, "null")...)
-		}
-		quoted, _ := json.Marshal(n.Value) // any string can be
-		return append(out, quoted...)
-	}
-	brackets, separators := "[]", ",,"
-	if n.Kind == yaml.MappingNode {
-		brackets, separators = "{}", ",:"
-	}
-	out = append(out, brackets[0])
-	for i, c := range n.Content {
-		if i > 0 {
-			out = append(out, separators[i%2])
-		}
-		out = appendJSON(out, c)
-	}
-	return append(out, brackets[1])
 }

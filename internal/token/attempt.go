@@ -3,6 +3,9 @@ package token
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os/exec"
 	"sync"
 	"sync/atomic"
 
@@ -55,7 +58,7 @@ func (a *Attempt) run(ctx context.Context) ([]byte, error) {
 	case a.Cache:
 		a.reply, a.err = issueCached(ctx, a.Command, a.APIVersion, a.Client)
 	default:
-		a.reply, a.err = issue(ctx, a.Command, a.APIVersion)
+		a.reply, _, a.err = issue(ctx, a.Command, a.APIVersion)
 	}
 	a.ran = true
 	return a.reply, a.err
@@ -80,14 +83,23 @@ func (a *Attempt) Failed() bool {
 	return a.err != nil
 }
 
-// issue returns the command's reply to a client that asked for apiVersion.
-func issue(ctx context.Context, c issuer.Command, apiVersion string) ([]byte, error) {
-	if !c.Native {
-		return process.Run(c.Argv)
+// issue returns the command's reply to a client that asked for apiVersion, and the command that gave it.
+// That is the AWS CLI where kguard cannot sign as it would.
+func issue(ctx context.Context, c issuer.Command, apiVersion string) (reply []byte, by issuer.Command, err error) {
+	if c.Native {
+		signed, err := eks.SignerOf(c).Sign(ctx, c.Cluster)
+		if err == nil {
+			reply, err = NewReply(&issuer.Credential{Token: signed.Text, End: signed.End}, apiVersion)
+		}
+		if !errors.Is(err, eks.ErrDiffers) {
+			return reply, c, err
+		}
+		if _, missing := exec.LookPath("aws"); missing != nil {
+			return nil, c, fmt.Errorf("%w; change the profile, or put aws on your PATH", err)
+		}
+		flags := issuer.Signing{Cluster: c.Cluster, Region: c.Region, Profile: c.Profile, Role: c.Role}
+		c.Native, c.Argv = false, append([]string{"aws"}, flags.GetTokenArgs()...)
 	}
-	signed, err := eks.SignerOf(c).Sign(ctx, c.Cluster)
-	if err != nil {
-		return nil, err
-	}
-	return NewReply(&issuer.Credential{Token: signed.Text, End: signed.End}, apiVersion)
+	reply, err = process.Run(c.Argv)
+	return reply, c, err
 }

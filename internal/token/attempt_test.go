@@ -2,6 +2,8 @@ package token
 
 import (
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"kguard/internal/token/issuer"
@@ -41,5 +43,40 @@ func TestAFailureThatNoOneAskedForDoesNotCount(t *testing.T) {
 	}
 	if _, err := a.Reply(t.Context()); err == nil || !a.Failed() {
 		t.Errorf("once asked, it gave %v", err)
+	}
+}
+
+func TestTheCLISignsWhereTheSDKWouldDiffer(t *testing.T) {
+	home := t.TempDir()
+	t.Chdir(home)
+	for _, variable := range []string{"HOME", "PATH", "XDG_RUNTIME_DIR"} {
+		t.Setenv(variable, home)
+	}
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	t.Setenv("AWS_CONFIG_FILE", filepath.Join(home, "config"))
+	write := func(name, text string) {
+		if err := os.WriteFile(name, []byte(text), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	ask := func(client string) (issuer.Credential, error) {
+		a := Attempt{Command: issuer.Native("dev", "us-west-2", "my team", "", nil), Cache: true, Client: client}
+		return a.Credential(t.Context())
+	}
+	write("config", "[profile 'my team']\naws_access_key_id = a\naws_secret_access_key = b\n")
+	if got, err := ask("1"); got.Token != "" || err == nil || !strings.Contains(err.Error(), filepath.Join(home, "config")) {
+		t.Errorf("without the CLI: %q, %v", got.Token, err)
+	}
+	write("aws", `#!/bin/sh
+echo "$*" >>runs
+echo '{"status":{"token":"t","expirationTimestamp":"2099-01-01T00:00:00Z"}}'`)
+	for _, client := range []string{"2", "3"} {
+		if got, err := ask(client); got.Token != "t" {
+			t.Errorf("with the CLI: %q, %v", got.Token, err)
+		}
+	}
+	const run = "--region us-west-2 eks get-token --cluster-name dev --output json --profile my team\n"
+	if runs, _ := os.ReadFile("runs"); string(runs) != run+run {
+		t.Errorf("a wrapper must run for each client, and ran as %q", runs)
 	}
 }

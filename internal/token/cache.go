@@ -31,12 +31,14 @@ type cached struct {
 // issueCached is issue through the token cache, for the process client. Where another program chooses
 // who signs, it may choose someone else at any time, so the command runs for every request.
 func issueCached(ctx context.Context, c issuer.Command, apiVersion, client string) ([]byte, error) {
-	if !runsKnownSigner(c) {
-		return issue(ctx, c, apiVersion)
+	var inputs key
+	known := runsKnownSigner(c)
+	if known {
+		inputs = keyOf(c, apiVersion)
 	}
-	inputs := keyOf(c, apiVersion)
-	if inputs.AWS.Delegated {
-		return issue(ctx, c, apiVersion)
+	if !known || inputs.AWS.Delegated {
+		reply, _, err := issue(ctx, c, apiVersion)
+		return reply, err
 	}
 	dir, key := cache.Open("tokens", 2*tokenLife), cache.Key(inputs)
 	// A client that has had this token asks again only after a 401.
@@ -59,11 +61,11 @@ func issueCached(ctx context.Context, c issuer.Command, apiVersion, client strin
 			return reply, nil
 		}
 	}
-	reply, err := issue(ctx, c, apiVersion)
+	reply, by, err := issue(ctx, c, apiVersion)
 	if err != nil {
 		return nil, err
 	}
-	if !unchanged() {
+	if !unchanged() || !runsKnownSigner(by) {
 		return reply, nil
 	}
 	// Where this one cannot be kept, it still takes the place of one that had a 401.

@@ -94,3 +94,17 @@ func AddAbove(n *yaml.Node, comments ...string) {
 		n.HeadComment = strings.TrimSpace(n.HeadComment + "\n" + comment)
 	}
 }
+
+// RoomAfter subtracts what n takes with its aliases written out, until no room is left. Each value takes
+// its text and its indent. That grows with each level, which ends an alias that holds itself.
+func RoomAfter(n *yaml.Node, indent, room int) int {
+	n = Resolve(n)
+	room -= indent + len(n.Value)
+	for _, child := range n.Content {
+		if room < 0 {
+			break
+		}
+		room = RoomAfter(child, indent+1, room)
+	}
+	return room
+}
