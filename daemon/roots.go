@@ -175,17 +175,17 @@ func (r *roots) judge(ctx context.Context, run *caller.Run, current kubeconfig.C
 	if r.settings.Mode == config.Off {
 		return nil
 	}
-	ev := evidence.OfCaller(ctx, evidence.Setup{Settings: r.settings, Store: r.store}, caller.Caller{Run: run})
-	verdicts, err := ev.Foresee()
+	ev := evidence.OfRun(ctx, evidence.Setup{Settings: r.settings, Store: r.store}, run)
+	verdicts, err := ev.Routes()
 	if len(verdicts) == 0 && err == nil {
 		verdicts = make([]verdict.Verdict, 1)
-		verdicts[0], err = ev.ForeseeContext(current)
+		verdicts[0], err = ev.Context(current)
 	}
 	for _, v := range verdicts {
 		if v.Route.Through == route.Unknown {
-			v, err = ev.ForeseeContext(current)
+			v, err = ev.Context(current)
 		}
-		if err == nil && ctx.Err() == nil && v.Refusal != nil && v.Route.Through == route.CurrentContext && v.Route.Context.Name == current.Name {
+		if err == nil && ctx.Err() == nil && v.Outcome == verdict.Refuse && v.Route.Through == route.CurrentContext && v.Route.Context.Name == current.Name {
 			return &store.Warning{Root: v.Refusal.Root, Context: current.Name, Reason: v.Refusal.Reason, Summary: v.Refusal.Summary}
 		}
 	}

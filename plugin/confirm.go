@@ -1,10 +1,8 @@
 package plugin
 
 import (
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"kguard/internal/cluster"
 	"kguard/internal/escape"
@@ -25,17 +23,9 @@ func (c *call) confirmed(r *refusal.Refusal) bool {
 		return passed
 	}
 	name := escape.Line(r.Request.Label())
-	fmt.Fprintf(os.Stderr, "kguard: %s is protected. Type its name to go on: ", name)
-	if readLine() != name {
+	if terminal.Ask("kguard: "+name+" is protected. Type its name to go on: ") != name {
 		return false
 	}
 	_ = c.store.AddPass(c.asker(), c.request.Target) // it would only be asked again
 	return true
-}
-
-// readLine takes no more than the line, since a terminal gives one at a time and the rest is the client's.
-func readLine() string {
-	line := make([]byte, 4096)
-	n, _ := os.Stdin.Read(line) // no answer is a wrong one
-	return strings.TrimSpace(string(line[:n]))
 }

@@ -9,10 +9,12 @@ import (
 	"time"
 
 	"kguard/internal/escape"
+	"kguard/internal/evidence"
 	"kguard/internal/process"
 	"kguard/internal/refusal"
 	"kguard/internal/store"
 	"kguard/internal/terminal"
+	"kguard/internal/terraform"
 	"kguard/internal/token"
 )
 
@@ -22,6 +24,10 @@ const (
 )
 
 func (c *call) refuse(r refusal.Refusal) int {
+	if os.Getenv(terraform.PreflightDir) != "" {
+		evidence.LeaveRefusal(r)
+		return r.Reason.ExitCode() // the gate shows it, and a preflight has no state to lose
+	}
 	// kubectl asks five times for one command. Any other client's repeat may be a command of its own.
 	if c.record(r, false) && c.caller.Provider == nil && c.caller.Client.Name() == "kubectl" {
 		return r.Reason.ExitCode()

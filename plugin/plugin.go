@@ -17,6 +17,7 @@ import (
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/refusal"
+	"kguard/internal/route"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
 	"kguard/internal/token"
@@ -137,55 +138,33 @@ func (c *call) kubeconfigs(named string) []string {
 }
 
 func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Verdict, error) {
-	ev := evidence.OfCaller(ctx, evidence.Setup{Settings: settings, Store: c.store}, c.caller)
+	c.request.access.Attempt = c.attempt
+	ev := evidence.OfRequest(ctx, evidence.Setup{Settings: settings, Store: c.store}, c.caller, &c.request.access)
 	// A provider that names no cluster has its own exec block, of which no kubeconfig knows.
 	if !c.request.Target.Known() && c.caller.Provider == nil {
 		if context, ok := ev.Kubeconfigs.Running(c.attempt.Command); ok {
 			c.request.aim(context.Cluster, context.ProxyURL)
 		}
 	}
-	access, req := c.request.access, c.request.Request
-	access.Attempt = c.attempt
-	asker := ev.Asking(access)
-	ev.Network, ev.Clusters = ev.Online(c.attempt.Command), asker
-	if secret := os.Getenv(terraform.Pulling); secret != "" {
-		return verdict.Verdict{}, checkPull(ctx, asker, req.Target, secret)
-	}
-	if c.caller.Provider != nil {
-		req.Provider = c.caller.Provider.Type
-	}
-	if run := c.caller.Run; run != nil && c.caller.Provider == nil && run.Env.Get(caller.SwitchedFrom) != "" {
-		return verdict.Verdict{Refusal: &refusal.Refusal{
-			Reason:   refusal.AmbiguousTarget,
-			Summary:  "this run was started past kguard's shims, so its scripts have the context that kguard exec chose, and not " + run.Env.Get(caller.SwitchedFrom),
-			Remedies: []refusal.Remedy{{Purpose: "to go on", Advice: "switch to the cluster that is meant, or name it with kguard exec --cluster"}},
-		}}, nil
-	}
-	ev.States = ev.Pulled()
-	ev.BesidePull = func(passedBefore bool) {
-		if !req.Proxied {
-			go ev.Network.NotFound(req.Target.Host())
-		}
-		// Nothing is signed for a request that is likely to be refused.
-		if passedBefore && c.caller.Run != nil && token.NeverPrompts(c.attempt.Command) {
-			c.attempt.Begin(ctx)
-		}
+	req, secret := c.request.Request, os.Getenv(terraform.Pulling)
+	preflight := os.Getenv(terraform.PreflightDir) != ""
+	switch {
+	case secret != "" && !preflight:
+		return verdict.Verdict{}, checkPull(ctx, ev, req.Target, secret)
+	case c.caller.ForBackend:
+		req.Kind = route.Backend
+	case c.caller.Provider != nil:
+		req.Kind = c.caller.Provider.Type
 	}
 	v, err := ev.Request(req)
-	if err != nil {
+	if err != nil || preflight { // the gate keeps what a preflight shows
 		return v, err
 	}
 	if c.caller.Hidden && v.Line == verdict.Unchecked && v.Refusal == nil {
 		c.tell("kguard: warning: this script may not look at the run that started it, so its cluster is not checked; give it KGUARD_CLUSTER\n")
 	}
-	if c.caller.Err != nil && v.Refusal != nil && len(v.Refusal.Remedies) == 0 {
-		v.Refusal.Remedies = []refusal.Remedy{{Purpose: "to go on", Advice: "set KGUARD_CLUSTER to the cluster that is meant"}}
-	}
 	if err := ev.Record(v.Remember, v.Forget); err != nil && v.Line == verdict.FirstUse && v.Refusal == nil {
 		c.tell("kguard: warning: " + escape.Line(evidence.Unrecorded(err)) + "\n")
-	}
-	if v.Overruled != nil && !c.record(*v.Overruled, true) {
-		c.tell("kguard: warning: " + escape.Line(v.Overruled.Summary) + "\n" + v.Overruled.Details())
 	}
 	return v, nil
 }
@@ -193,11 +172,11 @@ func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Ver
 // checkPull stands in for the rules under kguard's own state pull. A kubernetes
 // backend creates an empty state wherever it finds none, so it gets a token only
 // for a cluster that has the state's Secret.
-func checkPull(ctx context.Context, asker evidence.Asker, target cluster.Cluster, secret string) error {
+func checkPull(ctx context.Context, ev *evidence.Evidence, target cluster.Cluster, secret string) error {
 	if !strings.HasPrefix(secret, "/") {
 		return nil
 	}
-	api, err := asker.API(target)
+	api, err := ev.API(target)
 	if err != nil {
 		return err
 	}

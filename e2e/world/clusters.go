@@ -83,7 +83,7 @@ func (w *world) cluster(args []string) {
 		w.ts.Defer(server.Close)
 		c := eksCluster{server, id, name, cmp.Or(account, defaultAccount), born}
 		c.Put("/api/v1/namespaces/kube-system", fmt.Appendf(nil, `{"metadata":{"creationTimestamp":%q}}`, born.Format(time.RFC3339)))
-		c.Put("/api/v1/namespaces/default/configmaps/app", fmt.Appendf(nil, `{"metadata":{"uid":%q}}`, c.objectUID()))
+		c.Put(objectPath, fmt.Appendf(nil, `{"metadata":{"uid":%q}}`, c.objectUID()))
 		w.publish(c)
 		if !slices.Contains(args, "-unlisted") {
 			w.updateKubeconfig([]string{id})

@@ -91,10 +91,10 @@ func vaultMain() { runConnected(os.Args[slices.Index(os.Args, "--")+1:]...) }
 // assumeMain is granted's `assume PROFILE --exec COMMAND`.
 func assumeMain() { runConnected("sh", "-c", argAfter("--exec")) }
 
-// write puts a ConfigMap in the cluster of --context, or else of the current
+// send makes a request of the cluster of --context, or else of the current
 // context. --config-path stands for a provider's own kubeconfig.
 // client-go runs the plugin once for each distinct attempt.
-func write(attempt string) error {
+func send(method, path, attempt string) (*http.Response, error) {
 	files := clientcmd.NewDefaultClientConfigLoadingRules()
 	files.ExplicitPath = argAfter("--config-path")
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
@@ -102,20 +102,26 @@ func write(attempt string) error {
 		&clientcmd.ConfigOverrides{CurrentContext: argAfter("--context")},
 	).ClientConfig()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	config.ExecProvider.Env = append(config.ExecProvider.Env, api.ExecEnvVar{Name: "ATTEMPT", Value: attempt})
+	if config.ExecProvider != nil {
+		config.ExecProvider.Env = append(config.ExecProvider.Env, api.ExecEnvVar{Name: "ATTEMPT", Value: attempt})
+	}
 	config.Dial = standin.Dialer(os.Getenv("KGUARD_DNS_SERVER")).DialContext
 	client, err := rest.HTTPClientFor(config)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	request, err := http.NewRequest(http.MethodPut,
-		config.Host+"/api/v1/namespaces/kube-system/configmaps/aws-auth", strings.NewReader("{}"))
+	request, err := http.NewRequest(method, config.Host+path, strings.NewReader("{}"))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	response, err := client.Do(request)
+	return client.Do(request)
+}
+
+// write puts a ConfigMap in that cluster.
+func write(attempt string) error {
+	response, err := send(http.MethodPut, "/api/v1/namespaces/kube-system/configmaps/aws-auth", attempt)
 	if err != nil {
 		return err
 	}
@@ -144,6 +150,10 @@ func kubectlMain() {
 // providerMain writes once and, with `--renew-after SHELL`, runs that and writes
 // again with a new token. It gives its error to Terraform on stdout.
 func providerMain() {
+	if slices.Contains(os.Args, "--refresh") {
+		refreshMain()
+		return
+	}
 	err := write("first")
 	if err != nil && strings.HasSuffix(os.Args[0], "helm") {
 		// The fault of the real provider, which kguard must never set off.
@@ -171,6 +181,10 @@ func terraformMain() {
 	}
 	if os.Args[1] == "show" {
 		showMain()
+		return
+	}
+	if os.Args[1] == "plan" && !slices.Contains(os.Args, "--") {
+		planMain()
 		return
 	}
 	// Leave the terminal of whoever runs the tests, or kguard may write to it.

@@ -142,6 +142,7 @@ func setup(env *testscript.Env) error {
 		BundleAWS(),
 		os.WriteFile(filepath.Join(env.WorkDir, SignedLog), nil, 0o600),
 		os.WriteFile(filepath.Join(env.WorkDir, PullLog), nil, 0o600),
+		os.WriteFile(filepath.Join(env.WorkDir, PlanLog), nil, 0o600),
 	)
 }
 

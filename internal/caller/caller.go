@@ -57,8 +57,10 @@ func Find(client int, asked bool) Caller {
 			return c
 		}
 		if isRun(p) {
-			if c.ForBackend = pid == client && asked; !c.ForBackend {
-				c.bind(newRun(p, withSelf(ancestors...)))
+			c.bind(newRun(p, withSelf(ancestors...)))
+			// Only a run that reads or writes its state's objects has the backend that its directory records.
+			if c.ForBackend = pid == client && asked; c.ForBackend && (c.Run == nil || !c.Run.UsesProviders()) {
+				c.Run, c.Err, c.Hidden = nil, nil, false
 			}
 			return c
 		}

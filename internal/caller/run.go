@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -29,6 +30,13 @@ type Run struct {
 
 // Option is an option of a run's subcommand, without its dashes.
 type Option struct{ Name, Value string }
+
+func (o Option) String() string {
+	if o.Value == "" {
+		return "-" + o.Name
+	}
+	return "-" + o.Name + "=" + o.Value
+}
 
 // newRun reads a run. Its heirs are the processes below it, if any are known, with its own child last.
 func newRun(p process.Process, heirs []process.Process) (*Run, error) {
@@ -76,7 +84,8 @@ func (r *Run) readArgs(args []string) {
 
 	takesValue := []string{
 		"var", "var-file", "state", "state-out", "backup", "out", "target", "exclude", "replace",
-		"parallelism", "lock-timeout", "generate-config-out",
+		"parallelism", "lock-timeout", "generate-config-out", "target-file", "exclude-file", "deprecation", "invoke",
+		"config", "filter", "test-directory",
 	}
 	for ; len(args) > 0; args = args[1:] {
 		if !strings.HasPrefix(args[0], "-") {
@@ -94,6 +103,45 @@ func (r *Run) readArgs(args []string) {
 
 // Applies reports whether the run can create resources.
 func (r *Run) Applies() bool { return r.Command == "apply" || r.Command == "test" }
+
+// Writes reports whether the run can change its state.
+func (r *Run) Writes() bool {
+	return slices.Contains([]string{"apply", "destroy", "refresh", "import"}, r.Command)
+}
+
+// Destroys reports whether the run is a destroy, or the plan of one. Only its file says so of a saved plan.
+func (r *Run) Destroys() bool { return r.Command == "destroy" || r.flag("destroy", false) }
+
+// Refreshes is false for -refresh=false.
+func (r *Run) Refreshes() bool { return r.flag("refresh", true) }
+
+// TakesInput is false for -input=false.
+func (r *Run) TakesInput() bool { return r.flag("input", true) }
+
+// IsPartial reports whether the run may leave a provider unused.
+func (r *Run) IsPartial() bool {
+	narrows := func(name string) bool { return r.Option(name) != "" }
+	return !r.Refreshes() || slices.ContainsFunc([]string{"target", "exclude", "target-file", "exclude-file"}, narrows)
+}
+
+// Imports returns the address that the run imports, if it is an import.
+func (r *Run) Imports() string {
+	if r.Command != "import" || len(r.operands) == 0 {
+		return ""
+	}
+	return r.operands[0]
+}
+
+// flag returns the last value of an option that is true or false.
+func (r *Run) flag(name string, byDefault bool) bool {
+	for _, o := range slices.Backward(r.Options) {
+		if o.Name == name {
+			value, err := strconv.ParseBool(o.Value)
+			return value || err != nil
+		}
+	}
+	return byDefault
+}
 
 // OnlyPlans reports whether the run is a plan that saves nothing, and so can change nothing.
 func (r *Run) OnlyPlans() bool {

@@ -26,6 +26,8 @@ type Report struct {
 	Intent status.Intent  `json:"intent"`
 	// Warnings are what the user should know of the verdicts, although it refuses nothing.
 	Warnings []string `json:"warnings,omitempty"`
+
+	open bool
 }
 
 // Finding is a fault that is certain.
@@ -139,6 +141,9 @@ func Check(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (Repor
 	}
 	return report, nil
 }
+
+// IsOpen reports whether there is a route whose verdict is not known.
+func (r Report) IsOpen() bool { return r.open }
 
 // Fails reports whether there is a finding that is more than a note.
 func (r Report) Fails() bool {

@@ -2,7 +2,7 @@ package check
 
 func noCurrentContext(r *subject) (findings []Finding, notRun string) {
 	for _, c := range r.connections {
-		if way := r.route(c); len(c.Users) > 0 && r.blocks[c.Users[0].Block] && way.Adrift() && len(way.Kubeconfigs) > 0 {
+		if way := r.route(c); len(c.Users) > 0 && r.blocks[c.Users[0].Block] && way.HasNoTarget() && len(way.Kubeconfigs) > 0 {
 			findings = append(findings, Finding{
 				Note:  true,
 				at:    atResource(c.Users[0]),

@@ -17,13 +17,13 @@ func objectsVanished(r *subject) (findings []Finding, notRun string) {
 	for _, address := range r.plan.Vanished {
 		gone[eval.BlockOf(address)] = true
 	}
-	for _, address := range r.plan.Prior {
+	for _, address := range r.plan.Prior() {
 		delete(gone, eval.BlockOf(address))
 	}
 	for _, v := range r.verdicts {
 		way := v.Route
-		placed := way.Led.Known() || way.Constant() || v.Line == verdict.Objects || v.Line == verdict.Managed
-		if placed || v.Refusal != nil || r.explained[way.Name] || len(way.Addresses) == 0 ||
+		placed := way.Previous.Known() || way.Constant() || v.Line == verdict.Objects || v.Line == verdict.Managed
+		if placed || v.Outcome == verdict.Refuse || r.explained[way.Name] || len(way.Addresses) == 0 ||
 			slices.ContainsFunc(way.Addresses, func(address string) bool { return !gone[eval.BlockOf(address)] }) {
 			continue
 		}

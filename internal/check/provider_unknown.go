@@ -43,9 +43,10 @@ func (r *subject) blank(c terraform.Connection, objects []string) (Finding, bool
 				continue
 			}
 			f := Finding{
-				at:    atSetting(c.Provider, c.Value(c.Path(name)...)),
-				Error: dialsLocalhost,
-				Fix:   "apply it first, with " + r.targeted("apply", change.Address),
+				at:       atSetting(c.Provider, c.Value(c.Path(name)...)),
+				Error:    dialsLocalhost,
+				explains: routeName(c.Provider),
+				Fix:      "apply it first, with " + r.targeted("apply", change.Address),
 			}
 			verb := "replaces"
 			switch {
@@ -75,7 +76,7 @@ func (r *subject) lost(source eval.Source) (first terraform.Change, ok bool) {
 		}
 		unknown := slices.Contains(c.Unknown, source.Attribute) || source.Attribute == "" && len(c.Unknown) > 0
 		// A destroy plan gives no reason, and keeps each value to the end.
-		if deleted := c.Actions.Delete() && c.Reason != ""; !unknown && !deleted {
+		if deleted := c.Actions.Delete() && c.HasReason; !unknown && !deleted {
 			return first, false
 		}
 		if !ok {

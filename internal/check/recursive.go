@@ -18,7 +18,6 @@ import (
 	"kguard/internal/terminal"
 	"kguard/internal/terraform"
 	"kguard/internal/terraform/eval"
-	"kguard/internal/verdict"
 )
 
 // Tree is the outcome of checking every root below a directory. Its JSON only ever gains fields.
@@ -112,8 +111,7 @@ func checkFound(ctx context.Context, setup evidence.Setup, found terraform.Found
 }
 
 func checkOffline(ctx context.Context, setup evidence.Setup, dir string, partial bool) (Checked, error) {
-	ev := evidence.InDir(ctx, setup, dir)
-	ev.Network = verdict.Offline{}
+	ev := evidence.InDir(ctx, setup, dir, evidence.Offline)
 	if root, _ := ev.Root(); root != nil { // Check reports the error
 		root.Partial = partial
 	}
@@ -157,7 +155,7 @@ func (c *Checked) doubt(missing error) {
 
 func unreadable(dir string, err error) Checked {
 	c := Checked{Unchecked: []string{err.Error()}, Report: Report{Findings: []Finding{}, Routes: []status.Route{}}, home: dir, runDir: dir}
-	c.Intent = status.IntentOf(verdict.Case{})
+	c.Intent = status.NoIntent()
 	for _, rule := range rules {
 		c.NotRun = append(c.NotRun, NotRun{rule.name, err.Error()})
 	}

@@ -58,10 +58,9 @@ func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subje
 	}
 	r := &subject{ev: ev, root: located, dir: located.Dir, tofu: located.IsTofu(), held: map[string]bool{}, blocks: map[string]bool{}, moved: map[string]bool{}}
 	if located.Vars = vars; planFile != "" {
-		if r.plan, err = ev.Plan(located, planFile); err != nil {
+		if r.plan, err = ev.ReadPlan(located, planFile); err != nil {
 			return nil, err
 		}
-		located.Values = r.plan.Variables
 	}
 	if r.config, err = located.Configuration(); err != nil {
 		return nil, unchecked(r.dir, err)
@@ -70,10 +69,14 @@ func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subje
 		return nil, unchecked(r.dir, err)
 	}
 	ev.Config = sync.OnceValues(func() (route.Config, error) { return located.Summarise(r.config) })
-	ev.AskAccounts()
-	if r.plan != nil {
-		ev.Follow(r.plan)
+	// The run may be given another context or kubeconfig than this check. One that made a plan was given the same, if there is any.
+	ev.Withholds = func(way route.Route) bool {
+		return way.FollowsContext() && (r.plan == nil || way.Through == route.Nothing)
 	}
+	if _, err := ev.Facts(); err != nil {
+		return nil, err
+	}
+	r.readState()
 	r.configured, r.explained = map[string]terraform.Connection{}, map[string]bool{}
 	for _, c := range terraform.Connections(r.config) {
 		if r.configured[routeName(c.Provider)] = c; c.Used {
@@ -86,7 +89,6 @@ func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subje
 		r.routes[settings.Address] = survey.Route(settings)
 	}
 	r.index()
-	r.readState()
 	return r, nil
 }
 
@@ -114,8 +116,8 @@ func (r *subject) index() {
 // readState prefers the state that a plan started from, which takes no pull and has its moves made.
 func (r *subject) readState() {
 	var addresses []string
-	if r.plan != nil && len(r.plan.Prior) > 0 {
-		addresses = r.plan.Prior
+	if r.plan != nil && len(r.plan.Prior()) > 0 {
+		addresses = r.plan.Prior()
 	} else {
 		state, err := r.ev.State()
 		if err == nil && state.Listed == nil && state.Stamp != "" {

@@ -47,6 +47,7 @@ with no network. If it finds no fault but could not fully check a root, it exits
 	}
 	explicit, output := kubeconfigFlag(cmd), &checkFormat{"text"}
 	cmd.Flags().VarP(output, "output", "o", "text, json, sarif or github")
+	move := moveFlag(cmd)
 	recursive := cmd.Flags().Bool("recursive", false, "check every root below a directory, given in place of PLAN")
 	var vars []eval.VarOption
 	cmd.Flags().Func("var", "a variable, as `NAME=VALUE`", func(value string) error {
@@ -61,8 +62,8 @@ with no network. If it finds no fault but could not fully check a root, it exits
 		return mustExist(value)
 	})
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if *recursive && len(vars) > 0 {
-			return errors.New("--var and --var-file are for one root, so they cannot go with --recursive")
+		if *recursive && (len(vars) > 0 || *move != "") {
+			return errors.New("--var, --var-file and --move are for one root, so they cannot go with --recursive")
 		}
 		return cobra.MaximumNArgs(1)(cmd, args)
 	}
@@ -77,8 +78,12 @@ with no network. If it finds no fault but could not fully check a root, it exits
 		if info, err := os.Stat(strings.Join(args, "")); err == nil && info.IsDir() {
 			return fmt.Errorf("%s is not a plan but a directory; try %s", args[0], escape.Command("kguard", "check", "--recursive", args[0]))
 		}
-		ev := evidence.InDir(cmd.Context(), setup, ".")
-		ev.Investigate()
+		ev := evidence.InDir(cmd.Context(), setup, ".", evidence.Checking)
+		if *move != "" {
+			if ev.Run.Move, err = ev.Kubeconfigs.Lookup(*move); err != nil {
+				return fmt.Errorf("--move: %w", err)
+			}
+		}
 		return checkRoot(ev, strings.Join(args, ""), vars, output.format)
 	}
 	return cmd
@@ -98,8 +103,12 @@ func checkRoot(ev *evidence.Evidence, plan string, vars []eval.VarOption, output
 	default:
 		err = printAnnotations(check.Tree{Roots: []check.Checked{checked}}, output)
 	}
-	if err == nil && report.Fails() {
+	switch {
+	case err != nil:
+	case report.Fails():
 		return exitStatus(exitFindings)
+	case plan != "" && report.IsOpen():
+		return exitStatus(exitIncomplete)
 	}
 	return err
 }

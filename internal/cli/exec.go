@@ -24,7 +24,7 @@ const (
 
 func newExecCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "exec [--cluster CLUSTER] [-- COMMAND...]",
+		Use:   "exec [--cluster CLUSTER] [--move CLUSTER] [-- COMMAND...]",
 		Short: "Run a command only if its Terraform would reach the right cluster",
 		Long: `For Terraform, OpenTofu and Terragrunt, it first checks where each provider would
 go, however that logs in, and does not start a run that would reach the wrong
@@ -37,7 +37,7 @@ Any other command, or your shell, gets this root's cluster as its current contex
 A Terraform that it starts is checked, on the context that you had before.`,
 	}
 	cmd.Flags().SetInterspersed(false)
-	cluster := clusterFlag(cmd)
+	cluster, move := clusterFlag(cmd), moveFlag(cmd)
 	after := cmd.Flags().String(gate.AfterFlag, "", "")
 	cmd.Flags().Lookup(gate.AfterFlag).Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -58,6 +58,7 @@ A Terraform that it starts is checked, on the context that you had before.`,
 		if err != nil {
 			return err
 		}
+		g.Move = *move
 		code, refused, err := g.Exec(cmd.Context(), args)
 		if notStarted, ok := errors.AsType[*exec.Error](err); ok && notStarted.Name == args[0] {
 			printError(err)
@@ -78,6 +79,12 @@ A Terraform that it starts is checked, on the context that you had before.`,
 func clusterFlag(cmd *cobra.Command) *string {
 	cluster := cmd.Flags().String("cluster", "", "the `cluster` to use in place of the directory's: a context, a name, an ARN or a URL")
 	_ = cmd.RegisterFlagCompletionFunc("cluster", completeClusters(new(string))) // the flag is there
+	return cluster
+}
+
+func moveFlag(cmd *cobra.Command) *string {
+	cluster := cmd.Flags().String("move", "", "the `cluster` to which this state's objects are meant to go, or were restored")
+	_ = cmd.RegisterFlagCompletionFunc("move", completeClusters(new(string))) // the flag is there
 	return cluster
 }
 

@@ -48,7 +48,7 @@ rules out other clusters.`,
 		if err != nil {
 			return err
 		}
-		ev := evidence.InDir(cmd.Context(), setup, ".")
+		ev := evidence.InDir(cmd.Context(), setup, ".", evidence.AtRest)
 		var pinned remedy.Pinned
 		if *drop {
 			pinned, err = remedy.Clear(ev, wider)

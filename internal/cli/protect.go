@@ -35,7 +35,7 @@ A CLUSTER is a context name, an EKS name, an ARN, a URL, or a pattern such as 'p
 		if *remove {
 			return unprotect(cmd.Context(), args)
 		}
-		covered, err := remedy.Protect(evidence.InDir(cmd.Context(), setup, "."), args)
+		covered, err := remedy.Protect(evidence.InDir(cmd.Context(), setup, ".", evidence.AtRest), args)
 		if err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func unprotect(ctx context.Context, names []string) error {
 		return err
 	}
 	setup, err := setupWith("")
-	ev := evidence.InDir(ctx, setup, ".")
+	ev := evidence.InDir(ctx, setup, ".", evidence.AtRest)
 	for _, name := range names {
 		say("%s is off the list of protected clusters", name)
 		if c, err := ev.Kubeconfigs.Lookup(name); err == nil && ev.ProtectedAs(c) != "" {

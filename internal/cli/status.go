@@ -14,7 +14,6 @@ import (
 	"kguard/internal/evidence"
 	"kguard/internal/route"
 	"kguard/internal/status"
-	"kguard/internal/verdict"
 )
 
 const (
@@ -61,7 +60,7 @@ read. --pull reads that state now. It exits 0 whatever the answer.`,
 			report, err = withContexts(cmd.Context(), setup, func(context.Context) (status.Report, error) { return pulledStatus(cmd.Context(), setup, dir) })
 		default:
 			report, err = withContexts(cmd.Context(), setup, func(ctx context.Context) (status.Report, error) {
-				report, _, err := status.Judge(evidence.InDir(ctx, setup, dir))
+				report, _, err := status.Judge(evidence.InDir(ctx, setup, dir, evidence.AtRest))
 				return report, err
 			})
 		}
@@ -85,15 +84,12 @@ read. --pull reads that state now. It exits 0 whatever the answer.`,
 func shortStatus(ctx context.Context, setup evidence.Setup, dir string) (status.Report, error) {
 	ctx, cancel := context.WithTimeout(ctx, promptDeadline)
 	defer cancel()
-	ev := evidence.InDir(ctx, setup, dir)
-	ev.Network = verdict.Offline{}
-	report, _, err := status.Judge(ev)
+	report, _, err := status.Judge(evidence.InDir(ctx, setup, dir, evidence.Offline))
 	return report, err
 }
 
 func pulledStatus(ctx context.Context, setup evidence.Setup, dir string) (status.Report, error) {
-	ev := evidence.InDir(ctx, setup, dir)
-	ev.Investigate()
+	ev := evidence.InDir(ctx, setup, dir, evidence.Investigating)
 	report, learned, err := status.Judge(ev)
 	_ = ev.Record(learned, nil) // the report says so where that matters
 	return report, err

@@ -59,6 +59,9 @@ func headline(r status.Report) cell {
 	case status.Unverified:
 		return cell{where + "it would pass on first use alone", yellow}
 	}
+	if len(r.Others) > 0 {
+		return cell{where + "safe to run, as far as kguard knows its providers", yellow}
+	}
 	if len(r.Routes) == 0 {
 		return cell{where + "safe to run: it has no route to Kubernetes", green}
 	}

@@ -46,7 +46,7 @@ func newUninstallCommand() *cobra.Command {
 			}
 		}
 		if setup, err := setupWith(*explicit); err == nil { // broken settings must not keep anyone from leaving
-			noteUnprotected(evidence.InDir(cmd.Context(), setup, "."), before)
+			noteUnprotected(evidence.InDir(cmd.Context(), setup, ".", evidence.AtRest), before)
 		}
 		noteStillCovered()
 		return nil

@@ -31,7 +31,7 @@ func newUnlockCommand() *cobra.Command {
 			return err
 		}
 		until := time.Now().Add(*length)
-		c, err := remedy.Unlock(evidence.InDir(cmd.Context(), setup, "."), args[0], until)
+		c, err := remedy.Unlock(evidence.InDir(cmd.Context(), setup, ".", evidence.AtRest), args[0], until)
 		if err == nil {
 			say("%s is unlocked for %s, until %s; kguard lock ends that sooner", c.Label(), left(until), until.Format(time.TimeOnly))
 		}
@@ -51,7 +51,7 @@ func newLockCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			locked, err := remedy.Lock(evidence.InDir(cmd.Context(), setup, "."), strings.Join(args, ""))
+			locked, err := remedy.Lock(evidence.InDir(cmd.Context(), setup, ".", evidence.AtRest), strings.Join(args, ""))
 			for _, c := range locked {
 				say("%s is locked", c.Label())
 			}

@@ -32,8 +32,7 @@ tells you how to get one. If the root has several clusters, name one.`,
 		if err != nil {
 			return err
 		}
-		ev := evidence.InDir(cmd.Context(), setup, ".")
-		ev.Investigate()
+		ev := evidence.InDir(cmd.Context(), setup, ".", evidence.Investigating)
 		done, err := remedy.Use(cmd.Context(), ev, strings.Join(args, ""), self)
 		switch {
 		case err != nil:

@@ -1,15 +1,11 @@
-// Package evidence answers what the rules ask, with one small type for each source: the kubeconfigs,
-// a root's states, the network and the clusters. A command picks the sources that it may use.
+// Package evidence gets the facts that the rules ask for. One loop judges, fetches what a verdict
+// lacks if this caller may, and judges again. It changes no verdict.
 package evidence
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -17,11 +13,28 @@ import (
 	"kguard/config"
 	"kguard/internal/caller"
 	"kguard/internal/escape"
-	"kguard/internal/kubeconfig"
 	"kguard/internal/route"
 	"kguard/internal/store"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
+)
+
+// What each caller may fetch.
+const (
+	// Offline is for a shell prompt and a whole tree of roots.
+	Offline = verdict.Protected
+	// AtRest runs no program and needs no cluster's credential. It is for status and the daemon.
+	AtRest = Offline | verdict.DNS | verdict.Aliases | verdict.Fate
+	// Planning is the gate's before a plan. It asks a cluster only to be sure of a refusal.
+	Planning = AtRest | verdict.State | verdict.Answer | verdict.Search
+	// Checking leaves out DNS, since the machine that checks may be outside the clusters' network.
+	Checking = Planning&^verdict.DNS | verdict.Account
+	// Asking is the plugin's. Its preflight reads only data sources.
+	Asking = Planning | verdict.Preflight
+	// Investigating is for use, env and status --pull.
+	Investigating = Asking | verdict.Account
+	// Writing is the gate's before a write.
+	Writing = Investigating | verdict.OwnPlan
 )
 
 // Setup is what the user has set.
@@ -32,52 +45,101 @@ type Setup struct {
 	Kubeconfig string
 }
 
-// Evidence is the evidence about one caller or directory. As it is made, it runs
-// no program and needs no credential; a command that may do more replaces its sources.
+// Evidence is the evidence about one caller or directory. Its exported fields are set before the first verdict.
 type Evidence struct {
 	Setup
 	Kubeconfigs *Kubeconfigs
-	States      States
-	Network     verdict.Network
-	Clusters    verdict.Clusters
+	// May is what it may fetch.
+	May verdict.Fact
+	// Run is what the caller is about to do.
+	Run verdict.Run
 	// Root returns the root, unread, or nil if there is none.
 	Root func() (*terraform.Root, error)
 	// Pin returns the root's pin or, with no root, one that binds the caller's directory. It has no clusters if there is none.
 	Pin func() (config.Pin, error)
 	// Config returns what its code says.
 	Config func() (route.Config, error)
-	// Fresh is what is known of this run, and not of the last apply.
-	Fresh route.Stored
-	// BesidePull, if set, may start other work as a pull begins. It is told whether the verdict is likely to be a pass.
-	BesidePull func(passedBefore bool)
+	// Withholds is set by a caller whose current context is not the run's.
+	Withholds func(route.Route) bool
+	// Announce is told of each plan that kguard has Terraform make.
+	Announce func(what string)
 
 	ctx    context.Context
 	caller caller.Caller
 	dir    string
-	read   func() *reading
-	// unusedPins parses the pins files once.
-	unusedPins func() string
-	// shortcut may spare a pull.
-	shortcut shortcut
-	// accounts is nil until AskAccounts.
-	accounts *accounts
-	// planned are the accounts of a plan that is followed.
-	planned map[string]string
-}
+	// access is nil but for a request.
+	access *Access
+	// patience is how old a state may be that stands in for a pull.
+	patience time.Duration
 
-// OfCaller returns the evidence about a client or a run, which is sought until ctx ends.
-func OfCaller(ctx context.Context, setup Setup, who caller.Caller) *Evidence {
-	return newEvidence(ctx, setup, who, "")
+	read       func() *reading
+	unusedPins func() string
+	network    *network
+	// known are the facts so far, and tried has the kind of each need that has been fetched, or could not be.
+	known *verdict.Facts
+	tried map[verdict.Key]verdict.Fact
+	plans plans
 }
 
 // InDir returns the evidence that a run would meet if it were started in dir.
-func InDir(ctx context.Context, setup Setup, dir string) *Evidence {
-	return newEvidence(ctx, setup, caller.Caller{}, dir)
+func InDir(ctx context.Context, setup Setup, dir string, may verdict.Fact) *Evidence {
+	e := newEvidence(ctx, setup, caller.Caller{}, dir, may)
+	e.Run.Reads = true
+	return e
 }
 
-func newEvidence(ctx context.Context, setup Setup, who caller.Caller, dir string) *Evidence {
-	e := &Evidence{Setup: setup, Kubeconfigs: newKubeconfigs(setup), States: Recorded{}, Clusters: verdict.NoCredential{}, ctx: ctx, caller: who, dir: dir}
-	e.Network = e.asEntries()
+// OfRun returns the evidence about a run that is under way, for one who only watches.
+func OfRun(ctx context.Context, setup Setup, run *caller.Run) *Evidence {
+	e := newEvidence(ctx, setup, caller.Caller{Run: run}, "", AtRest)
+	e.Run.Reads = true
+	e.takeOver()
+	return e
+}
+
+// A pull takes as long as a small plan. So for these times, a caller that can change nothing may pass on the state as it was last read.
+const (
+	forPlans   = 12 * time.Hour
+	forReaders = time.Minute
+)
+
+// AtGate returns the evidence about a run that has yet to start.
+func AtGate(ctx context.Context, setup Setup, run *caller.Run) *Evidence {
+	e := newEvidence(ctx, setup, caller.Caller{Run: run}, "", Planning)
+	switch {
+	case run.Writes():
+		e.May, e.Run.Partial, e.Run.Preflights = Writing, run.IsPartial(), run.SavedPlan() == ""
+	case !e.Run.Tests:
+		e.Run.Plans, e.Run.Reads, e.Run.Harmless, e.patience = true, true, true, forPlans
+	}
+	return e
+}
+
+// OfRequest returns the evidence about a client that asks for a token.
+func OfRequest(ctx context.Context, setup Setup, who caller.Caller, access *Access) *Evidence {
+	e := newEvidence(ctx, setup, who, "", Asking)
+	e.access, e.Run.Started, e.Run.Person = access, true, who.Run == nil
+	e.network.askAs(access.Attempt.Command, who.Provider == nil)
+	switch run := who.Run; {
+	case os.Getenv(terraform.PreflightDir) != "":
+		e.May &^= verdict.Preflight
+		if who.Provider != nil {
+			e.Run.Reads, e.Run.Harmless, e.patience = true, true, forPlans // the gate has just read it
+		}
+	case run != nil && run.OnlyPlans() && who.Provider != nil: // a script can write even then
+		e.Run.Reads, e.patience = true, forPlans
+	case run == nil && who.Err == nil && !who.Hidden && setup.Settings.TFDir != "" && who.OnlyReads():
+		e.Run.Reads, e.patience = true, forReaders // it has no run to share a pull with
+	}
+	if who.Run != nil {
+		e.Run.SwitchedFrom = who.Run.Env.Get(caller.SwitchedFrom)
+		e.takeOver()
+	}
+	return e
+}
+
+func newEvidence(ctx context.Context, setup Setup, who caller.Caller, dir string, may verdict.Fact) *Evidence {
+	e := &Evidence{Setup: setup, Kubeconfigs: newKubeconfigs(setup), May: may, ctx: ctx, caller: who, dir: dir, tried: map[verdict.Key]verdict.Fact{}}
+	e.network = newNetwork(ctx, setup.Settings.DNSServer, e.Kubeconfigs)
 	e.Root = sync.OnceValues(func() (*terraform.Root, error) { return e.locate(dir) })
 	e.Config = sync.OnceValues(func() (route.Config, error) {
 		root, err := e.Root()
@@ -86,104 +148,11 @@ func newEvidence(ctx context.Context, setup Setup, who caller.Caller, dir string
 		}
 		return root.CachedSummary()
 	})
-	e.Pin, e.read = sync.OnceValues(e.findPin), sync.OnceValue(e.readRoot)
-	e.unusedPins = sync.OnceValue(e.findUnusedPins)
+	e.Pin, e.read, e.unusedPins = sync.OnceValues(e.findPin), sync.OnceValue(e.readRoot), sync.OnceValue(e.findUnusedPins)
+	if e.Run.ID = e.runID(); who.Run != nil {
+		e.Run.Tests, e.Run.Destroys, e.Run.Applies = who.Run.Command == "test", who.Run.Destroys(), who.Run.Applies()
+	}
 	return e
-}
-
-// Case puts the evidence together. Its error is bad input, which earns no token either.
-func (e *Evidence) Case() (verdict.Case, error) {
-	c := verdict.Case{NamedBy: e.Settings.ClustersFrom, Contexts: e.Kubeconfigs.Contexts, Network: e.Network, Clusters: e.Clusters}
-	c.EntryTool = terraform.EntryTool
-	if e.Settings.Log != "" {
-		c.Log = func(step string) { e.logf("%s", step) }
-	}
-	for _, name := range e.Settings.Clusters {
-		named, err := e.Kubeconfigs.Lookup(name)
-		if err != nil {
-			return c, fmt.Errorf("%s: %w", c.NamedBy, err)
-		}
-		named.Source = c.NamedBy
-		c.Named = append(c.Named, named)
-	}
-	if len(e.Settings.Protected) > 0 {
-		c.Protection, c.Harmless = e.Protection, func() bool { return e.caller.ForBackend || e.caller.OnlyReads() }
-	}
-	root, err := e.Root()
-	if root != nil {
-		c.Root, err = e.facts(root)
-	} else if err == nil {
-		var pin config.Pin
-		pin, err = e.Pin()
-		c.Bound = e.pinned(pin)
-	}
-	// What KGUARD_CLUSTER names passes whatever is wrong with the root.
-	if unknown, ok := errors.AsType[unknownRoot](err); ok || len(c.Named) > 0 {
-		c.Unknown, err = cmp.Or(unknown.error, err), nil
-	}
-	return c, err
-}
-
-// Request judges a request for a token.
-func (e *Evidence) Request(req verdict.Request) (verdict.Verdict, error) {
-	e.shortcut.subject = strings.Join([]string{req.Provider, req.Target.Locator(), req.Target.Name}, " ")
-	verdicts, err := e.judge(func(c verdict.Case) []verdict.Verdict { return []verdict.Verdict{c.Request(req)} })
-	if err != nil {
-		return verdict.Verdict{}, err
-	}
-	return verdicts[0], nil
-}
-
-// Foresee judges each route of the root.
-func (e *Evidence) Foresee() ([]verdict.Verdict, error) {
-	return e.judge(func(c verdict.Case) (verdicts []verdict.Verdict) {
-		if c.Root != nil {
-			for _, r := range c.Root.Routes() {
-				verdicts = append(verdicts, c.Foresee(r))
-			}
-		}
-		return verdicts
-	})
-}
-
-// ForeseeContext judges a script that would go through a context.
-func (e *Evidence) ForeseeContext(context kubeconfig.Context) (verdict.Verdict, error) {
-	c, err := e.Case()
-	if err != nil {
-		return verdict.Verdict{}, err
-	}
-	if c.Root == nil {
-		c.Harmless = func() bool { return true } // which command will come is not known
-	}
-	r := route.ScriptThrough(e.Kubeconfigs.entry(context))
-	r.Guarded = r.Guarded && e.Settings.Mode == config.Enforce
-	return c.Foresee(r), nil
-}
-
-// judge judges again if a verdict may rest on a state, or on outputs, that have changed since they were stored.
-func (e *Evidence) judge(by func(verdict.Case) []verdict.Verdict) ([]verdict.Verdict, error) {
-	c, err := e.Case()
-	if err != nil {
-		return nil, err
-	}
-	verdicts := by(c)
-	if c.Root == nil {
-		return verdicts, nil
-	}
-	r, refused := e.read(), slices.ContainsFunc(verdicts, func(v verdict.Verdict) bool { return v.Refusal != nil })
-	switch {
-	case r.recalled != "" && (refused || r.recalled != targetsOf(verdicts)):
-		e.read = sync.OnceValue(e.readRoot)
-		return e.judge(by)
-	case !refused:
-		e.keepPass(r, verdicts)
-	case slices.ContainsFunc(verdicts, func(v verdict.Verdict) bool { return v.Refusal != nil && v.Line != verdict.Hint }):
-		known := len(e.Fresh.Remotes)
-		if _ = e.readRemotes(r.config.Remotes); len(e.Fresh.Remotes) > known { // what is stored stands if they cannot be read
-			return e.judge(by)
-		}
-	}
-	return verdicts, nil
 }
 
 func (e *Evidence) logf(format string, args ...any) {

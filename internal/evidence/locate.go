@@ -120,3 +120,17 @@ func (e *Evidence) runID() string {
 	}
 	return ""
 }
+
+// command returns the command line that runs the root's own program from where the user stands.
+func (e *Evidence) command(r *reading) string {
+	root := r.root
+	words := []string{filepath.Base(e.binary(root, false))}
+	here, _ := realPath(e.shellDir(), ".")
+	switch {
+	case root.Home != root.Dir:
+		words = []string{"terragrunt", "--working-dir", root.Home}
+	case here != root.Home:
+		words = append(words, "-chdir="+root.Home)
+	}
+	return selection(root) + escape.Command(words...)
+}

@@ -12,22 +12,23 @@ import (
 	"kguard/internal/store"
 	"kguard/internal/store/safefile"
 	"kguard/internal/terraform"
+	"kguard/internal/verdict"
 )
 
 // Record keeps what the state now holds, for when it cannot be read, and what has been
 // learned. A record never blocks a token, so its error is only worth a warning.
 func (e *Evidence) Record(learned []cluster.Memory, forgotten []cluster.Cluster) error {
 	r := e.read()
-	if r.root == nil || r.recalled != "" {
+	if r.root == nil || e.Run.Tests {
 		return nil
 	}
-	// A local state that has the stamp of its record was not even read.
-	if r.state.Stamp != "" && r.state.Stamp == r.record.State.Stamp && slices.Equal(r.state.Wanted, r.record.State.Wanted) && len(learned)+len(forgotten) == 0 && r.isCurrent(24*time.Hour) {
-		return nil
-	}
+	isNew := r.age == verdict.Fresh && !r.borrowed
 	change := func(record *store.RootRecord) {
-		if r.stateErr == nil {
+		if isNew {
 			record.Note(r.state)
+		}
+		if r.stateCluster.Known() {
+			record.StateCluster = r.stateCluster
 		}
 		record.Binary = cmp.Or(r.root.Binary(), record.Binary)
 		record.Remembered = slices.DeleteFunc(slices.Clone(record.Remembered), func(m cluster.Memory) bool { return cluster.Has(forgotten, m.Cluster) })
@@ -35,23 +36,31 @@ func (e *Evidence) Record(learned []cluster.Memory, forgotten []cluster.Cluster)
 			record.Remembered = remember(record.Remembered, m, r.state.Objects)
 		}
 	}
-	next := r.record
-	change(&next)
-	// Only of a state that is pulled does status show when it was read.
-	fresh := time.Minute
-	if r.state.Stamp != "" {
-		fresh = 24 * time.Hour
-	}
-	if next.State.Equal(r.record.State) && reflect.DeepEqual(next.Remembered, r.record.Remembered) && r.isCurrent(fresh) {
+	if len(learned)+len(forgotten) == 0 && (!isNew || r.isRecorded()) {
 		return nil
 	}
-	return e.Store.UpdateRoot(r.root, change)
+	next := r.record
+	if change(&next); reflect.DeepEqual(next.Remembered, r.record.Remembered) && (!isNew || r.isRecorded()) {
+		return nil
+	}
+	err := e.Store.UpdateRoot(r.root, change)
+	if err == nil {
+		r.record = next
+	}
+	return err
 }
 
-// isCurrent reports whether the record has the root as it is, and is young enough.
-func (r *reading) isCurrent(fresh time.Duration) bool {
-	return cmp.Or(r.root.Binary(), r.record.Binary) == r.record.Binary &&
-		(r.stateErr != nil || r.record.Dir == r.root.Dir && cmp.Or(r.state.PulledAt, time.Now()).Sub(r.record.ReadAt) < fresh)
+// isRecorded reports whether the record has the root as it is, and is young enough.
+func (r *reading) isRecorded() bool {
+	was := r.record
+	if was.Dir != r.root.Dir || cmp.Or(r.root.Binary(), was.Binary) != was.Binary || r.stateCluster.Known() && !cluster.Same(r.stateCluster, was.StateCluster) {
+		return false
+	}
+	// Only of a state that is pulled does status show when it was read.
+	if r.state.Stamp != "" {
+		return r.state.Stamp == was.State.Stamp && r.state.Code == was.State.Code && time.Since(was.ReadAt) < 24*time.Hour
+	}
+	return cmp.Or(r.state.PulledAt, time.Now()).Sub(was.ReadAt) < time.Minute && r.state.Equal(was.State)
 }
 
 // remember adds m to a memory. A cluster keeps its best basis, and the proofs of objects that are still in state.

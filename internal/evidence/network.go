@@ -11,101 +11,91 @@ import (
 	"kguard/internal/probe"
 	"kguard/internal/store/cache"
 	"kguard/internal/token/issuer"
-	"kguard/internal/verdict"
 )
 
-// online is the Network that asks DNS, endpoints and EKS.
-type online struct {
-	ctx     context.Context
-	network probe.Network
+// network asks DNS, endpoints and EKS, each question once.
+type network struct {
+	probe.Network
+	ctx      context.Context
+	resolver string
 	// eks may run a credential_process only for a request, whose command would too. quiet never does.
 	eks, quiet *eks.Client
 	// signer returns who asks EKS about a cluster.
 	signer func(cluster.Cluster) eks.Signer
-	// mu lets a name be looked up beside other work.
-	mu       sync.Mutex
-	notFound map[string]bool
-	// resolver is set where names that are found are remembered, and recalls where that spares a lookup.
-	resolver *string
-	recalls  bool
+	// keeps is set where names that are found are remembered, and recalls where that spares a lookup.
+	keeps, recalls bool
+
+	missing   map[string]bool
+	served    map[[2]string]bool
+	described map[[3]string]eks.Described
 }
 
 // foundFor is how long a name that was found is not looked up again. That it was not found is never remembered.
 const foundFor = time.Minute
 
-// asEntries returns the Network that asks about a cluster as its own entry signs, and runs nothing.
-func (e *Evidence) asEntries() *online {
-	network, ways := probe.New(e.Settings.DNSServer), sync.OnceValue(e.Kubeconfigs.ways)
-	quiet := eks.New(network.Resolver(), false)
-	return &online{ctx: e.ctx, network: network, notFound: map[string]bool{}, eks: quiet, quiet: quiet, signer: func(c cluster.Cluster) eks.Signer {
+// newNetwork asks about a cluster as its own entry signs, and runs nothing.
+func newNetwork(ctx context.Context, resolver string, kubeconfigs *Kubeconfigs) *network {
+	n := &network{
+		Network: probe.New(resolver), ctx: ctx, resolver: resolver,
+		missing: map[string]bool{}, served: map[[2]string]bool{}, described: map[[3]string]eks.Described{},
+	}
+	n.quiet = eks.New(n.Resolver(), false)
+	ways := sync.OnceValue(kubeconfigs.ways)
+	n.eks, n.signer = n.quiet, func(c cluster.Cluster) eks.Signer {
 		if i := slices.IndexFunc(ways(), func(w way) bool { return cluster.Same(w.Cluster, c) }); i >= 0 {
 			return eks.SignerOf(ways()[i].Issuer)
 		}
 		return eks.Signer{}
-	}}
-}
-
-// Online returns the Network that asks as a request's command signs.
-func (e *Evidence) Online(request issuer.Command) verdict.Network {
-	o := e.asEntries()
-	o.eks, o.signer = eks.New(o.network.Resolver(), true), func(cluster.Cluster) eks.Signer { return eks.SignerOf(request) }
-	// A provider asks once, and Helm's would take a name that has just gone for a release that has.
-	o.resolver, o.recalls = &e.Settings.DNSServer, e.caller.Provider == nil
-	return o
-}
-
-// Fate returns what EKS tells a command's signer of a cluster. It may run a credential_process.
-func (e *Evidence) Fate(c cluster.Cluster, as issuer.Command) cluster.Fate {
-	return eks.New(probe.New(e.Settings.DNSServer).Resolver(), true).Fate(e.ctx, c, eks.SignerOf(as)).Kind
-}
-
-func (o *online) NotFound(host string) bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if _, asked := o.notFound[host]; !asked && probe.IsName(host) {
-		o.notFound[host] = o.lookUp(host)
 	}
-	return o.notFound[host]
+	return n
 }
 
-func (o *online) lookUp(host string) (notFound bool) {
-	if o.resolver == nil {
-		return o.network.NotFound(o.ctx, host)
+// askAs has it ask as a request's command signs. A provider must not recall: it asks
+// once, and Helm's would take a name that has just gone for a release that has.
+func (n *network) askAs(command issuer.Command, recalls bool) {
+	n.eks, n.signer = eks.New(n.Resolver(), true), func(cluster.Cluster) eks.Signer { return eks.SignerOf(command) }
+	n.keeps, n.recalls = true, recalls
+}
+
+func (n *network) notFound(host string) bool {
+	if missing, asked := n.missing[host]; asked || !probe.IsName(host) {
+		return missing
 	}
-	names, key := cache.Open("names", foundFor), cache.Key([]string{*o.resolver, host})
-	if o.recalls && names.Younger(key, foundFor) {
+	names, key := cache.Open("names", foundFor), cache.Key([]string{n.resolver, host})
+	if n.recalls && names.Younger(key, foundFor) {
 		return false
 	}
-	found, notFound := o.network.LookUp(o.ctx, host)
-	if found {
+	found, missing := n.LookUp(n.ctx, host)
+	if n.missing[host] = missing; n.keeps && found {
 		names.Write(key, nil)
-	} else if notFound {
+	} else if n.keeps && missing {
 		names.Remove(key)
 	}
-	return notFound
+	return missing
 }
 
-func (o *online) Serves(target cluster.Cluster, host string) bool {
-	ctx, cancel := context.WithTimeout(o.ctx, 3*time.Second)
-	defer cancel()
-	return o.network.Serves(ctx, target, host)
-}
-
-func (o *online) Namesake(target cluster.Cluster) (c cluster.Cluster, born time.Time) {
-	if target.Name == "" {
-		return c, born
+func (n *network) serves(target cluster.Cluster, host string) bool {
+	key := [2]string{target.Locator(), host}
+	if _, asked := n.served[key]; !asked {
+		ctx, cancel := context.WithTimeout(n.ctx, 3*time.Second)
+		defer cancel()
+		n.served[key] = n.Serves(ctx, target, host)
 	}
-	d, _ := o.eks.Describe(o.ctx, target, o.signer(target)) // no answer is no word
-	return d.Cluster, d.Created
+	return n.served[key]
 }
 
-func (o *online) Gone(c cluster.Cluster) bool {
-	return o.eks.Fate(o.ctx, c, o.signer(c)).Kind == cluster.Destroyed
+// namesake returns the cluster that EKS has under c's name now.
+func (n *network) namesake(c cluster.Cluster) (now cluster.Cluster, born time.Time) {
+	key := [3]string{c.Name, c.ARN, c.Server}
+	if _, asked := n.described[key]; !asked && c.Name != "" {
+		n.described[key], _ = n.eks.Describe(n.ctx, c, n.signer(c)) // no answer is no word
+	}
+	return n.described[key].Cluster, n.described[key].Created
 }
 
-// Fate is not worth a prompt or a long wait.
-func (o *online) Fate(c cluster.Cluster) cluster.Fate {
-	ctx, cancel := context.WithTimeout(o.ctx, 2*time.Second)
+// fate is not worth a prompt or a long wait.
+func (n *network) fate(c cluster.Cluster) cluster.Fate {
+	ctx, cancel := context.WithTimeout(n.ctx, 2*time.Second)
 	defer cancel()
-	return o.quiet.Fate(ctx, c, o.signer(c)).Kind
+	return n.quiet.Fate(ctx, c, n.signer(c)).Kind
 }

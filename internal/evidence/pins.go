@@ -19,7 +19,7 @@ func (e *Evidence) findPin() (config.Pin, error) {
 		return config.FindPin(PlaceOf(root))
 	}
 	dir, err := realPath(".", cmp.Or(e.dir, "."))
-	// Terraform's own request is for its state, which may be on another cluster.
+	// Terraform's own request is for a state, which may be on another cluster.
 	if err != nil || e.caller.ForBackend || e.caller.Run != nil || e.caller.Err != nil || !config.MayBind(dir) {
 		return config.Pin{}, nil
 	}

@@ -16,17 +16,11 @@ func Unrecorded(cause error) string {
 // Warnings returns what a user should know of the verdicts on a root's routes, although it refuses nothing.
 func (e *Evidence) Warnings(verdicts []verdict.Verdict) (warnings []string) {
 	for _, v := range verdicts {
-		if v.Overruled != nil {
-			warnings = append(warnings, v.Overruled.Summary)
-		}
-		if v.Route.Adrift() && v.Refusal == nil && e.read().stateErr != nil {
-			warnings = append(warnings, "provider "+v.Route.Name+" has no cluster to go to, and would take any releases in state for gone; switch to their cluster first")
-		}
 		// A root whose own state decides does not miss a pin.
-		if v.Line >= verdict.Reads && e.UnusedPins() != "" {
+		if v.Line >= verdict.Reads && v.Line <= verdict.FirstUse && e.UnusedPins() != "" {
 			warnings = append(warnings, e.UnusedPins())
 		}
-		if v.Line != verdict.FirstUse || v.Undecided {
+		if v.Line != verdict.FirstUse || v.Outcome == verdict.Unknown || !v.Route.Target.Known() {
 			continue
 		}
 		if workspace := e.workspaceOn(v.Route.Target); workspace != "" {

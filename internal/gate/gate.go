@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"kguard/internal/caller"
+	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig/overlay"
 	"kguard/internal/process"
@@ -19,14 +20,17 @@ import (
 // Gate stands before one command. It steers by changing this process's environment.
 type Gate struct {
 	evidence.Setup
-	// Cluster is what --cluster names.
-	Cluster string
+	// Cluster is what --cluster names, and Move what --move does.
+	Cluster, Move string
 	// Self is the path of kguard, and Note says one line to the user.
 	Self string
 	Note func(format string, args ...any)
 
 	// overlay is set once there is one.
 	overlay overlay.Overlay
+	move    cluster.Cluster
+	// confirmed is set once a person has let a run start that could not be judged.
+	confirmed bool
 }
 
 // Exec judges or steers a command, and runs it. It returns only a refusal, a failure or the exit code of a command that has run.
@@ -41,6 +45,9 @@ func (g *Gate) Exec(ctx context.Context, argv []string) (code int, refused *refu
 	g.Collect()
 	owner, err := process.Find(os.Getpid())
 	if err != nil {
+		return 0, nil, err
+	}
+	if err := g.takeMove(ctx); err != nil {
 		return 0, nil, err
 	}
 	run := caller.Planned(command.program, argv)

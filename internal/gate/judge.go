@@ -1,10 +1,9 @@
 package gate
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,14 +11,12 @@ import (
 	"kguard/config"
 	"kguard/internal/caller"
 	"kguard/internal/cluster"
+	"kguard/internal/escape"
 	"kguard/internal/evidence"
 	"kguard/internal/process"
 	"kguard/internal/refusal"
-	"kguard/internal/route"
 	"kguard/internal/store"
 	"kguard/internal/terminal"
-	"kguard/internal/terraform"
-	"kguard/internal/terraform/eval"
 	"kguard/internal/verdict"
 )
 
@@ -30,35 +27,40 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, owner process.Process
 		g.Settings.Clusters = nil // the flag beats the variable
 	}
 	run.Env, g.Settings.TFDir = os.Environ(), "" // the routes are those of the root that runs
-	ev := evidence.OfCaller(ctx, g.Setup, caller.Caller{Run: run})
-	ev.Investigate()
-	ev.Network = evidence.WithoutDNS(ev.Network)
-	ev.Hurry(g.Cluster)
+	ev := evidence.AtGate(ctx, g.Setup, run)
+	ev.Announce = func(what string) { g.Note("%s", what) }
+	var err error
 	if g.Settings.Mode != config.Off {
-		ev.AskAccounts()
-		if err := followPlan(ev, run); err != nil {
-			g.Note("warning: only the variables of the plan are judged: %s", err)
-		}
+		err = g.readInputs(ev)
 	}
 	if g.Cluster != "" {
 		if err := g.steerNamed(ctx, ev, owner, steering{By: byExec}, true); err != nil {
 			return nil, err
 		}
+		ev.Settings.Clusters, ev.Settings.ClustersFrom = []string{g.Cluster}, "--cluster"
 	}
-	if g.Settings.Mode == config.Off {
-		return nil, nil
+	var refused *refusal.Refusal
+	if g.Settings.Mode != config.Off && err == nil {
+		refused, err = g.judge(ev, run)
 	}
-	refused, err := g.judge(ev, run)
 	return g.conclude(run, refused, err)
+}
+
+// readInputs gets at what the run is given in a pipe or a plan.
+func (g *Gate) readInputs(ev *evidence.Evidence) error {
+	root, _ := ev.Root() // the verdicts report its error
+	if root == nil {
+		return nil
+	}
+	if err := ev.ReadSavedPlan(); err != nil && !root.RunsRemotely() {
+		g.Note("warning: %s", err)
+	}
+	return root.KeepVarFiles()
 }
 
 // conclude records a refusal. In warn mode it shows that, or a failure, and lets the run start.
 func (g *Gate) conclude(run *caller.Run, refused *refusal.Refusal, err error) (*refusal.Refusal, error) {
 	warns := g.Settings.Mode == config.Warn
-	if refused != nil && refused.Reason == refusal.WrongCluster && g.Cluster != "" && os.Getenv("KUBE_CTX") != "" {
-		refused.Remedies = slices.DeleteFunc(refused.Remedies, func(r refusal.Remedy) bool { return strings.Contains(r.Advice, "KUBE_CTX") })
-		refused.Remedies = slices.Insert(refused.Remedies, 0, refusal.Remedy{Purpose: "to go on", Advice: "leave out --cluster, or leave the shell that was started with it"})
-	}
 	if refused != nil {
 		_, _ = g.Store.AddRefusal(store.Refusal{Refusal: *refused, Time: time.Now().UTC(), Issued: warns, Client: run.Name(), ClientID: run.ID()}) // it is shown anyway
 	}
@@ -73,110 +75,91 @@ func (g *Gate) conclude(run *caller.Run, refused *refusal.Refusal, err error) (*
 	return nil, nil
 }
 
-// followPlan takes the targets from the plan that a run applies, if it applies one.
-func followPlan(ev *evidence.Evidence, run *caller.Run) error {
-	root, _ := ev.Root() // the verdicts report its error
-	path := run.SavedPlan()
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(run.Dir, path)
-	}
-	if info, err := os.Stat(path); root == nil || err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	plan, err := ev.Plan(root, path)
-	if err == nil {
-		ev.Follow(plan)
-	}
-	return err
-}
-
-// targetsNoRoute reports whether -target keeps the run to clusters, as the remedy for one that is not created yet does.
-func targetsNoRoute(run *caller.Run) bool {
-	return run.Option("target") != "" && !slices.ContainsFunc(run.Options, func(o caller.Option) bool {
-		parts := strings.Split(eval.BlockOf(o.Value), ".")
-		return o.Name == "target" && (len(parts) < 2 || !terraform.IsCluster(parts[len(parts)-2]))
-	})
-}
-
+// judge acts on the verdicts: it returns a refusal, or tells the run's plugins what has passed.
 func (g *Gate) judge(ev *evidence.Evidence, run *caller.Run) (*refusal.Refusal, error) {
-	// An account that is not known is no doubt: most runs are in the right one, and nothing could end the warning.
-	if wrong, _ := ev.WrongAccounts(); len(wrong) > 0 {
-		root, _ := ev.Root()
-		return wrong[0].Refusal(root.Home, root.Workspace), nil
-	}
-	if targetsNoRoute(run) {
-		return nil, nil
-	}
-	verdicts, err := ev.Foresee()
+	ev.Run.Move = g.move
+	verdicts, err := ev.Routes()
 	if err != nil {
 		return nil, err
 	}
-	c, _ := ev.Case() // Foresee has reported its error
-	if c.Root == nil {
-		return g.doubting(c.Unknown.Error()), nil
-	}
+	refused := g.refusalOf(ev, run, verdicts)
 	var learned []cluster.Memory
-	var doubt string
-	if unread := c.Root.Gap(); unread != nil {
-		doubt = unread.Error()
-	}
-	for _, v := range slices.Concat(verdicts, g.againstFlag(ev, c, verdicts)) {
-		switch {
-		case v.Route.Guarded && (v.Undecided || leftToPlugin(v, verdicts, run)):
-		case v.Undecided:
-			doubt = cmp.Or(doubt, "route "+v.Route.Name+": "+v.Because)
-		case v.Refusal == nil:
-			learned = append(learned, v.Remember...)
-		case v.Refusal.Reason == refusal.UnknownTarget && !g.Settings.RefuseFirstUse,
-			v.Route.Kind == route.Scripts && v.Refusal.Reason == refusal.NotCreatedYet:
-			doubt = cmp.Or(doubt, v.Refusal.Summary)
-		default:
-			_ = ev.Record(v.Remember, nil) // a refusal learns only where objects are
-			return v.Refusal, nil
+	var forgotten []cluster.Cluster
+	for _, v := range verdicts {
+		// A run that does not start learns only where objects are.
+		learned = append(learned, slices.DeleteFunc(v.Remember, func(m cluster.Memory) bool { return refused != nil && m.Holds == nil })...)
+		if refused == nil {
+			forgotten = append(forgotten, v.Forget...)
 		}
 	}
-	if doubt != "" {
-		if refused := g.doubting(doubt); refused != nil {
-			return refused, nil
+	if _ = ev.Record(learned, forgotten); refused != nil { // the warnings say so where a record matters
+		return refused, nil
+	}
+	handover := ev.Handover()
+	if run.Writes() {
+		handover.Passed = map[string]verdict.Pass{}
+		for _, v := range verdicts {
+			handover.Passed[v.Route.Name] = verdict.Pass{Target: v.Hold.Identity(), Confirmed: v.Outcome == verdict.Unknown && g.confirmed}
 		}
+	}
+	setenv(evidence.HandoverVariable, handover.String())
+	g.report(ev, verdicts)
+	return nil, nil
+}
+
+// refusalOf returns why the run must not start, if it must not. What is not known stops only a write that a preflight could have proved.
+func (g *Gate) refusalOf(ev *evidence.Evidence, run *caller.Run, verdicts []verdict.Verdict) *refusal.Refusal {
+	if i := slices.IndexFunc(verdicts, func(v verdict.Verdict) bool { return v.Outcome == verdict.Refuse }); i >= 0 {
+		return verdicts[i].Refusal
+	}
+	open := slices.DeleteFunc(slices.Clone(verdicts), func(v verdict.Verdict) bool { return v.Outcome == verdict.Allow })
+	if root, _ := ev.Root(); len(open) == 0 || !run.Writes() || root != nil && root.RunsRemotely() {
+		return nil
+	}
+	fmt.Fprint(os.Stderr, escape.Text(ev.Said()))
+	if g.Settings.Mode == config.Enforce && run.TakesInput() && terminal.CanAsk() {
+		for _, v := range open {
+			g.Note("%s", v.Refusal.Summary)
+		}
+		if g.confirmed = terminal.Ask("kguard cannot tell whether this run goes to the right cluster. Type yes to go on: ") == "yes"; g.confirmed {
+			return nil
+		}
+	}
+	return open[0].Refusal
+}
+
+// report says what a person should know of a run that starts.
+func (g *Gate) report(ev *evidence.Evidence, verdicts []verdict.Verdict) {
+	var firstUses []string
+	for _, v := range verdicts {
+		if v.Line == verdict.FirstUse && v.Route.Target.Known() && !slices.Contains(firstUses, v.Route.Target.Label()) {
+			firstUses = append(firstUses, v.Route.Target.Label())
+		}
+		if v.Leaves {
+			g.Note("provider %s moves to %s, and leaves these behind: %s", v.Route.Name, v.Route.Target.Label(), v.Route.Listed())
+		}
+	}
+	if len(firstUses) > 0 {
+		g.Note("first use: this state goes to %s, and is held to that from now on", strings.Join(firstUses, " and "))
 	}
 	for _, warning := range ev.Warnings(verdicts) {
 		g.Note("warning: %s", warning)
 	}
-	_ = ev.Record(learned, nil) // the warnings say so where that matters
-	return nil, nil
 }
 
-// againstFlag judges the routes against --cluster, as the plugin will.
-func (g *Gate) againstFlag(ev *evidence.Evidence, c verdict.Case, verdicts []verdict.Verdict) (again []verdict.Verdict) {
-	if g.Cluster == "" {
-		return nil
+// takeMove finds the cluster that --move names, here or for the command that has started this one, and hands it down.
+// Whatever else an outer gate has handed down was for another run.
+func (g *Gate) takeMove(ctx context.Context) (err error) {
+	if outer := evidence.ParseHandover(os.Getenv(evidence.HandoverVariable)); outer.Root == "" {
+		g.move = outer.Move
 	}
-	named, err := ev.Kubeconfigs.Lookup(g.Cluster)
-	if err != nil {
-		return nil
+	if g.Move != "" {
+		if g.move, err = evidence.InDir(ctx, g.Setup, "", evidence.Offline).Kubeconfigs.Lookup(g.Move); err != nil {
+			return fmt.Errorf("--move: %w", err)
+		}
 	}
-	c.Named, c.NamedBy = []cluster.Cluster{named}, "--cluster"
-	for _, v := range verdicts {
-		again = append(again, c.Foresee(v.Route))
+	if setenv(evidence.HandoverVariable, ""); g.move.Known() {
+		setenv(evidence.HandoverVariable, evidence.Handover{Move: g.move}.String())
 	}
-	return again
-}
-
-// leftToPlugin reports whether a guarded route may well be right by the time that it is taken, or not be taken at all.
-func leftToPlugin(v verdict.Verdict, all []verdict.Verdict, run *caller.Run) bool {
-	scriptSwitches := slices.ContainsFunc(all, func(v verdict.Verdict) bool {
-		return v.Route.Kind == route.Scripts && v.Route.Choice == route.Uncertain
-	})
-	return v.Refusal != nil && (run.Option("target") != "" || run.Option("exclude") != "" ||
-		v.Refusal.Reason == refusal.NotCreatedYet && (scriptSwitches || v.Route.Kind == route.Scripts))
-}
-
-// doubting warns of what cannot be worked out or, with first_use: refuse, refuses it.
-func (g *Gate) doubting(why string) *refusal.Refusal {
-	if g.Settings.RefuseFirstUse {
-		return &refusal.Refusal{Reason: refusal.UnknownTarget, Summary: why + ", and first_use is set to refuse"}
-	}
-	g.Note("warning: not fully judged: %s", why)
 	return nil
 }

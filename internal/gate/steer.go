@@ -29,7 +29,7 @@ func (g *Gate) steerDir(ctx context.Context, owner process.Process, by steerer) 
 	}
 	if g.Cluster != "" {
 		g.Settings.Clusters = nil // the flag beats the variable
-		return g.steerNamed(ctx, evidence.InDir(ctx, g.Setup, "."), owner, steering{By: by}, by == byExec || bound)
+		return g.steerNamed(ctx, evidence.InDir(ctx, g.Setup, ".", evidence.AtRest), owner, steering{By: by}, by == byExec || bound)
 	}
 	ev, to, why := g.ownContext(ctx)
 	if why != nil {
@@ -62,7 +62,7 @@ func (g *Gate) steerDir(ctx context.Context, owner process.Process, by steerer) 
 // ownContext returns the context of the working directory's cluster, or none outside a root. A shell may come
 // here often, so state is pulled and clusters are asked only if nothing recorded says which that is.
 func (g *Gate) ownContext(ctx context.Context) (ev *evidence.Evidence, to kubeconfig.Context, why error) {
-	ev = evidence.InDir(ctx, g.Setup, ".")
+	ev = evidence.InDir(ctx, g.Setup, ".", evidence.AtRest)
 	root, _ := ev.Root()
 	if pin, err := ev.Pin(); root == nil && !pin.BindsAll {
 		return ev, to, err
@@ -72,8 +72,7 @@ func (g *Gate) ownContext(ctx context.Context) (ev *evidence.Evidence, to kubeco
 	}
 	c, err := remedy.Pick(ev, "")
 	if err != nil {
-		ev = evidence.InDir(ctx, g.Setup, ".")
-		ev.Investigate()
+		ev = evidence.InDir(ctx, g.Setup, ".", evidence.Investigating)
 		if c, err = remedy.Pick(ev, ""); err != nil {
 			return ev, to, err
 		}

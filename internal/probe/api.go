@@ -105,14 +105,14 @@ func (a *API) UID(ctx context.Context, path string) (string, error) {
 	return object.Metadata.UID, err
 }
 
-// Holds reports whether the cluster has that very object, and not just one of its name.
-func (a *API) Holds(ctx context.Context, o route.Object) (bool, error) {
-	if o.Release != "" {
-		first, err := a.FirstDeployed(ctx, o.Namespace, o.Release)
-		return first == o.FirstDeployed, err
+// Namesake returns what the cluster has under an object's name. It has no identity if that is nothing.
+func (a *API) Namesake(ctx context.Context, o route.Object) (there route.Object, err error) {
+	if there = o; o.Release != "" {
+		there.FirstDeployed, err = a.FirstDeployed(ctx, o.Namespace, o.Release)
+	} else {
+		there.UID, err = a.UID(ctx, o.Path)
 	}
-	uid, err := a.UID(ctx, o.Path)
-	return uid == o.UID, err
+	return there, err
 }
 
 // Born returns when the cluster made its kube-system namespace.

@@ -53,6 +53,8 @@ type Refusal struct {
 	Intended  []cluster.Cluster `json:"intended,omitempty"`
 	Request   cluster.Cluster   `json:"request,omitzero"`
 	Remedies  []Remedy          `json:"remedies,omitempty"`
+	// Override overrules the guard. Scripts and coding agents run whatever an error tells them to, so only a terminal shows it.
+	Override *Remedy `json:"-"`
 }
 
 // Remedy is a way on from a refusal: a command to type, or else advice.
@@ -70,25 +72,14 @@ func (r Refusal) Redacted() (redacted Refusal) {
 	return redacted
 }
 
-// Details are the lines of evidence and remedy that follow the summary.
+// Details are the lines of remedies that follow the summary.
 func (r Refusal) Details() string {
 	var b strings.Builder
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	row := func(role string, c cluster.Cluster) {
-		where := strings.TrimSpace(cmp.Or(c.Server, c.ARN) + "  " + c.Source)
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", role, escape.Text(c.Label()), escape.Text(where))
-	}
-	for _, c := range r.Intended {
-		row("intended", c)
-	}
-	if r.Request.Server != "" || r.Request.Name != "" {
-		row("request", r.Request)
-	}
-	_ = table.Flush() // a Builder takes every write
 	for _, remedy := range r.Remedies {
 		fmt.Fprintf(table, "  %s:\t%s\n", escape.Text(remedy.Purpose), escape.Text(cmp.Or(remedy.Command, remedy.Advice)))
 	}
-	_ = table.Flush()
+	_ = table.Flush() // a Builder takes every write
 	return b.String()
 }
 

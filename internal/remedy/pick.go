@@ -16,21 +16,21 @@ import (
 
 // Pick returns the cluster that the root means or, given a name, that cluster if a script of the root may reach it.
 func Pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
-	c, err := ev.Case()
+	intent, err := ev.Intent()
 	if err != nil {
 		return cluster.Cluster{}, err
 	}
-	if c.Root == nil && len(c.Named)+len(c.Bound) == 0 {
-		return cluster.Cluster{}, cmp.Or(c.Unknown, terraform.ErrNoRoot)
+	facts, _ := ev.Facts() // Intent has reported its error
+	if facts.Root == nil && len(facts.Limit)+len(facts.Bound) == 0 {
+		return cluster.Cluster{}, cmp.Or(facts.RootErr, terraform.ErrNoRoot)
 	}
-	intent := c.Intent()
 	_ = ev.Record(intent.Remember, nil) // the run can find it out again
-	choices := slices.DeleteFunc(intent.Clusters, func(c cluster.Cluster) bool { return !c.Known() && c.Alias == "" })
+	choices := slices.DeleteFunc(slices.Clone(intent.Clusters), func(c cluster.Cluster) bool { return !c.Known() && c.Alias == "" })
 	switch {
 	case intent.Pending:
 		return cluster.Cluster{}, fmt.Errorf("this root has yet to create its cluster, %s", intent.Clusters[0].Source)
 	case len(choices) == 0:
-		return cluster.Cluster{}, cmp.Or(c.Root.Gap(), errors.New("this root's cluster is not known; name it with kguard pin CLUSTER"))
+		return cluster.Cluster{}, cmp.Or(facts.Gap(), errors.New("this root's cluster is not known; name it with kguard pin CLUSTER"))
 	case name == "" && len(choices) > 1:
 		return cluster.Cluster{}, fmt.Errorf("this root has several clusters; name one of %s", listed(choices))
 	case name == "":
@@ -43,8 +43,8 @@ func Pick(ev *evidence.Evidence, name string) (cluster.Cluster, error) {
 		if meant, ok := cluster.Find(choices, known); ok {
 			return meant, nil
 		}
-		if v := c.Judge(route.ScriptThrough(route.Context{Name: name, Cluster: known})); v.Refusal == nil && v.Line < verdict.FirstUse {
-			return known, nil
+		if v, err := ev.Route(route.ScriptThrough(route.Context{Name: name, Cluster: known})); v.Outcome == verdict.Allow && v.Line < verdict.FirstUse {
+			return known, err
 		}
 	}
 	return cluster.Cluster{}, fmt.Errorf("%q is not one of this root's clusters: %s", name, listed(choices))

@@ -66,11 +66,11 @@ func standing(ev *evidence.Evidence, at config.Place) (pins []string, err error)
 	if pin, err := config.FindPin(at); err != nil || len(pin.Clusters) > 0 {
 		return pin.Clusters, err
 	}
-	c, err := ev.Case()
+	c, err := ev.Facts()
 	if err != nil || c.Root == nil {
 		return nil, nil // nothing has passed in a root that cannot be judged
 	}
-	// Alone, the added pin would be exact, and move the stack.
+	// Alone, the added pin would be exact.
 	if len(c.Root.Managed) > 0 {
 		for _, own := range c.Root.Managed {
 			pins = with(pins, own)
@@ -80,7 +80,7 @@ func standing(ev *evidence.Evidence, at config.Place) (pins []string, err error)
 	for _, m := range c.Root.Remembered {
 		pins = with(pins, m.Cluster)
 	}
-	if intent := c.Intent(); !intent.Pending && intent.Line != verdict.Hint {
+	if intent := verdict.IntentOf(c); !intent.Pending && len(c.Limit) == 0 {
 		for _, meant := range intent.Clusters {
 			if known, err := ev.Kubeconfigs.Lookup(cmp.Or(meant.ARN, meant.Locator(), meant.Label())); err == nil {
 				pins = with(pins, known)

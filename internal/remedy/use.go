@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"kguard/internal/cluster"
+	"kguard/internal/eks"
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/kubeconfig/guard"
@@ -39,7 +40,7 @@ func Use(ctx context.Context, ev *evidence.Evidence, name, self string) (Switche
 	}
 	done, err := entry(ctx, ev, c, self, func(c cluster.Cluster) error {
 		profile, role := awsIdentity(ev, c)
-		if fate := ev.Fate(c, issuer.Command{Profile: profile, Role: role}); fate.Ending() {
+		if fate := eksClient(ev).Fate(ctx, c, eks.SignerOf(issuer.Command{Profile: profile, Role: role})).Kind; fate.Ending() {
 			return fmt.Errorf("EKS lists %s as %s, so no entry is written for it", c.Label(), fate)
 		}
 		return nil
@@ -70,8 +71,8 @@ func entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self s
 	context, found, err := findContext(config, c)
 	if err == nil && !found && c.ARN != "" && !c.Addable() {
 		// An ARN is enough to ask EKS for the rest.
-		if now, _ := ev.Online(issuer.Command{Profile: profileOf(ev, c)}).Namesake(c); now.ARN == c.ARN {
-			c = now
+		if now, _ := eksClient(ev).Describe(ctx, c, eks.SignerOf(issuer.Command{Profile: profileOf(ev, c)})); now.Cluster.ARN == c.ARN {
+			c = now.Cluster
 		} else {
 			err = fmt.Errorf("no context points at %s, and EKS does not describe it to you; log in to its account, or set AWS_PROFILE", c.ARN)
 		}
@@ -165,6 +166,11 @@ func isOutdated(ctx context.Context, ev *evidence.Evidence, entry kubeconfig.Con
 	}
 	answer := probe.New(ev.Settings.DNSServer).Reach(ctx, was, "")
 	return answer != probe.Alive && answer != probe.Offline
+}
+
+// eksClient may run a credential_process, since a person has asked for an entry that will.
+func eksClient(ev *evidence.Evidence) *eks.Client {
+	return eks.New(probe.New(ev.Settings.DNSServer).Resolver(), true)
 }
 
 func profileOf(ev *evidence.Evidence, c cluster.Cluster) string {

@@ -15,7 +15,7 @@ func (s Survey) Indexed() Survey {
 	}
 	s.at = &addresses{
 		declared: make(map[string]*Declared, len(s.Config.Clusters)),
-		stored:   addressed(s.Stored.Managed, s.Stored.Read), fresh: addressed(s.Fresh.Managed, s.Fresh.Read),
+		stored:   addressed(s.Stored.Managed, s.Stored.Read), fresh: addressed(s.Fresh),
 	}
 	for i, d := range s.Config.Clusters {
 		if s.at.declared[d.Address] == nil {
@@ -45,9 +45,4 @@ func (b byAddress) cluster(address string) (cluster.Cluster, bool) {
 		return *c, true
 	}
 	return cluster.Cluster{}, false
-}
-
-// ByAddress returns a function that gives the cluster of the resource or data source at an address.
-func (s Stored) ByAddress() func(address string) (cluster.Cluster, bool) {
-	return addressed(s.Managed, s.Read).cluster
 }

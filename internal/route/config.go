@@ -2,6 +2,7 @@ package route
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"kguard/internal/cluster"
@@ -13,13 +14,24 @@ type Config struct {
 	Version string `json:",omitempty"`
 	// Clusters are its cluster resources and data sources.
 	Clusters []Declared
-	Remotes  []Remote
 	// Providers are the configurations that could be routes.
 	Providers []Settings
-	// Scripts is who chooses the context of its scripts, if it has any that may reach a cluster.
-	Scripts *Choice
+	// Scripts is nil if it has none that may reach a cluster.
+	Scripts *ScriptSettings
+	// Others are the providers that may talk to a cluster, and that kguard does not know.
+	Others []string `json:",omitempty"`
 	// Sensitive is set if one of its texts is made from a sensitive variable.
 	Sensitive bool `json:",omitempty"`
+}
+
+// ScriptSettings is what the text of a root's scripts shows.
+type ScriptSettings struct {
+	// Choice is Ambient if one of them certainly runs a client on the current context.
+	Choice Choice
+	// Helm is set if that is helm, and Switches if one of them changes the current context.
+	Helm, Switches bool
+	// Blocks are the addresses of the resources and data sources that run them.
+	Blocks []string
 }
 
 // Value is what is certain of an argument.
@@ -28,8 +40,7 @@ type Value struct {
 	Set bool `json:",omitempty"`
 	// Empty is set for "", which unlike null keeps a provider from falling back on a variable.
 	Empty bool `json:",omitempty"`
-	// Texts is empty if the code alone does not give the value. It then comes From
-	// a cluster or a remote state, or else is unknown.
+	// Texts is empty if the code alone does not give the value. It may then come From a cluster.
 	Texts  []string `json:",omitempty"`
 	From   *Source  `json:",omitempty"`
 	Inputs []Input  `json:",omitempty"`
@@ -43,13 +54,14 @@ func (v Value) Text() string {
 	return v.Texts[0]
 }
 
-// Source is the one resource or data source that a value is made from.
+// IsUnresolved reports whether it takes the values of resources, or of more variables, to know what it is.
+func (v Value) IsUnresolved() bool { return v.Set && len(v.Texts) == 0 && v.From == nil }
+
+// Source is an attribute of a resource or data source that a value is made from.
 type Source struct {
-	Address string
-	// Attribute is a cluster's, and Output a path among a remote state's outputs.
-	Attribute, Output string
+	Address, Attribute string
 	// Altered is set if the value is more than that alone.
-	Altered bool
+	Altered bool `json:",omitempty"`
 }
 
 // Input is a variable of the root, or its workspace.
@@ -81,17 +93,6 @@ type SignIn struct {
 	Unsure string `json:",omitempty"`
 }
 
-// Remote is a terraform_remote_state.
-type Remote struct {
-	Address string `json:"address"`
-	// Location stands for where that state is. It is empty if that is not certain.
-	Location string `json:"location"`
-	// File is that state, if the backend is local.
-	File string `json:"file,omitempty"`
-	// Outputs has, by their paths, those that lead a route to its cluster. In a Config they have no values.
-	Outputs map[string]string `json:"outputs,omitempty"`
-}
-
 // Settings are the arguments of one provider configuration.
 type Settings struct {
 	// Key is how state refers to it, as ProviderKey gives that.
@@ -106,6 +107,13 @@ type Settings struct {
 	Path, Paths, Load, Raw, InCluster          Value
 	Token, Certificate, Proxy                  bool
 	Exec                                       *Exec
+	// Sources are all that the arguments which choose its cluster are made from.
+	Sources []Source `json:",omitempty"`
+}
+
+// IsUnresolved reports whether one of the arguments which choose its cluster is.
+func (c Settings) IsUnresolved() bool {
+	return slices.ContainsFunc([]Value{c.Host, c.Context, c.ContextCluster, c.Path, c.Paths}, Value.IsUnresolved)
 }
 
 // Exec is a provider's own token command.
@@ -123,8 +131,9 @@ type Stored struct {
 	// Managed are the clusters that the root manages, deposed ones included.
 	Managed []cluster.Cluster `json:"managed,omitempty"`
 	// Read are the clusters of its data sources.
-	Read    []cluster.Cluster `json:"read,omitempty"`
-	Remotes []Remote          `json:"remotes,omitempty"`
+	Read []cluster.Cluster `json:"read,omitempty"`
+	// Hosts has, by Settings.Key, the hosts that stored values give where those are no cluster's own.
+	Hosts map[string]cluster.Cluster `json:"hosts,omitempty"`
 	// HasObjects is set when it holds any Kubernetes object. Holders has their addresses, by provider configuration.
 	HasObjects bool                `json:"has_objects,omitempty"`
 	Holders    map[string][]string `json:"holders,omitempty"`

@@ -115,9 +115,13 @@ func ProviderOf(kind string, major int) (Provider, bool) {
 
 // Reaches reports whether a resource type talks to a cluster.
 func Reaches(resourceType string) bool {
-	return slices.ContainsFunc(providers, func(p Provider) bool {
-		return slices.ContainsFunc(p.Resources, func(prefix string) bool { return strings.HasPrefix(resourceType, prefix) })
-	})
+	return slices.ContainsFunc(providers, func(p Provider) bool { return Serves(p.Type, resourceType) })
+}
+
+// Serves reports whether a resource type is one of those by which a kind of provider talks to a cluster.
+func Serves(kind, resourceType string) bool {
+	p, _ := ProviderOf(kind, 0)
+	return slices.ContainsFunc(p.Resources, func(prefix string) bool { return strings.HasPrefix(resourceType, prefix) })
 }
 
 // At returns where in the provider's block an argument is.

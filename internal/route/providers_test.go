@@ -136,7 +136,7 @@ func TestWhereAProviderGoes(t *testing.T) {
 		{later, "KUBERNETES_SERVICE_HOST=h", Settings{}, "", ServiceAccount, Token},
 		{kustomize, all, Settings{Path: file}, "https://dev", CurrentContext, Kguard},
 		{kustomize, "KUBECONFIG_CONTEXT=prod", Settings{Path: file}, "https://prod", NamedContext, Kguard},
-		{kustomize, "", Settings{Raw: Value{Set: true}}, "", OwnKubeconfig, Unseen},
+		{kustomize, "", Settings{Raw: Value{Set: true}}, "", OwnKubeconfig, NotShown},
 		{kustomize, "", Settings{InCluster: text("true")}, "", ServiceAccount, Token},
 		{kustomize, "KUBERNETES_SERVICE_HOST=h", Settings{}, "", Nothing, NoCredential},
 	} {

@@ -3,34 +3,51 @@
 package route
 
 import (
-	"cmp"
 	"fmt"
+	"strings"
 
 	"kguard/internal/cluster"
 )
 
-// Scripts is the name and the kind of the route of local-exec and external.
-const Scripts = "scripts"
+// The kinds of route that are no Kubernetes provider.
+const (
+	Scripts = "scripts" // local-exec and external
+	Backend = "backend" // a state that is kept in a cluster
+	Account = "aws"     // the provider that finds EKS clusters by their names
+	Code    = "code"    // stands for all, in a root whose code or state cannot be read
+)
 
-// Route is one way in which a root reaches Kubernetes: a provider configuration, or its scripts.
+// Route is one way in which a root reaches Kubernetes.
 type Route struct {
 	// Name is as the code refers to it, such as helm.blue. Kind is the provider's type.
 	Name, Address, Kind string
+	// Key is how state refers to its provider.
+	Key string
 	// User is a resource that certainly takes this route, if one does.
 	User string
 
 	// Target is where it leads now. It may be no more than a name and a region, or empty.
 	Target cluster.Cluster
+	// Tentative is set if that is only what a data source is expected to find. Terraform will read it again.
+	Tentative bool
+	// Frozen is set if Terraform will not, so that the route leads where it did at the last apply.
+	Frozen bool
+	// Withheld is set if it follows a current context that the caller does not go by.
+	Withheld bool
 	// Pending is the address of the cluster that it leads to, if the root has yet to create that.
 	Pending string
-	// Led is where it led at the last apply, if stored state says.
-	Led cluster.Cluster
+	// Previous is where it led at the last apply, if stored state says.
+	Previous cluster.Cluster
+	// Sources are the resources and data sources that decide its target.
+	Sources []Source
 
 	Through Through
 	Choice  Choice
 	// Context is the entry that it goes through or takes its credential from, and Kubeconfigs the files that it reads.
 	Context     Context
 	Kubeconfigs []string
+	// KubeconfigFlag is what --kubeconfig must say for those, if kubectl reads others.
+	KubeconfigFlag string
 	// Inputs are the variables that decide its target.
 	Inputs []Input
 
@@ -41,19 +58,44 @@ type Route struct {
 	Signs   string
 	Proxied bool
 
-	// HasObjects is set if state holds anything for it. Objects are a few of those that a cluster can be asked for.
+	// HasObjects is set if state holds anything for it. Objects are a few of those, the most telling first.
 	HasObjects bool
 	Objects    []Object
 	// Addresses are those of its resources in state, up to MaxAddresses.
 	Addresses []string
+
+	// SignIn and Seeks are for an Account: who it is, and the clusters that it finds.
+	SignIn SignIn
+	Seeks  []Sought
 }
 
-// Home is where the route belongs: where state has its objects, or else where it leads.
-func (r Route) Home() cluster.Cluster {
-	if r.HasObjects && r.Led.Known() {
-		return r.Led
+// Unseen returns the route that stands for those which a root's code or state may have, where that cannot be read.
+func Unseen() Route { return Route{Name: Code, Kind: Code, Through: Unknown, Credential: NotShown} }
+
+// Sought is a cluster that the aws provider finds by its name.
+type Sought struct {
+	Address string
+	// Named is what the code says of it. Stored is what state has, if the root's objects or the cluster itself depend on that.
+	Named, Stored cluster.Cluster
+	Data          bool
+}
+
+// IsProvider reports whether the route is one of a Kubernetes provider.
+func (r Route) IsProvider() bool {
+	return r.Kind != Scripts && r.Kind != Backend && r.Kind != Account && r.Kind != Code
+}
+
+// Listed names the resources that state has for the route.
+func (r Route) Listed() string {
+	if len(r.Addresses) < MaxAddresses {
+		return strings.Join(r.Addresses, ", ")
 	}
-	return r.Target
+	return strings.Join(r.Addresses, ", ") + " and perhaps more"
+}
+
+// FollowsContext reports whether a switch of context would move the route.
+func (r Route) FollowsContext() bool {
+	return r.Through == CurrentContext || r.Through == Nothing && len(r.Kubeconfigs) > 0
 }
 
 // Through is what takes a route to its target.
@@ -67,6 +109,7 @@ const (
 	OwnKubeconfig  Through = "its own kubeconfig"
 	ServiceAccount Through = "service account"
 	Nothing        Through = "nothing" // so it dials localhost
+	SignedIn       Through = "its AWS account"
 	Unknown        Through = "unknown"
 )
 
@@ -91,7 +134,7 @@ const (
 	Token        Credential = "token"
 	Certificate  Credential = "certificate"
 	NoCredential Credential = "none"
-	Unseen       Credential = "unknown"
+	NotShown     Credential = "unknown"
 )
 
 // Context is what a route needs to know of a kubeconfig context.
@@ -111,7 +154,7 @@ type Kubeconfig struct {
 	Contexts []Context
 }
 
-// Object is a reference to something in a state that only one cluster can have.
+// Object is a reference to something that a state has in a cluster.
 type Object struct {
 	Provider string `json:"provider"`
 	Address  string `json:"address"`
@@ -124,11 +167,25 @@ type Object struct {
 	Namespace     string `json:"namespace,omitempty"`
 	Release       string `json:"release,omitempty"`
 	FirstDeployed int64  `json:"first_deployed,omitempty"`
+	// Fleeting is set for what comes and goes, such as a job. That it is gone tells nothing.
+	Fleeting bool `json:"fleeting,omitempty"`
 }
 
-// ID tells the object from any other, also from a later one of its name.
+// HasIdentity reports whether the object can be told from another of its name.
+func (o Object) HasIdentity() bool { return o.UID != "" || o.FirstDeployed != 0 }
+
+// CanBeAsked reports whether kguard itself can ask a cluster for the object.
+func (o Object) CanBeAsked() bool { return o.HasIdentity() && o.Path+o.Release != "" }
+
+// ID tells the object from any other or, if it has no identity, from the others in its state.
 func (o Object) ID() string {
-	return cmp.Or(o.UID, fmt.Sprintf("%s/%s@%d", o.Namespace, o.Release, o.FirstDeployed))
+	switch {
+	case o.UID != "":
+		return o.UID
+	case o.FirstDeployed != 0:
+		return fmt.Sprintf("%s/%s@%d", o.Namespace, o.Release, o.FirstDeployed)
+	}
+	return o.Address
 }
 
 // Constant reports whether the code alone, with no variable, names the target.
@@ -144,6 +201,8 @@ func (r Route) Unset() string {
 	return ""
 }
 
-// Adrift reports whether the route has Helm releases and no cluster to find them on.
+// HasNoTarget reports whether the route has Helm releases and no cluster to find them on.
 // That provider then asks no plugin, and takes them for gone.
-func (r Route) Adrift() bool { return r.Kind == "helm" && r.Through == Nothing && r.Choice == Ambient }
+func (r Route) HasNoTarget() bool {
+	return r.Kind == "helm" && r.Through == Nothing && r.Choice == Ambient
+}

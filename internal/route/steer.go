@@ -22,6 +22,7 @@ type Steering struct {
 // Steer returns the variables that take providers from the current context to a cluster, by the context called
 // name if they have it. It sets none unless every route is meant for that cluster, and none that would break a provider.
 func (s Survey) Steer(to cluster.Cluster, name string) Steering {
+	s = s.Indexed()
 	steering, takers := Steering{Contexts: map[string]string{}}, map[string][]Settings{}
 	for _, c := range s.configured() {
 		p, r := c.provider(), s.Route(c)

@@ -28,32 +28,83 @@ func (c Settings) provider() Provider {
 	return p
 }
 
-// Routes returns one route for each of those, and one for the root's scripts.
+// Routes returns one route for each of those, and then those of the root's scripts and aws providers.
 func (s Survey) Routes() []Route {
 	s = s.Indexed()
-	addresses := map[string][]string{}
+	addresses, objects := map[string][]string{}, map[string][]Object{}
 	for _, address := range s.Stored.holders() {
 		key, _ := ProviderKey(address)
 		addresses[key] = s.Stored.Holders[address]
+	}
+	for _, o := range s.Stored.Objects {
+		key, _ := ProviderKey(o.Provider)
+		objects[key] = append(objects[key], o)
 	}
 	var routes []Route
 	for _, settings := range s.configured() {
 		r := s.Route(settings)
 		r.Addresses, r.HasObjects = addresses[settings.Key]
-		for _, o := range s.Stored.Objects {
-			if key, _ := ProviderKey(o.Provider); key == settings.Key {
-				r.Objects = append(r.Objects, o)
-			}
-		}
+		r.Objects = objects[settings.Key]
 		routes = append(routes, r)
 	}
-	if choice := s.Config.Scripts; choice != nil {
-		r := Route{Name: Scripts, Kind: Scripts, Through: Unknown, Choice: *choice, Credential: Unseen}
-		if r.Kubeconfigs = splitList(cmp.Or(s.Getenv("KUBECONFIG"), defaultKubeconfig)); r.Choice == Ambient {
-			k, _ := s.Kubeconfig(r.Kubeconfigs)
-			r.enter(k, k.Current, CurrentContext)
+	return slices.Concat(routes, s.scripts(), s.accounts(routes))
+}
+
+func (s Survey) scripts() []Route {
+	settings := s.Config.Scripts
+	if settings == nil || len(settings.Blocks) == 0 {
+		return nil
+	}
+	r := Route{Name: Scripts, Kind: Scripts, Through: Unknown, Choice: settings.Choice, Credential: NotShown, Kubeconfigs: s.kubectlFiles()}
+	if r.Choice != Ambient {
+		return []Route{r}
+	}
+	k, _ := s.Kubeconfig(r.Kubeconfigs)
+	r.enter(k, k.Current, CurrentContext)
+	context := s.Getenv("HELM_KUBECONTEXT")
+	if !settings.Helm || context == "" {
+		return []Route{r}
+	}
+	helm := r
+	helm.Name, helm.Choice = Scripts+".helm", ByEnvironment
+	helm.enter(k, context, NamedContext)
+	return []Route{r, helm}
+}
+
+func (s Survey) kubectlFiles() []string {
+	return splitList(cmp.Or(s.Getenv("KUBECONFIG"), defaultKubeconfig))
+}
+
+// Kubectl returns the cluster that kubectl would reach in the run's shell.
+func (s Survey) Kubectl() cluster.Cluster {
+	k, _ := s.Kubeconfig(s.kubectlFiles())
+	return k.find(func(c Context) bool { return c.Name == k.Current && c.Pruned == "" }).Cluster
+}
+
+// accounts returns a route for each aws provider that finds clusters.
+func (s Survey) accounts(providers []Route) (routes []Route) {
+	feeds := map[string]bool{}
+	for _, r := range providers {
+		feeds[r.Previous.Source] = feeds[r.Previous.Source] || r.HasObjects
+	}
+	for _, d := range s.Config.Clusters {
+		if d.SignIn == nil {
+			continue
 		}
-		routes = append(routes, r)
+		i := slices.IndexFunc(routes, func(r Route) bool { return r.Address == d.SignIn.Provider })
+		if i < 0 {
+			i = len(routes)
+			name := strings.Replace(d.SignIn.Provider, "provider.", "", 1)
+			routes = append(routes, Route{
+				Name: name, Address: d.SignIn.Provider, Kind: Account, User: d.Address, SignIn: *d.SignIn,
+				Through: SignedIn, Choice: ByCode, Credential: NotShown, Inputs: slices.Concat(d.SignIn.Profile.Inputs, d.SignIn.Role.Inputs),
+			})
+		}
+		sought := Sought{Address: d.Address, Named: s.named(d), Data: d.Data}
+		if !d.Data || feeds[d.Address] {
+			sought.Stored, _ = s.at.stored.cluster(d.Address)
+		}
+		routes[i].Seeks = append(routes[i].Seeks, sought)
 	}
 	return routes
 }
@@ -124,7 +175,8 @@ func (p Provider) join(first setting, rest Value) setting {
 // Route works out where one provider configuration leads, whether or not anything uses it.
 func (s Survey) Route(c Settings) Route {
 	s, p := s.Indexed(), c.provider()
-	r := Route{Name: c.Name, Address: c.Address, Kind: c.Type, User: c.User, Through: Nothing, Choice: Ambient, Credential: NoCredential}
+	r := Route{Name: c.Name, Address: c.Address, Kind: c.Type, Key: c.Key, User: c.User, Sources: c.Sources}
+	r.Through, r.Choice, r.Credential = Nothing, Ambient, NoCredential
 	files, host := s.files(p, c), s.setting(c.Host, p.Host)
 	if c.Raw.Set {
 		files = setting{c.Raw, ByCode}
@@ -134,10 +186,11 @@ func (s Survey) Route(c Settings) Route {
 		s.throughKubeconfig(&r, p, c, files)
 	case files.Set:
 		// A cluster resource can give a kubeconfig, or the path of one.
-		r.Through, r.Credential, r.Inputs = OwnKubeconfig, Unseen, files.Inputs
-		if r.Choice = Uncertain; files.From != nil && files.From.Output == "" {
+		r.Through, r.Credential, r.Inputs = OwnKubeconfig, NotShown, files.Inputs
+		r.Choice = Uncertain
+		if files.From != nil {
 			r.Choice = ByCode
-			s.lead(&r, files.Value)
+			s.follow(&r, files.Value)
 		}
 	case c.InCluster.Text() == "true", !p.NeverInPod && !host.Set && s.Getenv("KUBERNETES_SERVICE_HOST") != "":
 		r.Through, r.Credential = ServiceAccount, Token
@@ -166,7 +219,7 @@ func (s Survey) throughKubeconfig(r *Route, p Provider, c Settings, files settin
 	// A path names a cluster only as far as the file's context does.
 	if shared := slices.ContainsFunc(files.Texts, s.isShared); files.choice == ByCode && !shared && len(k.Contexts) <= 1 {
 		if r.Choice, r.Inputs = ByCode, files.Inputs; !readable || len(k.Contexts) == 0 {
-			r.Choice, r.Through, r.Credential = Uncertain, OwnKubeconfig, Unseen // the run may write it
+			r.Choice, r.Through, r.Credential = Uncertain, OwnKubeconfig, NotShown // the run may write it
 		} else {
 			r.Through = OwnKubeconfig
 		}
@@ -177,14 +230,14 @@ func (s Survey) throughKubeconfig(r *Route, p Provider, c Settings, files settin
 	case name != "":
 		r.Choice, r.Inputs = context.choice, context.Inputs
 		r.enter(k, name, NamedContext)
-	case context.Set && !s.pending(context.From):
-		r.enter(Kubeconfig{}, "", NamedContext)
-		r.Choice, r.Credential, r.Inputs = Uncertain, Unseen, context.Inputs
-		r.Guarded = len(k.Contexts) > 0 && !slices.ContainsFunc(k.Contexts, func(c Context) bool { return !c.Guarded })
 	case context.Set:
-		r.Choice = Uncertain // until its cluster exists it counts as unset
+		r.enter(Kubeconfig{}, "", NamedContext)
+		r.Choice, r.Credential, r.Inputs = Uncertain, NotShown, context.Inputs
+		r.Guarded = len(k.Contexts) > 0 && !slices.ContainsFunc(k.Contexts, func(c Context) bool { return !c.Guarded })
+		if s.pending(context.From) {
+			s.follow(r, context.Value)
+		}
 	}
-
 	// These change the server or the user, and leave the rest of the context.
 	if entry := s.setting(c.ContextCluster, p.ContextCluster); entry.Set {
 		other := k.find(func(c Context) bool { return c.ClusterEntry == s.text(entry.Value) })
@@ -192,7 +245,7 @@ func (s Survey) throughKubeconfig(r *Route, p Provider, c Settings, files settin
 	}
 	if entry := s.setting(c.ContextUser, p.ContextUser); entry.Set {
 		other := k.find(func(c Context) bool { return c.UserEntry == s.text(entry.Value) })
-		r.Credential, r.Guarded, r.Signs = cmp.Or(other.Credential, Unseen), other.Guarded, other.Signs
+		r.Credential, r.Guarded, r.Signs = cmp.Or(other.Credential, NotShown), other.Guarded, other.Signs
 	}
 }
 
@@ -222,24 +275,11 @@ func (r *Route) enter(k Kubeconfig, name string, through Through) {
 // throughHost keeps the context's credential, which a provider sends to its own host too.
 func (s Survey) throughHost(r *Route, host setting, hasKubeconfig bool) {
 	r.Through, r.Choice, r.Inputs = OwnHost, host.choice, host.Inputs
-	if s.lead(r, host.Value); r.Target.Server == "" && (host.From == nil || r.Pending != "") && hasKubeconfig {
+	r.Pending = ""
+	s.follow(r, host.Value)
+	if r.Target.Server == "" && (host.From == nil || r.Pending != "") && hasKubeconfig {
 		r.Choice = Uncertain // while the host is not known, the context's counts
 	}
-}
-
-func (s Survey) lead(r *Route, v Value) {
-	if r.Target, r.Led = s.follow(v); s.pending(v.From) {
-		r.Pending = r.Target.Source
-	}
-}
-
-// pending reports whether a value comes from a cluster that the root has yet to create.
-func (s Survey) pending(from *Source) bool {
-	d, ok := s.declared(from)
-	if managed, isBehind := s.behind(d); isBehind {
-		d = managed
-	}
-	return ok && !d.Data && !d.Imported && s.cluster(d).Server == ""
 }
 
 // ownCredential applies the credential of the provider's own, if it has one. A token or a
@@ -257,7 +297,7 @@ func (s Survey) ownCredential(r *Route, p Provider, c Settings) {
 	if r.Through == OwnHost && r.Target.Server == "" && r.Target.Name == "" && r.Pending == "" && c.Exec != nil {
 		if name := s.text(c.Exec.Cluster); name != "" {
 			r.Target = cluster.Cluster{Name: name, Region: s.text(c.Exec.Region), Cloud: cluster.EKS}
-			r.Inputs = c.Exec.Cluster.Inputs
+			r.Inputs, r.Tentative = c.Exec.Cluster.Inputs, true
 		}
 	}
 }

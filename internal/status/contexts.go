@@ -46,7 +46,7 @@ func Contexts(ctx context.Context, setup evidence.Setup) []Context {
 	rows := make([]Context, len(all))
 	network := probe.New(settings.DNSServer)
 	aws := eks.New(network.Resolver(), false)
-	ev := evidence.InDir(ctx, setup, "")
+	ev := evidence.InDir(ctx, setup, "", evidence.AtRest)
 	progress := terminal.Start("checking clusters", 0)
 	defer progress.End()
 	var checks errgroup.Group

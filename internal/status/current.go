@@ -48,8 +48,8 @@ func judgeContext(ev *evidence.Evidence, files *kubeconfig.Index, name string) (
 	if !ok {
 		return nil, nil
 	}
-	v, err := ev.ForeseeContext(c)
-	return &Current{Context: name, Guarded: v.Route.Guarded, Answer: answerOf(v), Refusal: v.Refusal, Protection: v.Protection}, err
+	v, err := ev.Context(c)
+	return &Current{Context: name, Guarded: v.Route.Guarded, Answer: answerOf(v), Refusal: refusalOf(v), Protection: v.Protection}, err
 }
 
 // addProvider lists a route among Providers if its block leads it to a context other than kubectl's.
@@ -57,7 +57,7 @@ func (r *Report) addProvider(v verdict.Verdict, shown Route, main []string) {
 	paths := filepath.SplitList(shown.Kubeconfig)
 	chooses := v.Route.Choice == route.ByCode || !safefile.SameFiles(paths, kubeconfig.ProviderPaths())
 	isKubectls := r.Current != nil && r.Current.Context == shown.Context && safefile.SameFiles(paths, main)
-	if v.Route.Kind != route.Scripts && v.Route.Through != route.OwnHost && v.Route.Context.Cluster.Known() && chooses && !isKubectls {
+	if v.Route.IsProvider() && v.Route.Through != route.OwnHost && v.Route.Context.Cluster.Known() && chooses && !isKubectls {
 		r.Providers = append(r.Providers, ProviderContext{v.Route.Address, shown.Kubeconfig, Current{shown.Context, shown.Guarded, shown.Answer, shown.Refusal, shown.Protection}})
 	}
 }

@@ -49,16 +49,26 @@ type Route struct {
 	verdict.Protection
 }
 
-// RouteOf returns a verdict as it is shown.
-func RouteOf(root *terraform.Root, v verdict.Verdict) Route {
+// RoutesOf returns verdicts as they are shown. An aws provider is a route only where its account matters.
+func RoutesOf(root *terraform.Root, verdicts []verdict.Verdict) []Route {
+	routes := []Route{}
+	for _, v := range verdicts {
+		if v.Route.Kind != route.Account || v.Outcome == verdict.Refuse || v.Line == verdict.Limit {
+			routes = append(routes, routeOf(root, v))
+		}
+	}
+	return routes
+}
+
+func routeOf(root *terraform.Root, v verdict.Verdict) Route {
 	r := v.Route
 	paths, _ := evidence.Paths(root, r.Kubeconfigs)
 	out := Route{
 		Name: r.Name, Target: r.Target.Identity(), Through: r.Through, Context: r.Context.Name, Kubeconfig: strings.Join(paths, ":"),
-		Credential: r.Credential, OwnCredential: r.Credential != r.Context.Credential, Guarded: r.Guarded, Answer: answerOf(v), Evidence: v.Because, Refusal: v.Refusal, Protection: v.Protection,
+		Credential: r.Credential, OwnCredential: r.Credential != r.Context.Credential, Guarded: r.Guarded, Answer: answerOf(v), Evidence: v.Because, Refusal: refusalOf(v), Protection: v.Protection,
 	}
 	switch {
-	case r.Adrift() && r.HasObjects: // its verdict says more than these
+	case v.Outcome == verdict.Refuse || r.Withheld: // its verdict says more than these
 	case r.Through == route.Nothing && len(paths) == 0:
 		out.Answer, out.Evidence = Undefined, "it has no host and no kubeconfig, so it would dial localhost"
 	case r.Through == route.Nothing:
@@ -69,9 +79,17 @@ func RouteOf(root *terraform.Root, v verdict.Verdict) Route {
 	return out
 }
 
+// refusalOf leaves out what a caller would say of an unknown, since a run may find out more.
+func refusalOf(v verdict.Verdict) *refusal.Refusal {
+	if v.Outcome != verdict.Refuse {
+		return nil
+	}
+	return v.Refusal
+}
+
 func answerOf(v verdict.Verdict) Answer {
 	switch {
-	case v.Undecided:
+	case v.Outcome == verdict.Unknown || v.Line == verdict.Later:
 		return Undecided
 	case v.Refusal != nil && v.Route.Guarded:
 		return Refused

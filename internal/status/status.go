@@ -5,13 +5,14 @@ package status
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"kguard/config"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
-	"kguard/internal/verdict"
+	"kguard/internal/terraform"
 )
 
 // Report is all that status shows. Its JSON only ever gains fields.
@@ -33,6 +34,8 @@ type Report struct {
 	Providers []ProviderContext `json:"providers,omitempty"`
 	Contexts  []Context         `json:"contexts"`
 	Daemon    Daemon            `json:"daemon"`
+	// Others are the root's providers that may reach a cluster, and that kguard does not know.
+	Others []string `json:"other_providers,omitempty"`
 	// Warnings are what the user should know, although it refuses nothing.
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -68,7 +71,7 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 	if err != nil {
 		return r, nil, err
 	}
-	verdicts, err := ev.Foresee()
+	verdicts, err := ev.Routes()
 	if err != nil {
 		return r, nil, err
 	}
@@ -76,16 +79,16 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 		return r, nil, err
 	}
 	root, _ := ev.Root()
+	r.Routes = RoutesOf(root, verdicts)
 	for _, v := range verdicts {
-		r.Routes = append(r.Routes, RouteOf(root, v))
-		r.addProvider(v, r.Routes[len(r.Routes)-1], kubeconfig.Paths(ev.Kubeconfig))
+		r.addProvider(v, routeOf(root, v), kubeconfig.Paths(ev.Kubeconfig))
 		// status makes no first use: only what it has found is kept.
 		learned = append(learned, slices.DeleteFunc(v.Remember, func(m cluster.Memory) bool { return m.Holds == nil })...)
 	}
 	if r.Warnings = ev.Warnings(verdicts); ev.UnusedPins() != "" && !slices.Contains(r.Warnings, ev.UnusedPins()) {
 		r.Warnings = append(r.Warnings, ev.UnusedPins())
 	}
-	if pin, _ := ev.Pin(); len(pin.Clusters) > 0 { // Foresee has reported its error
+	if pin, _ := ev.Pin(); len(pin.Clusters) > 0 { // Routes has reported its error
 		if r.Pin = (&Pin{File: pin.File, Line: pin.Line, Bind: "terraform"}); pin.BindsAll {
 			r.Pin.Bind = "all"
 		}
@@ -96,42 +99,59 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 	if worst := r.Worst(); worst != nil {
 		r.Answer = worst.Answer
 	}
-	c, _ := ev.Case() // Foresee has reported its error
-	if r.Intent = IntentOf(c); c.Unknown != nil {
-		r.Answer, r.Warnings = Undecided, append(r.Warnings, c.Unknown.Error())
+	if r.Intent, err = IntentOf(ev); err != nil {
+		return r, nil, err
 	}
-	if c.Root == nil {
-		return r, learned, nil
-	}
-	// Routes may be missing, or their verdicts rest on an older state.
-	if doubt := cmp.Or(c.Root.Gap(), root.CheckConfigured()); doubt != nil {
-		if r.Warnings = append(r.Warnings, doubt.Error()); r.Answer.rank() < Undecided.rank() {
+	// Routes may be missing.
+	facts, _ := ev.Facts()
+	if gap := facts.Gap(); gap != nil {
+		if r.Warnings = append(r.Warnings, gap.Error()); r.Answer.rank() < Undecided.rank() {
 			r.Answer = Undecided
 		}
+	}
+	if root != nil {
+		r.addGaps(root, ev.Survey().Config.Others)
 	}
 	return r, learned, nil
 }
 
-// IntentOf returns the intent of a case as it is shown.
-func IntentOf(c verdict.Case) Intent {
-	intent := c.Intent()
-	out := Intent{Rule: 4, Source: cmp.Or(intent.Because, "nothing says which cluster is meant"), Clusters: []cluster.Cluster{}}
-	switch {
-	case intent.Line == verdict.Hint:
+// addGaps says what no verdict covers.
+func (r *Report) addGaps(root *terraform.Root, others []string) {
+	if r.Others = others; len(others) > 0 {
+		r.Warnings = append(r.Warnings, "kguard does not know where these providers go, and does not check them: "+strings.Join(others, ", "))
+	}
+	if root.RunsRemotely() && len(r.Routes) > 0 {
+		r.Warnings = append(r.Warnings, "the "+root.Backend+" backend has no preflight, so a run is refused only if its code or state shows it to be wrong")
+	}
+}
+
+// IntentOf returns the intent as it is shown.
+func IntentOf(ev *evidence.Evidence) (Intent, error) {
+	intent, err := ev.Intent()
+	if err != nil {
+		return Intent{}, err
+	}
+	facts, _ := ev.Facts() // Intent has reported its error
+	out := NoIntent()
+	switch out.Source = cmp.Or(intent.Because, out.Source); {
+	case len(facts.Limit) > 0:
 		out.Rule = 1
-	case len(c.Bound) > 0:
-		out.Rule = 2
-	case c.Root == nil:
-		out.Rule = 5
-	case len(c.Root.Pins)+len(c.Root.Managed) > 0:
+	case len(facts.Bound) > 0 || facts.Root != nil && len(facts.Root.Pins)+len(facts.Root.Managed) > 0:
 		out.Rule = 2
 	case intent.Pending:
 		out.Rule = 3
+	case facts.Root != nil:
+		out.Rule = 4
 	}
 	for _, c := range intent.Clusters {
 		out.Clusters = append(out.Clusters, c.Identity())
 	}
-	return out
+	return out, nil
+}
+
+// NoIntent is that of a directory which is no root.
+func NoIntent() Intent {
+	return Intent{Rule: 5, Source: "nothing says which cluster is meant", Clusters: []cluster.Cluster{}}
 }
 
 // Pending reports whether the cluster that is meant is yet to be created.

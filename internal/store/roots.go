@@ -40,6 +40,8 @@ type RootRecord struct {
 	// Remembered is what has passed for the state of this Lineage.
 	Remembered []cluster.Memory `json:"remembered,omitempty"`
 	Lineage    string           `json:"lineage,omitempty"`
+	// StateCluster is where a kubernetes backend was last found to have the state.
+	StateCluster cluster.Cluster `json:"state_cluster,omitzero"`
 	// Seen are the clusters that it has managed, the latest last.
 	Seen []Seen `json:"seen,omitempty"`
 }

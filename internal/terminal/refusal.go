@@ -15,6 +15,9 @@ func Refusal(out *os.File, r refusal.Refusal, issued bool) string {
 	if issued {
 		verb, colour = "would refuse", Yellow
 	}
+	if r.Override != nil && out != nil && Is(out) {
+		r.Remedies = append(slices.Clone(r.Remedies[:min(len(r.Remedies), 1)]), *r.Override)
+	}
 	r.Remedies = append(slices.Clip(r.Remedies), r.Reason.Help())
 	answer := Painter(out)(fmt.Sprintf("kguard: %s (%s):", verb, r.Reason), colour)
 	return fmt.Sprintf("%s %s\n%s", answer, escape.Line(r.Summary), r.Details())

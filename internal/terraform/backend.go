@@ -10,8 +10,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"kguard/internal/route"
 	"kguard/internal/store/safefile"
 )
 
@@ -66,6 +68,27 @@ func (r *Root) readBackend() (backendRecord, error) {
 		return backendRecord{}, fmt.Errorf("backend record %s does not parse; run terraform init", path)
 	}
 	return record.Backend, nil
+}
+
+// BackendRoute returns the settings by which a kubernetes backend finds its cluster. They are those of the provider.
+func (r *Root) BackendRoute() route.Settings {
+	value := func(texts ...string) route.Value {
+		texts = slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+		return route.Value{Set: len(texts) > 0, Texts: texts}
+	}
+	b := r.backend
+	settings := route.Settings{
+		Name: route.Backend, Type: "kubernetes", Path: value(b.setting("config_path")), Host: hostOf(value(b.setting("host"))),
+		Context: value(b.setting("config_context")), ContextCluster: value(b.setting("config_context_cluster")),
+		ContextUser: value(b.setting("config_context_auth_info")), Token: b.setting("token") != "", Certificate: b.setting("client_key") != "",
+	}
+	var paths []string
+	_ = json.Unmarshal(b.Config["config_paths"], &paths) // absent counts as unset
+	settings.Paths = value(paths...)
+	if r.backendFlag("in_cluster_config", "KUBE_IN_CLUSTER_CONFIG") {
+		return route.Settings{Name: route.Backend, Type: "kubernetes", InCluster: value("true")}
+	}
+	return settings
 }
 
 // stateSecret returns the API path of a kubernetes backend's state, or "".

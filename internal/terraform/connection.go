@@ -2,6 +2,9 @@ package terraform
 
 import (
 	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -10,6 +13,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/route"
+	"kguard/internal/store/safefile"
 	"kguard/internal/terraform/eval"
 	"kguard/internal/token/issuer"
 )
@@ -48,6 +52,62 @@ func Connections(config *eval.Config) (connections []Connection) {
 		_, known := route.ProviderOf(c.Type, 0)
 		return !known
 	})
+}
+
+// otherProviders returns the root's providers that kguard does not know, and whose names or arguments point to Kubernetes.
+func otherProviders(config *eval.Config) (names []string) {
+	suggests := regexp.MustCompile(`kube|k8s|argo|helm|flux|carvel|kapp|istio|cilium|kiali`)
+	for _, p := range config.Providers() {
+		_, known := route.ProviderOf(p.Type, 0)
+		if !known && (suggests.MatchString(p.Type) || p.Value("kubernetes").Set || p.Value("config_context").Set || p.Value("cluster_ca_certificate").Set) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// LocksRoute reports whether the root's lock file has a provider that talks to a cluster, for its code or for its state.
+func (r *Root) LocksRoute() bool {
+	lock, _ := safefile.ReadFile(r.path(lockFile), maxRecord) // with none, it has no provider
+	for kind := range lockedMajors(lock) {
+		if _, known := route.ProviderOf(kind, 0); known {
+			return true
+		}
+	}
+	return false
+}
+
+// ProviderOf returns the Key of the provider configuration that a resource uses, or "" if it talks to no cluster.
+func (r *Root) ProviderOf(address string) (key string, err error) {
+	if !route.Reaches(typeOf(address)) {
+		return "", nil
+	}
+	config, err := r.Configuration()
+	if err != nil {
+		return "", err
+	}
+	for _, resource := range slices.Concat(config.Resources(route.Reaches), config.Blocks(route.Reaches)) {
+		if resource.Address == address || !resource.Certain && resource.Block == eval.BlockOf(address) {
+			return Connection{Provider: resource.Provider()}.Key(), nil
+		}
+	}
+	return "", fmt.Errorf("the code has no %s", address)
+}
+
+// TestsConfigure reports whether one of the root's tests mocks or configures a kind of provider.
+func (r *Root) TestsConfigure(kind string) bool {
+	block := regexp.MustCompile(`provider"?\s*(:\s*\{\s*)?"` + regexp.QuoteMeta(kind) + `"`)
+	for _, dir := range []string{".", cmp.Or(r.Run.Option("test-directory"), "tests")} {
+		entries, _ := os.ReadDir(r.path(dir))
+		for _, entry := range entries {
+			if strings.Contains(entry.Name(), "test.") {
+				if code, _ := safefile.ReadFile(filepath.Join(r.path(dir), entry.Name()), maxRecord); block.Match(code) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // Path returns where in the provider block a setting is.
@@ -111,7 +171,12 @@ func (s *summary) settings(c Connection, locked map[string]int) route.Settings {
 	out.Token, out.Certificate, out.Proxy = isSet(p.Token), isSet(p.Certificate), isSet(p.Proxy)
 	if isSet(p.Raw) {
 		// It holds credentials, so only where it comes from is kept.
-		out.Raw = route.Value{Set: true, From: s.source(slices.DeleteFunc(c.Origins(p.At(p.Raw.Name)...), func(o eval.Origin) bool { return o.Type == remoteState }))}
+		out.Raw = route.Value{Set: true, From: s.source(c.Origins(p.At(p.Raw.Name)...))}
+	}
+	for _, name := range []string{p.Host.Name, p.Context.Name, p.ContextCluster.Name, p.Path, p.Paths, p.Raw.Name} {
+		for _, source := range c.Sources(p.At(name)...) {
+			out.Sources = append(out.Sources, route.Source{Address: source.Address, Attribute: source.Attribute})
+		}
 	}
 	if c.Value(p.At("exec")...).Set {
 		out.Exec = s.exec(c, p.At("exec"))
@@ -125,7 +190,7 @@ func hostOf(v route.Value) route.Value {
 		v.Texts = []string{cluster.Cluster{Server: v.Text()}.URL().String()}
 	}
 	isEndpoint := regexp.MustCompile(`(?i)endpoint|host|server|url|kube_?(admin_)?config|fqdn|private_cluster_config|kubernetes_client_configuration|^(credentials|master|content)$`).MatchString
-	if from := v.From; from != nil && (from.Altered || from.Output == "") && !isEndpoint(from.Attribute+from.Output) {
+	if from := v.From; from != nil && !isEndpoint(from.Attribute) {
 		v.From = nil // such as a proxy's address with the cluster's name in it
 	}
 	return v
@@ -151,7 +216,7 @@ func (s *summary) exec(c Connection, path []string) *route.Exec {
 	command := issuer.Read(append([]string{program}, args...), nil)
 	e := &route.Exec{Credential: route.Command, Cluster: argument(command.Cluster), Region: argument(command.Region)}
 	if program == "" {
-		e.Credential = route.Unseen
+		e.Credential = route.NotShown
 	} else if issuer.IsKguard(program) {
 		e.Credential = route.Kguard
 	}

@@ -24,14 +24,13 @@ const (
 // ReadStateFile reads local state. A file that is missing, or stays at 0 bytes
 // as on a first apply, is an empty state. One that is being rewritten is read
 // again until ctx ends. One that has not changed since it gave known is not read at all.
-// It looks for the outputs that known wants.
 func ReadStateFile(ctx context.Context, path string, known State) (State, error) {
 	if known.Stamp == safefile.Stamp(path)+" "+safefile.ProgramStamp() {
 		return known, nil
 	}
 	for deadline := time.Now().Add(rewriteDeadline); ; time.Sleep(20 * time.Millisecond) {
 		began := time.Now()
-		state, info, err := readStateOnce(path, known.Wanted)
+		state, info, err := readStateOnce(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return State{}, nil
@@ -55,7 +54,7 @@ func ReadStateFile(ctx context.Context, path string, known State) (State, error)
 
 // readStateOnce also returns the file as it stood after the read, or nil if it
 // could not be opened.
-func readStateOnce(path string, wanted []string) (State, fs.FileInfo, error) {
+func readStateOnce(path string) (State, fs.FileInfo, error) {
 	f, before, err := safefile.Open(path)
 	if err != nil {
 		return State{}, nil, err
@@ -64,7 +63,7 @@ func readStateOnce(path string, wanted []string) (State, fs.FileInfo, error) {
 	if safefile.Size(before.Size()) > maxState {
 		return State{}, before, safefile.Past("%s", maxState)
 	}
-	state, parseErr := ParseState(io.LimitReader(f, before.Size()), wanted...)
+	state, parseErr := ParseState(io.LimitReader(f, before.Size()))
 	after, err := f.Stat()
 	if err != nil {
 		return State{}, nil, err

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -16,8 +17,44 @@ const objectsPerProvider = 5
 
 func isObject(i instance) bool { return !i.data && route.Reaches(i.kind) }
 
-// apiGroups lists the kubernetes provider's types that last, by API group. Those
-// that come and go, such as pods and jobs, would prove nothing by their absence.
+// samples has a few objects for each provider configuration, the most telling first.
+type samples map[string][]route.Object
+
+// telling ranks objects by what their presence and absence show.
+func telling(o route.Object) int {
+	switch {
+	case o.Fleeting:
+		return 1
+	case !o.HasIdentity():
+		return 2
+	case !o.CanBeAsked():
+		return 3
+	}
+	return mostTelling
+}
+
+const mostTelling = 4
+
+func (s samples) offer(i instance) {
+	kept := s[i.provider]
+	if len(kept) == objectsPerProvider && (telling(kept[len(kept)-1]) == mostTelling || i.kind == manifest && telling(kept[len(kept)-1]) > 1) {
+		return // it could not do better, and is not worth decoding
+	}
+	kept = append(kept, readObject(i))
+	slices.SortStableFunc(kept, func(a, b route.Object) int { return telling(b) - telling(a) })
+	s[i.provider] = kept[:min(len(kept), objectsPerProvider)]
+}
+
+func (s samples) objects() (all []route.Object) {
+	for _, provider := range slices.Sorted(maps.Keys(s)) {
+		all = append(all, s[provider]...)
+	}
+	return all
+}
+
+const manifest = "kubernetes_manifest"
+
+// apiGroups lists the kubernetes provider's types that last, by API group.
 var apiGroups = map[string][]string{
 	"/api/v1": {
 		"config_map", "default_service_account", "endpoints", "limit_range", "namespace", "persistent_volume",
@@ -36,28 +73,26 @@ var apiGroups = map[string][]string{
 	"/apis/storage.k8s.io/v1":               {"csi_driver", "storage_class"},
 }
 
-func readObject(i instance) (route.Object, bool) {
-	o, ok := identityOf(i.kind, i.key, i.attributes())
+func readObject(i instance) route.Object {
+	o := identityOf(i.kind, i.key, i.attributes())
 	o.Provider, o.Address = i.provider, i.address()
-	return o, ok
+	return o
 }
 
 var typeAffixes = regexp.MustCompile(`^kubernetes_|_v\d(beta\d)?$`)
 
-func identityOf(kind, key string, a attributes) (route.Object, bool) {
+func identityOf(kind, key string, a attributes) route.Object {
 	switch kind {
 	case "helm_release":
 		first, _ := strconv.ParseInt(cmp.Or(a["metadata.first_deployed"], a["metadata.0.first_deployed"]), 10, 64)
-		return route.Object{Namespace: cmp.Or(a["namespace"], "default"), Release: a["name"], FirstDeployed: first}, first > 0
-	case "flux_bootstrap_git":
-		return route.Object{}, false // its state has no UID
+		return route.Object{Namespace: cmp.Or(a["namespace"], "default"), Release: a["name"], FirstDeployed: first}
 	case "kustomization_resource":
-		path := kustomizedPath(strings.Trim(key, `"`))
-		return route.Object{Path: path, UID: a["id"]}, path != "" && a["id"] != ""
+		return route.Object{Path: kustomizedPath(strings.Trim(key, `"`)), UID: a["id"]}
 	case "kubectl_manifest":
-		return route.Object{Path: manifestPath(a["id"]), UID: a["uid"]}, strings.HasPrefix(a["id"], "/api") && a["uid"] != ""
+		return route.Object{Path: manifestPath(a["id"]), UID: a["uid"]}
 	}
 	kind = typeAffixes.ReplaceAllString(kind, "")
+	o := route.Object{UID: a["metadata.0.uid"], Fleeting: slices.Contains([]string{"pod", "job", "certificate_signing_request", "token_request"}, kind)}
 	for path, kinds := range apiGroups {
 		if !slices.Contains(kinds, kind) {
 			continue
@@ -65,10 +100,9 @@ func identityOf(kind, key string, a attributes) (route.Object, bool) {
 		if namespace := a["metadata.0.namespace"]; namespace != "" {
 			path += "/namespaces/" + url.PathEscape(namespace)
 		}
-		path += "/" + plural(kind) + "/" + url.PathEscape(a["metadata.0.name"])
-		return route.Object{Path: path, UID: a["metadata.0.uid"]}, a["metadata.0.uid"] != ""
+		o.Path = path + "/" + plural(kind) + "/" + url.PathEscape(a["metadata.0.name"])
 	}
-	return route.Object{}, false
+	return o
 }
 
 // kustomizedPath reads the key that the kustomization provider gives each object: group/Kind/namespace/name,
@@ -94,6 +128,9 @@ func kustomizedPath(key string) string {
 
 // manifestPath mends the id of a kubectl_manifest, whose provider makes any plural by adding s or es.
 func manifestPath(id string) string {
+	if !strings.HasPrefix(id, "/api") {
+		return ""
+	}
 	id = regexp.MustCompile(`([^aeiou/])ys(/[^/]+)$`).ReplaceAllString(id, "${1}ies$2")
 	return strings.Replace(id, "/endpointses/", "/endpoints/", 1)
 }

@@ -1,13 +1,11 @@
 package terraform
 
 import (
-	"archive/zip"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,72 +15,108 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/zclconf/go-cty/cty"
 
-	"kguard/internal/route"
 	"kguard/internal/store/safefile"
-	"kguard/internal/terraform/eval"
 )
 
-// showDeadline allows for the start of every provider, whose schemas `show` needs.
-const showDeadline = 2 * time.Minute
+const (
+	maxPlan safefile.Size = 256 << 20
+	// showDeadline allows for the start of every provider, whose schemas `show` needs.
+	showDeadline = 2 * time.Minute
+)
 
-// Plan is what kguard keeps of a plan. One that failed has only some of its changes.
+// Plan is what kguard keeps of a plan. One that failed has only some of its changes. It holds secrets, so it is never recorded.
 type Plan struct {
 	Variables map[string]cty.Value
 	Changes   []Change
-	Failed    bool
-	// Prior are the addresses of the managed instances in the state that it started from.
-	Prior []string
-	// Vanished are those of stored state that its refresh did not find.
+	// Partial is set if it was made with -target or -exclude, and Destroys if with -destroy.
+	Failed, Partial, Destroys bool
+	// Vanished are the addresses of the instances that its refresh did not find.
 	Vanished []string
-	// Accounts has, by address, the AWS account in which it found each EKS cluster and aws_caller_identity.
-	Accounts map[string]string
 
-	// reads are the data sources of clusters and remote states, as the plan has read them.
-	reads []instance
+	// prior is the state after its refresh.
+	prior snapshot
+	// stored, backend and workspace are where it started from. Only a saved plan has them, and not its JSON.
+	stored    *snapshot
+	backend   backendRecord
+	workspace string
 }
 
 // Change is what a plan does to one instance.
 type Change struct {
 	Address, Type string
-	Actions       tfjson.Actions
-	Reason        tfjson.ActionReason
+	// Previous is its address before a move.
+	Previous string
+	Actions  tfjson.Actions
+	// HasReason is set for a deletion that is not simply part of a destroy.
+	HasReason bool
 	// KeepsName is set when its name and region are known to stay as they are.
 	KeepsName bool
 	// Unknown are the attributes of which some part is known only after the apply.
 	Unknown []string
+
+	// provider is the address of its provider's configuration, if the plan says.
+	provider string
+	after    cty.Value
 }
 
-var errNoPlan = errors.New("is not a plan: give what `terraform plan -out` saved, or what `terraform show -json` prints of that")
+// withValues completes a change from the values before and after it.
+func (c Change) withValues(before, after cty.Value) Change {
+	c.after = after
+	if after.IsKnown() && !after.IsNull() && after.Type().IsObjectType() {
+		for name, value := range after.Elements() {
+			if !value.IsWhollyKnown() {
+				c.Unknown = append(c.Unknown, name.AsString())
+			}
+		}
+	}
+	if IsCluster(c.Type) && !clusterTypes[c.Type].namesakes {
+		c.KeepsName = samePlace(flatten(before), flatten(after))
+	}
+	return c
+}
 
-// ReadPlan reads a saved plan or its JSON. binary says which program shows a
-// saved one, given whether OpenTofu made it. Errors never quote the plan.
+// samePlace reports whether two clusters have what no two can share.
+func samePlace(a, b attributes) bool {
+	differs := func(name string) bool { return a[name] != b[name] }
+	return a["name"] != "" && !slices.ContainsFunc([]string{"name", "region", "location", "project", "resource_group_name"}, differs)
+}
+
+// Prior returns the addresses of the managed instances in the state that the plan has refreshed.
+func (p *Plan) Prior() (addresses []string) {
+	for _, i := range p.prior.instances {
+		if !i.data {
+			addresses = append(addresses, i.address())
+		}
+	}
+	return addresses
+}
+
+var (
+	errNoPlan   = errors.New("is not a plan: give what `terraform plan -out` saved, or what `terraform show -json` prints of that")
+	errBookmark = errors.New("is a bookmark of a run on HCP Terraform, not a plan: save what `terraform show -json` prints of it, and give that")
+)
+
+// ReadPlan reads a saved plan or its JSON. If kguard cannot unpack a saved one itself, binary
+// says which program shows it, given whether OpenTofu made it. Errors never quote the plan.
 func (r *Root) ReadPlan(ctx context.Context, path string, binary func(tofu bool) string) (*Plan, error) {
 	if _, err := os.Stat(path); err != nil && r.Home != r.Dir {
 		path = r.path(path) // Terragrunt saves it where it runs
 	}
 	data, err := readPlanFile(path)
+	var plan *Plan
 	switch {
 	case errors.Is(err, syscall.EISDIR):
-		return nil, fmt.Errorf("%s %w", path, errNoPlan)
+		err = errNoPlan
 	case safefile.IsPast(err):
-		return nil, fmt.Errorf("%s %w", path, err)
 	case err != nil:
 		return nil, err
-	}
-	var plan *Plan
-	archive, zipErr := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	switch {
-	case zipErr != nil:
-		if plan, err = ParsePlan(data); errors.Is(err, ErrEncrypted) {
-			plan, err = r.show(ctx, binary(true), path)
-		}
-	case !slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "tfplan" }):
-		err = errNoPlan
+	case bytes.HasPrefix(data, []byte("PK")):
+		plan, err = unpackPlan(data)
 	default:
-		if _, err = eval.PlanPart(archive, "tfplan"); err == nil {
-			lock, _ := eval.PlanPart(archive, lockFile)
-			plan, err = r.show(ctx, binary(isTofuLock(lock)), path)
-		}
+		plan, err = ParsePlan(data)
+	}
+	if unknown, ok := errors.AsType[unknownFormat](err); ok || errors.Is(err, ErrEncrypted) {
+		plan, err = r.show(ctx, binary(!ok || unknown.tofu), path)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", path, err)
@@ -97,10 +131,7 @@ func readPlanFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err == nil && safefile.Size(info.Size()) > eval.MaxPlan {
-		return nil, safefile.Past("%s", eval.MaxPlan)
-	}
-	return io.ReadAll(safefile.Reader(f, eval.MaxPlan))
+	return io.ReadAll(safefile.Reader(f, maxPlan))
 }
 
 func (r *Root) show(ctx context.Context, binary, path string) (*Plan, error) {
@@ -110,20 +141,11 @@ func (r *Root) show(ctx context.Context, binary, path string) (*Plan, error) {
 	}
 	ctx, cancel := within(ctx, showDeadline)
 	defer cancel()
-	out, err := r.output(ctx, eval.MaxPlan, binary, "show", "-json", path)
+	out, err := r.output(ctx, maxPlan, binary, "show", "-json", path)
 	if safefile.IsPast(err) {
-		return nil, safefile.Past("%s as JSON", eval.MaxPlan)
+		return nil, safefile.Past("%s as JSON", maxPlan)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot be read with %s show -json (%w); run that to see why, and give check what it prints", filepath.Base(binary), err)
 	}
 	return ParsePlan(out)
-}
-
-// Reads returns what the plan has read of clusters, and of the outputs that these remote states are asked for.
-func (p *Plan) Reads(remotes []route.Remote) route.Stored {
-	var wanted []string
-	for _, remote := range remotes {
-		wanted = slices.AppendSeq(wanted, maps.Keys(remote.Outputs))
-	}
-	return snapshot{instances: p.reads}.state(wanted).Stored
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,7 +13,6 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/zclconf/go-cty/cty"
 
-	"kguard/internal/cluster"
 	"kguard/internal/store/safefile"
 )
 
@@ -21,7 +21,9 @@ import (
 type planJSON struct {
 	FormatVersion string    `json:"format_version"`
 	Encrypted     *string   `json:"encrypted_data"`
+	Bookmark      *int      `json:"remote_plan_format"`
 	Errored       bool      `json:"errored"`
+	Complete      *bool     `json:"complete"`
 	Planned       *struct{} `json:"planned_values"`
 	Configuration *struct{} `json:"configuration"`
 	Variables     map[string]struct {
@@ -37,11 +39,12 @@ type planJSON struct {
 }
 
 type changeJSON struct {
-	Address string              `json:"address"`
-	Type    string              `json:"type"`
-	Deposed string              `json:"deposed"`
-	Reason  tfjson.ActionReason `json:"action_reason"`
-	Change  struct {
+	Address  string              `json:"address"`
+	Type     string              `json:"type"`
+	Previous string              `json:"previous_address"`
+	Deposed  string              `json:"deposed"`
+	Reason   tfjson.ActionReason `json:"action_reason"`
+	Change   struct {
 		Actions tfjson.Actions `json:"actions"`
 		Before  jsontext.Value `json:"before"`
 		After   jsontext.Value `json:"after"`
@@ -69,12 +72,14 @@ func ParsePlan(data []byte) (*Plan, error) {
 		return nil, errors.New("is not a plan: its JSON is cut short")
 	case err == nil && raw.Encrypted != nil:
 		return nil, ErrEncrypted
+	case err == nil && raw.Bookmark != nil:
+		return nil, errBookmark
 	case err != nil, raw.FormatVersion == "", raw.Planned == nil && raw.Configuration == nil && raw.Changes == nil:
 		return nil, errNoPlan
 	case (&tfjson.Plan{FormatVersion: raw.FormatVersion}).Validate() != nil:
 		return nil, errors.New("is a plan in a format that this kguard does not know")
 	}
-	plan := &Plan{Variables: map[string]cty.Value{}, Accounts: map[string]string{}, Failed: raw.Errored}
+	plan := &Plan{Variables: map[string]cty.Value{}, Failed: raw.Errored, prior: snapshot{instances: raw.Prior.Values.Root.instances()}}
 	for name, v := range raw.Variables {
 		plan.Variables[name] = valueOf(v.Value)
 	}
@@ -83,25 +88,20 @@ func ParsePlan(data []byte) (*Plan, error) {
 			plan.Vanished = append(plan.Vanished, drift.Address)
 		}
 	}
-	deferred := map[string]bool{}
 	for _, c := range raw.Changes {
 		if c.Deposed == "" {
 			plan.Changes = append(plan.Changes, c.change())
-			deferred[c.Address] = c.Change.Actions.Read()
 		}
 	}
-	for _, i := range raw.Prior.Values.Root.instances() {
-		// What waits for the apply has at most its last value here.
-		if !deferred[i.address()] {
-			plan.keepPrior(i)
-		}
-	}
+	// Only a destroy deletes without a reason.
+	plan.Partial, plan.Destroys = raw.Complete != nil && !*raw.Complete, slices.ContainsFunc(plan.Changes, func(c Change) bool { return c.Actions.Delete() && !c.HasReason })
 	return plan, nil
 }
 
 func (m moduleJSON) instances() (all []instance) {
 	for _, r := range m.Resources {
-		all = append(all, instance{resource: r.Address, kind: r.Type, data: r.Mode == tfjson.DataResourceMode, values: r.Values})
+		resource, key := splitKey(r.Address)
+		all = append(all, instance{resource: resource, key: key, kind: r.Type, data: r.Mode == tfjson.DataResourceMode, values: r.Values})
 	}
 	for _, child := range m.Children {
 		all = append(all, child.instances()...)
@@ -109,32 +109,19 @@ func (m moduleJSON) instances() (all []instance) {
 	return all
 }
 
-func (p *Plan) keepPrior(i instance) {
-	if i.kind == awsCluster || i.kind == callerIdentity {
-		p.Accounts[i.address()] = cluster.Cluster{ARN: i.attributes()["arn"]}.Account()
-	}
-	if i.data {
-		p.reads = append(p.reads, i)
-	} else {
-		p.Prior = append(p.Prior, i.address())
-	}
-}
-
 func (c changeJSON) change() Change {
-	change := Change{Address: c.Address, Type: c.Type, Actions: c.Change.Actions, Reason: c.Reason}
+	change := Change{Address: c.Address, Previous: c.Previous, Type: c.Type, Actions: c.Change.Actions, HasReason: c.Reason != ""}
+	if change.Actions.NoOp() {
+		return change
+	}
+	after := map[string]cty.Value{}
+	if known := valueOf(c.Change.After); known.Type().IsObjectType() {
+		maps.Copy(after, known.AsValueMap())
+	}
 	for path, mark := range flatten(valueOf(c.Change.Unknown)) {
-		if name, _, _ := strings.Cut(path, "."); mark == "true" && !slices.Contains(change.Unknown, name) {
-			change.Unknown = append(change.Unknown, name)
+		if name, _, _ := strings.Cut(path, "."); mark == "true" {
+			after[name] = cty.DynamicVal
 		}
 	}
-	if IsCluster(c.Type) && !clusterTypes[c.Type].namesakes {
-		change.KeepsName = samePlace(flatten(valueOf(c.Change.Before)), flatten(valueOf(c.Change.After)))
-	}
-	return change
-}
-
-// samePlace reports whether two clusters have what no two can share.
-func samePlace(a, b attributes) bool {
-	differs := func(name string) bool { return a[name] != b[name] }
-	return a["name"] != "" && !slices.ContainsFunc([]string{"name", "region", "location", "project", "resource_group_name"}, differs)
+	return change.withValues(valueOf(c.Change.Before), cty.ObjectVal(after))
 }

@@ -67,14 +67,14 @@ func (r *Root) pullOwn(ctx context.Context, binary string, scratch *scratch) (St
 // pull runs `state pull` with these options, which give variables.
 func (r *Root) pull(ctx context.Context, binary string, options []string) (State, error) {
 	if exists, err := r.hasState(ctx, binary, options); !exists {
-		return State{}, err
+		return State{Missing: true}, err
 	}
 	var state State
 	err := r.stream(ctx, binary, append([]string{"state", "pull"}, options...), func(printed io.Reader) (err error) {
 		out := bufio.NewReader(printed)
 		// Where there is no state yet, it prints nothing or an empty line.
 		if start, _ := out.Peek(3); len(start) == 3 || strings.TrimSpace(string(start)) != "" {
-			state, err = ParseState(out, r.Wanted...)
+			state, err = ParseState(out)
 		}
 		return err
 	})
@@ -92,6 +92,10 @@ func (r *Root) output(ctx context.Context, most safefile.Size, binary string, ar
 
 // stream runs a command in the root, and gives its output to read.
 func (r *Root) stream(ctx context.Context, binary string, args []string, read func(io.Reader) error) error {
+	return r.call(binary, args).Run(ctx, read)
+}
+
+func (r *Root) call(binary string, args []string) Call {
 	env := slices.Concat(r.Env, r.backend.withoutWrites(r.Env), []string{Pulling + "=" + cmp.Or(r.stateSecret(), "-")})
-	return Call{Program: binary, Dir: r.Dir, Env: env, Args: args}.Run(ctx, read)
+	return Call{Program: binary, Dir: r.Dir, Env: env, Args: args}
 }

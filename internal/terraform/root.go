@@ -38,8 +38,8 @@ type Root struct {
 	// Partial has its configuration read without the modules that are not installed.
 	Partial bool
 
-	// Wanted are the outputs that a pull looks for.
-	Wanted []string
+	// Saved is the plan that it is judged by, if kguard can unpack it.
+	Saved *Plan
 
 	dataDir string
 	backend backendRecord
@@ -74,12 +74,44 @@ func RootOf(r *caller.Run) (*Root, error) {
 		return nil, err
 	}
 	root.Run = r
+	if path := root.SavedPath(); path != "" {
+		data, _ := readPlanFile(path) // nothing is no plan
+		if plan, err := unpackPlan(data); err == nil {
+			root.Follow(plan)
+		}
+	}
 	if state := r.Option("state"); state != "" && root.StateFile != "" {
 		root.StateFile = root.path(state)
 		root.identify()
 	}
 	return root, nil
 }
+
+// SavedPath returns the plan that the root's run applies, if that is a file. A pipe is the run's to read.
+func (r *Root) SavedPath() string {
+	if r.Run == nil || r.Run.SavedPlan() == "" {
+		return ""
+	}
+	path := r.path(r.Run.SavedPlan())
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	return path
+}
+
+// Follow takes the variables of a plan and, from a saved one, the state, backend and workspace, whatever the directory has now.
+func (r *Root) Follow(plan *Plan) {
+	if r.Values = plan.Variables; plan.stored != nil {
+		r.Saved = plan
+	}
+	if plan.backend.Type != "" {
+		r.Workspace = cmp.Or(plan.workspace, "default")
+		r.useBackend(plan.backend)
+	}
+}
+
+// SavedState returns the state from which the plan that the run applies has started.
+func (r *Root) SavedState() State { return r.Saved.stored.state() }
 
 // OpenRoot returns the root in dir, as a run with the environment env would see it.
 func OpenRoot(dir string, env process.Env) (*Root, error) {
@@ -96,13 +128,20 @@ func OpenRoot(dir string, env process.Env) (*Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.backend, r.Backend = backend, cmp.Or(backend.Type, "local")
+	r.useBackend(backend)
+	return r, nil
+}
+
+func (r *Root) useBackend(backend backendRecord) {
+	r.backend, r.Backend, r.StateFile = backend, cmp.Or(backend.Type, "local"), ""
 	if r.Backend == "local" {
 		r.StateFile = r.path(localState(backend.setting("path"), backend.setting("workspace_dir"), r.Workspace))
 	}
 	r.identify()
-	return r, nil
 }
+
+// RunsRemotely reports whether a plan would be a run in a queue elsewhere.
+func (r *Root) RunsRemotely() bool { return r.Backend == "cloud" || r.Backend == "remote" }
 
 // localState returns where the local backend keeps a workspace.
 func localState(path, workspaceDir, workspace string) string {
@@ -141,7 +180,7 @@ var ErrNotInitialised = errors.New("init")
 // CheckInitialised fails if the configuration has a backend that init has not
 // recorded, so that there is no telling where the state is.
 func (r *Root) CheckInitialised() error {
-	if r.Run != nil || r.backend.Type != "" {
+	if r.Run != nil || r.Saved != nil || r.backend.Type != "" {
 		return nil
 	}
 	if isUnit(r.Dir) {
@@ -198,7 +237,7 @@ func (r *Root) options() eval.Options {
 	}
 	opts.Vars = variables(r.Run)
 	if plan := r.Run.SavedPlan(); plan != "" {
-		opts.SavedPlan = r.path(plan)
+		opts.SavedPlan, opts.VarsUnknown = r.path(plan), r.Values == nil
 	}
 	return opts
 }

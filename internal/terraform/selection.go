@@ -79,7 +79,7 @@ const startSlack = 2 * time.Second
 // another shell may have selected another workspace since.
 func (r *Root) RunSelection() (Selection, error) {
 	info, err := os.Stat(filepath.Join(r.dataDir, workspaceFile))
-	if err != nil || r.Env.Get("TF_WORKSPACE") != "" || r.Run.Option("state") != "" {
+	if err != nil || r.Saved != nil || r.Env.Get("TF_WORKSPACE") != "" || r.Run.Option("state") != "" {
 		return r.Selection, nil
 	}
 	for workspace, file := range r.LocalWorkspaces() {

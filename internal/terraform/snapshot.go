@@ -27,7 +27,6 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 type snapshot struct {
 	lineage   string
 	serial    uint64
-	outputs   jsontext.Value
 	instances []instance
 }
 
@@ -50,13 +49,17 @@ func (i instance) address() string {
 	return i.resource + "[" + i.key + "]"
 }
 
+// is spares most instances the making of their address.
+func (i instance) is(address string) bool {
+	return strings.HasPrefix(address, i.resource) && i.address() == address
+}
+
 // stateJSON is a state of version 4, or of version 3 from before Terraform 0.12.
 type stateJSON struct {
-	Version   int            `json:"version"`
-	Serial    uint64         `json:"serial"`
-	Lineage   string         `json:"lineage"`
-	Encrypted *string        `json:"encrypted_data"`
-	Outputs   jsontext.Value `json:"outputs"`
+	Version   int     `json:"version"`
+	Serial    uint64  `json:"serial"`
+	Lineage   string  `json:"lineage"`
+	Encrypted *string `json:"encrypted_data"`
 	Resources []struct {
 		Module    string         `json:"module"`
 		Mode      string         `json:"mode"`
@@ -102,7 +105,7 @@ func parseSnapshot(r io.Reader) (snapshot, error) {
 		return snapshot{}, errors.New("is not a Terraform state of version 3 or 4")
 	}
 	return snapshot{
-		lineage: state.Lineage, serial: state.Serial, outputs: state.Outputs,
+		lineage: state.Lineage, serial: state.Serial,
 		instances: append(state.instances(), state.legacyInstances()...),
 	}, nil
 }

@@ -17,10 +17,10 @@ type State struct {
 	Serial  uint64 `json:"serial,omitempty"`
 	route.Stored
 
-	// Wanted are the paths of the outputs that were looked for: in its remote states, and in its own Outputs.
-	Wanted  []string          `json:"wanted,omitempty"`
-	Outputs map[string]string `json:"outputs,omitempty"`
-
+	// Code is the version of the code by which Hosts was worked out.
+	Code string `json:"code,omitempty"`
+	// Missing is set if its workspace does not exist.
+	Missing bool `json:"missing,omitempty"`
 	// Stamp stands for the local file that it was read from, and for the kguard that read it.
 	Stamp string `json:"stamp,omitempty"`
 	// PulledAt is when its pull began, if it took one. A process is given the same pull for as long as it lives.
@@ -28,6 +28,8 @@ type State struct {
 	// Listed are the addresses of its Kubernetes objects, node groups and Fargate
 	// profiles, without their own keys. They are for check, and are never recorded.
 	Listed []string `json:"-"`
+	// instances are there only in a state that has just been parsed.
+	instances []instance
 }
 
 // Equal reports whether two states would be recorded alike.
@@ -38,42 +40,32 @@ func (s State) Equal(other State) bool {
 }
 
 // ParseState reads a state. Its errors follow the state's name in a sentence, and never quote the state.
-func ParseState(r io.Reader, wanted ...string) (State, error) {
+func ParseState(r io.Reader) (State, error) {
 	whole, err := parseSnapshot(r)
 	if err != nil {
 		return State{}, err
 	}
-	return whole.state(wanted), nil
+	return whole.state(), nil
 }
 
-func (whole snapshot) state(wanted []string) State {
-	s := State{Lineage: whole.lineage, Serial: whole.serial, Wanted: wanted}
+func (whole snapshot) state() State {
+	s := State{Lineage: whole.lineage, Serial: whole.serial, instances: whole.instances}
 	var gke fleet
-	sampled := map[string]int{}
+	sampled := samples{}
 	for _, i := range whole.instances {
 		gke.note(i)
 		if isListed(i) && (len(s.Listed) == 0 || s.Listed[len(s.Listed)-1] != i.resource) {
 			s.Listed = append(s.Listed, i.resource)
 		}
-		switch {
-		case isObject(i):
+		if isObject(i) {
 			s.hold(i)
-			if sampled[i.provider] < objectsPerProvider {
-				if o, ok := readObject(i); ok {
-					s.Objects = append(s.Objects, o)
-					sampled[i.provider]++
-				}
-			}
-		case i.kind == remoteState && len(wanted) > 0:
-			s.Remotes = append(s.Remotes, storedRemote(i.address(), i.attributes(), wanted))
-		default:
+			sampled.offer(i)
+		} else {
 			s.addCluster(i)
 		}
 	}
 	gke.join(s.Managed, s.Read)
-	if len(wanted) > 0 {
-		s.Outputs = wantedOutputs(flatten(valueOf(whole.outputs)), "", wanted)
-	}
+	s.Objects = sampled.objects()
 	return s
 }
 

@@ -19,7 +19,7 @@ import (
 
 // Summarise evaluates what a configuration says of clusters.
 func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
-	resources := config.Resources(func(kind string) bool { return hasRow(kind) || kind == remoteState })
+	resources := config.Resources(hasRow)
 	if err := config.Err(); err != nil {
 		return route.Config{}, err // what was found up to a limit is too much to judge
 	}
@@ -43,13 +43,16 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 	for _, c := range Connections(config) {
 		s.Providers = append(s.Providers, s.settings(c, locked))
 	}
-	s.Scripts = scriptsChoice(config)
+	s.Scripts, s.Others = scriptSettings(config), otherProviders(config)
 	return s.Config, config.Err()
 }
 
 // CachedSummary reads the configuration only if it, or what the run was given, has changed.
 func (r *Root) CachedSummary() (route.Config, error) {
 	inputs := r.options()
+	if r.Values != nil && (r.Saved == nil || r.Run == nil) {
+		return r.summaryWith(inputs, nil) // no file stands for those values
+	}
 	inputs.Env = slices.Concat(r.Env.Prefixed("TF_VAR_"), r.Env.Prefixed("PWD="), []string{"HOME=" + os.Getenv("HOME")})
 	summary, err := cache.Derive("configurations", inputs, func() (route.Config, []string, error) {
 		config, err := eval.Load(inputs)
@@ -73,6 +76,66 @@ func (r *Root) CachedSummary() (route.Config, error) {
 		return summary, nil
 	}
 	return summary, err
+}
+
+func (r *Root) summaryWith(options eval.Options, resources eval.Resources) (route.Config, error) {
+	options.Resources = resources
+	config, err := eval.Load(options)
+	if err != nil {
+		return route.Config{}, err
+	}
+	return r.Summarise(config)
+}
+
+// Resolve returns a summary in which the providers' arguments are as a plan has made them.
+func (r *Root) Resolve(summary route.Config, plan *Plan) (route.Config, error) {
+	if !slices.ContainsFunc(summary.Providers, route.Settings.IsUnresolved) {
+		return summary, nil
+	}
+	options := r.options()
+	options.Values, options.VarsUnknown = plan.Variables, false
+	resolved, err := r.summaryWith(options, valuesOf(plan.read(), plan.Changes))
+	if err != nil {
+		return summary, err
+	}
+	summary.Providers = slices.Clone(summary.Providers)
+	for i, p := range summary.Providers {
+		if j := slices.IndexFunc(resolved.Providers, func(now route.Settings) bool { return now.Key == p.Key }); j >= 0 && p.IsUnresolved() {
+			summary.Providers[i] = resolved.Providers[j]
+			summary.Providers[i].Sources = p.Sources
+		}
+	}
+	return summary, nil
+}
+
+// WithHosts adds to a state that has just been read where its stored values led each provider whose code does not say.
+// It gives the evaluator no variable, since today's may not be those of the last apply.
+func (r *Root) WithHosts(state State, summary route.Config) State {
+	instances := state.instances
+	state.Code, state.instances = summary.Version, nil
+	unresolved := map[string]bool{}
+	for _, p := range summary.Providers {
+		if p.Host.IsUnresolved() && len(p.Sources) > 0 {
+			unresolved[p.Key] = true
+		}
+	}
+	if len(unresolved) == 0 || len(instances) == 0 {
+		return state
+	}
+	options := r.options()
+	options.Values, options.VarsUnknown, options.Resources = nil, true, valuesOf(instances, nil)
+	config, err := eval.Load(options)
+	if err != nil {
+		return state
+	}
+	state.Hosts = map[string]cluster.Cluster{}
+	for _, c := range Connections(config) {
+		at := serverAt(c.Value(c.Path("host")...).Text(), c.Value(c.Path("cluster_ca_certificate")...).Text())
+		if unresolved[c.Key()] && at.Host() != "" {
+			state.Hosts[c.Key()] = at
+		}
+	}
+	return state
 }
 
 // errSensitive keeps a summary out of the cache.
@@ -208,38 +271,21 @@ func isShortWord(s string) bool {
 	return len(s) <= 24 && !strings.ContainsFunc(s, func(r rune) bool { return r != '-' && r != '_' && !unicode.IsLower(r) && !unicode.IsDigit(r) })
 }
 
-// source returns the one cluster or remote output that a value is made from, or nil.
+// source returns the one cluster that a value is made from, or nil.
 func (s *summary) source(origins []eval.Origin) (one *route.Source) {
-	var remote *eval.Resource
 	for _, o := range origins {
-		if !hasRow(o.Type) && o.Type != remoteState {
+		if !hasRow(o.Type) {
 			return nil
 		}
 		for _, resource := range s.sources.near(o) {
 			if !o.Matches(resource.Address) {
 				continue // a count has switched it off
 			}
-			from := route.Source{Address: resource.Address, Attribute: o.Attribute, Altered: o.Altered}
-			if o.Type == remoteState {
-				from.Attribute, from.Output, remote = "", o.Below, resource
-			}
-			if one != nil && (one.Address != from.Address || one.Output != from.Output) || o.Type == remoteState && (o.Attribute != "outputs" || o.Below == "") {
+			if one != nil && one.Address != resource.Address {
 				return nil
 			}
-			one = &from
+			one = &route.Source{Address: resource.Address, Attribute: o.Attribute, Altered: o.Altered}
 		}
 	}
-	if remote != nil {
-		s.want(remote, one.Output)
-	}
 	return one
-}
-
-// want notes an output of a remote state that a route depends on.
-func (s *summary) want(resource *eval.Resource, output string) {
-	i := slices.IndexFunc(s.Remotes, func(r route.Remote) bool { return r.Address == resource.Address })
-	if i < 0 {
-		i, s.Remotes = len(s.Remotes), append(s.Remotes, declaredRemote(resource))
-	}
-	s.Remotes[i].Outputs[output] = ""
 }

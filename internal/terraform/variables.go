@@ -43,12 +43,8 @@ func (r *Root) variableOptions() (options []string) {
 
 // planVariables writes a file of the variables of the plan that is being checked or applied, if there is one.
 func (r *Root) planVariables(scratch *scratch) (file string, ok bool) {
-	values := r.Values
-	if saved := r.options().SavedPlan; saved != "" {
-		values, _ = eval.PlanVariables(saved) // `terraform show` needs them itself
-	}
 	known := map[string]ctyjson.SimpleJSONValue{}
-	for name, value := range values {
+	for name, value := range r.Values {
 		if value.IsWhollyKnown() {
 			known[name] = ctyjson.SimpleJSONValue{Value: value}
 		}

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"sync"
-	"sync/atomic"
 
 	"kguard/internal/eks"
 	"kguard/internal/process"
@@ -26,9 +24,6 @@ type Attempt struct {
 	Cache  bool
 	Client string
 
-	// asked is set once its reply has been needed.
-	asked atomic.Bool
-	mu    sync.Mutex
 	ran   bool
 	reply []byte
 	err   error
@@ -36,18 +31,6 @@ type Attempt struct {
 
 // Reply returns what the command answers.
 func (a *Attempt) Reply(ctx context.Context) ([]byte, error) {
-	a.asked.Store(true)
-	return a.run(ctx)
-}
-
-// Begin starts the command before its reply is needed. Until it is, a failure does not count.
-func (a *Attempt) Begin(ctx context.Context) {
-	go func() { _, _ = a.run(ctx) }() // Reply gets the outcome
-}
-
-func (a *Attempt) run(ctx context.Context) ([]byte, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	switch {
 	case a.ran:
 	case a.Command.Holder != "":
@@ -74,14 +57,7 @@ func (a *Attempt) Credential(ctx context.Context) (issuer.Credential, error) {
 }
 
 // Failed reports whether the command was asked for a reply and gave none. It does not run it.
-func (a *Attempt) Failed() bool {
-	if !a.asked.Load() {
-		return false
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.err != nil
-}
+func (a *Attempt) Failed() bool { return a.err != nil }
 
 // issue returns the command's reply to a client that asked for apiVersion, and the command that gave it.
 // That is the AWS CLI where kguard cannot sign as it would.

@@ -30,22 +30,6 @@ func TestAttemptRunsOnceAndOnlyWhenAsked(t *testing.T) {
 	}
 }
 
-func TestAFailureThatNoOneAskedForDoesNotCount(t *testing.T) {
-	ran := make(chan struct{})
-	a := Attempt{Command: issuer.Command{Holder: "u"}, Secret: func() (issuer.Credential, error) {
-		defer close(ran)
-		return issuer.Credential{}, os.ErrNotExist
-	}}
-	a.Begin(t.Context())
-	<-ran
-	if a.Failed() {
-		t.Error("it would hide a refusal")
-	}
-	if _, err := a.Reply(t.Context()); err == nil || !a.Failed() {
-		t.Errorf("once asked, it gave %v", err)
-	}
-}
-
 func TestTheCLISignsWhereTheSDKWouldDiffer(t *testing.T) {
 	home := t.TempDir()
 	t.Chdir(home)

@@ -1,45 +1,27 @@
 package verdict
 
 import (
-	"time"
-
 	"kguard/internal/cluster"
-	"kguard/internal/escape"
 	"kguard/internal/refusal"
 )
 
-// Protection is how a cluster is protected.
-type Protection struct {
-	Protected bool `json:"protected,omitempty"`
-	// UnlockedUntil is set while an unlock lasts.
-	UnlockedUntil time.Time `json:"unlocked_until,omitzero"`
-}
-
-// barred reports whether protection keeps a target from a caller whom the table has passed.
-func (t *trial) barred(by ruling) bool {
-	if p := t.protection(); !p.Protected || !p.UnlockedUntil.IsZero() {
-		return false
+// barred keeps a protected cluster from a caller that the table has passed, unless its root is meant for that cluster.
+func (t *trial) barred(by ruling) ruling {
+	if !by.passes() || by.line == Later || t.Run.Harmless {
+		return by
 	}
-	intended := t.Root != nil && t.Root.ForRun && !by.unverified && !by.unchosen
-	return !intended && !t.Harmless()
+	p := t.protection(t.target)
+	intended := t.Root != nil && !t.Run.Person && !by.unverified && !by.unchosen
+	if !p.Protected || !p.UnlockedUntil.IsZero() || intended {
+		return by
+	}
+	return refuse(by.line, refusal.Protected, t.target.Label()+" is protected")
 }
 
-func (t *trial) protection() Protection {
-	if t.Protection == nil || !t.target.Known() {
+func (t *trial) protection(c cluster.Cluster) Protection {
+	if !t.Protects || !c.Known() {
 		return Protection{}
 	}
-	return t.Protection(t.target)
-}
-
-func (t *trial) unlocking() (summary string, remedies []refusal.Remedy) {
-	summary = t.target.Label() + " is protected, and this command is not known only to read"
-	unlock := refusal.Remedy{Purpose: "if you mean it", Command: "kguard unlock " + escape.Operand(t.pinName())}
-	if t.Root == nil || !t.Root.ForRun {
-		return summary, []refusal.Remedy{unlock}
-	}
-	summary = t.goes([]cluster.Cluster{}) + ", which is protected, and nothing shows that this root is meant for it"
-	return summary, []refusal.Remedy{
-		{Purpose: "to go on", Advice: "switch to the cluster that this root is for"},
-		{Purpose: "if " + t.target.Label() + " is meant", Command: t.command("kguard", "pin", t.pinName())},
-	}
+	p, _ := consult(t, t.Protections, Need{Fact: Protected, Cluster: c})
+	return p
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"kguard/internal/cluster"
-	"kguard/internal/refusal"
 	"kguard/internal/route"
 )
 
@@ -18,38 +17,46 @@ type Request struct {
 	Signs string
 	// Proxied is set when a proxy, not the client, resolves the server's name.
 	Proxied bool
-	// Provider is the type of the provider that asks, if one does.
-	Provider string
+	// Kind is the type of the provider that asks, route.Backend for Terraform itself, and "" for any other client.
+	Kind string
 }
 
-// Request judges the routes that a request may come from, since it does not say which it does.
+// JudgeRequest judges the routes that a request may come from, since it does not say which it does.
 // If some are known to lead to its target, all of those must pass. Otherwise any one will do.
-func (c Case) Request(req Request) Verdict {
-	scripts := route.Route{Name: route.Scripts, Kind: route.Scripts, Through: route.Unknown, Target: req.Target, Signs: req.Signs, Proxied: req.Proxied}
-	t := c.try(scripts)
-	if !req.Target.Known() && c.binds() {
-		const because = "the client did not say which cluster it wants: run kguard install, or add --server URL to kguard token"
-		return t.verdict(refuse(Unchecked, refusal.UnknownTarget, because))
+func JudgeRequest(f *Facts, req Request) Verdict {
+	asker := route.Route{Name: cmp.Or(req.Kind, route.Scripts), Kind: route.Scripts, Through: route.Unknown, Target: req.Target, Signs: req.Signs, Proxied: req.Proxied}
+	t := newTrial(f, asker)
+	if !req.Target.Known() && f.binds() && req.Kind != route.Backend {
+		return t.verdict(unknown(Unchecked, "the client did not say which cluster it wants: run kguard install, or add --server URL to kguard token"))
 	}
-	leading, possible := t.routesOf(req.Provider)
+	leading, possible := t.routesOf(req.Kind)
+	if req.Kind == route.Backend && len(leading) == 0 {
+		rootless := *f // it reads another root's state
+		rootless.Root, rootless.RootErr = nil, nil
+		return Judge(&rootless, asker)
+	}
 	if len(leading)+len(possible) == 0 {
-		scripts.Name = cmp.Or(req.Provider, scripts.Name)
-		return c.Judge(scripts)
+		return Judge(f, asker)
 	}
 	var verdicts []Verdict
 	for _, r := range slices.Concat(leading, possible) {
 		// A provider's own exec block reports no proxy.
-		r.Target, r.Signs, r.Proxied, r.Context.Pruned = t.target, req.Signs, req.Proxied || r.Proxied, ""
-		v := c.Judge(r)
-		if refused := v.Refusal != nil; refused == (len(leading) > 0) {
-			return v
+		r.Target, r.Signs, r.Proxied = t.target, req.Signs, req.Proxied || r.Proxied
+		r.Tentative, r.Frozen, r.Pending, r.Context.Pruned = false, false, "", ""
+		verdicts = append(verdicts, Judge(f, r))
+	}
+	decides := slices.IndexFunc(verdicts, func(v Verdict) bool { return (v.Outcome == Allow) == (len(leading) == 0) })
+	decided := verdicts[max(decides, 0)]
+	if decides < 0 || decided.Outcome != Allow {
+		decided.Needs = nil
+		for _, v := range verdicts {
+			decided.Needs = append(decided.Needs, v.Needs...)
+			if decided.Outcome == Allow && v.Route.Name != decided.Route.Name {
+				decided.Remember = append(decided.Remember, v.Remember...)
+			}
 		}
-		verdicts = append(verdicts, v)
 	}
-	for _, v := range verdicts[1:] {
-		verdicts[0].Remember = append(verdicts[0].Remember, v.Remember...)
-	}
-	return verdicts[0]
+	return decided
 }
 
 // routesOf returns the routes of a kind that lead to the target or, if none does, those that may.
@@ -58,27 +65,30 @@ func (t *trial) routesOf(kind string) (leading, possible []route.Route) {
 		return nil, nil
 	}
 	var elsewhere []route.Route
-	for _, r := range t.Root.Routes() {
+	for _, r := range t.Root.Routes {
+		expected := r.Target
+		if passed := t.Run.Passed[r.Name].Target; passed.Known() && !t.is(r.Target) {
+			expected = passed
+		}
 		switch {
 		case r.Kind != kind:
-		case r.Target.Known() && t.is([]cluster.Cluster{r.Target}):
+		case t.is(expected):
 			leading = append(leading, r)
-		case r.Target.Known():
+		case !expected.Known() && r.Pending == "":
+			possible = append(possible, r)
+		case r.Tentative && r.Choice == route.ByCode:
+			possible = append(possible, r) // its data source has found another
+		default:
 			// It has not gone where its code says, or the context has changed since it read that.
-			if r.Through, r.Inputs = route.Unknown, nil; r.Choice == route.ByCode {
+			r.Through, r.Inputs = route.Unknown, nil
+			if r.Choice == route.ByCode {
 				r.Choice = route.Uncertain
 			}
 			elsewhere = append(elsewhere, r)
-		default:
-
-			possible = append(possible, r)
 		}
 	}
-	switch {
-	case len(leading) > 0:
+	if len(leading) > 0 {
 		return leading, nil
-	case len(possible) > 0:
-		return nil, possible
 	}
-	return nil, elsewhere
+	return nil, append(possible, elsewhere...)
 }

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"slices"
 
 	"kguard/internal/cluster"
@@ -9,244 +8,213 @@ import (
 	"kguard/internal/route"
 )
 
-// Line is a line of the table.
-type Line int
-
-// The lines, in their order. The first two stand above the table.
-const (
-	Unchecked Line = iota // there is no root, so only the endpoint is checked
-	Alive                 // the endpoint is gone
-	Hint                  // KGUARD_CLUSTER
-	Pins
-	Objects
-	Managed
-	Reads
-	Memory
-	FirstUse
-)
-
 // table gives the ruling of the first line that has something to say.
 func (t *trial) table() ruling {
-	if t.Root == nil {
-		return t.first(t.hint, t.bound)
-	}
-	return t.withoutState(t.first(t.hint, t.pins, t.objects, t.managed, t.reads, t.memory, t.firstUse))
+	return first(t.gated, t.moved, t.objects, t.stored, t.nowhere, t.exactPin, t.managed, t.variable, t.reads, t.memory, t.firstUse)
 }
 
-// hint passes what KGUARD_CLUSTER names, and refuses all else.
-func (t *trial) hint() ruling {
-	if len(t.Named) == 0 {
+// gated holds a provider to the cluster that the gate has passed it for.
+func (t *trial) gated() ruling {
+	passed := t.Run.Passed[t.route.Name].Target
+	switch {
+	case !passed.Known() || t.route.Kind == route.Scripts:
+		return silent
+	case !t.is(passed) && t.own():
+		return silent // the run has replaced its cluster since
+	}
+	return t.only(Gate, "this run was started for", passed)
+}
+
+// moved passes the cluster that --move names, wherever the objects are.
+func (t *trial) moved() ruling {
+	if !t.Run.Move.Known() || t.Run.Destroys || !t.is(t.Run.Move) {
 		return silent
 	}
-	return t.only(Hint, t.NamedBy+" names", t.Named)
-}
-
-// bound stands for the table where there is no root.
-func (t *trial) bound() ruling {
-	if len(t.Bound) == 0 {
-		return pass(Unchecked, "nothing says which cluster is meant")
+	by := t.learn(pass(Objects, "--move names "+t.target.Label()), cluster.Declares)
+	by.leaves = t.route.HasObjects && !t.lookFor().shows()
+	if holder, held := t.holder(); held && !t.is(holder) {
+		by.forget = []cluster.Cluster{holder}
 	}
-	return t.only(Pins, "this directory is bound to", t.Bound)
+	return by
 }
 
-// pins passes the cluster of an exact pin, which is a decision and moves a stack.
-// A wider pin only limits: it refuses what is neither pinned nor managed.
-func (t *trial) pins() ruling {
-	switch root := t.Root; {
-	case len(root.Pins) == 0:
-	case root.ExactPin && t.pinned():
+// nowhere passes a route that can reach no cluster, and has nothing to lose by that.
+func (t *trial) nowhere() ruling {
+	if t.goesSomewhere() {
+		return silent
+	}
+	return pass(Unchecked, "it has no cluster to go to")
+}
+
+func (t *trial) exactPin() ruling {
+	if t.Root.ExactPin && t.pinned() {
 		return pass(Pins, "this root is pinned to "+t.target.Label())
-	case !t.pinned() && !t.own():
-		return t.only(Pins, "this root is pinned to", root.Pins).meaning(root.Managed...)
 	}
 	return silent
-}
-
-// objects passes the cluster that has the route's objects, and refuses one that lacks them.
-func (t *trial) objects() ruling {
-	r := t.route
-	if r.Kind == route.Scripts {
-		return t.siblings()
-	}
-	if !r.HasObjects {
-		return silent
-	}
-	holder, held := t.holder()
-	if held && cluster.Same(holder, t.target) {
-		return t.objectsHere(nil)
-	}
-	proof := t.prove()
-	switch {
-	case proof.Outcome == Holds:
-		return t.objectsHere(proof.Held)
-	case proof.Outcome != Lacks && t.is([]cluster.Cluster{r.Led}):
-		return pass(Objects, "state has its "+t.things()+" there")
-	case r.Led.Known() && !t.is([]cluster.Cluster{r.Led}) && !t.born():
-		return t.only(Objects, "state has its "+t.things()+" on", []cluster.Cluster{r.Led})
-	case held && !t.is([]cluster.Cluster{holder}) && (proof.Outcome != Lacks || !t.pointedTo()):
-		return t.objectsOn(holder, nil)
-	}
-	// What a search finds names the remedy, and tells a wrong cluster from objects that were deleted by hand.
-	switch found, held := t.search(proof); {
-	case held != nil && cluster.Same(found, t.target):
-		return t.objectsHere(held)
-	case held != nil:
-		return t.objectsOn(found, held)
-	case proof.Outcome == Lacks && !t.pointedTo():
-		return refuse(Objects, refusal.WrongCluster, t.target.Label()+" does not have its "+proof.Detail, t.binding(t.likely())...)
-	case proof.Outcome == NoAnswer:
-		t.unproved = proof.Detail
-	}
-	return silent
-}
-
-// siblings stands for objects where the route is the scripts. They may reach what the root's other routes may.
-func (t *trial) siblings() ruling {
-	switch {
-	case t.own():
-		return silent
-	case t.Root.OwnPins && t.pinned():
-		return pass(Pins, "this root is pinned to "+t.target.Label())
-	case t.is(t.Root.Reads):
-		return t.learn(pass(Reads, "this root reads "+t.target.Label()), cluster.Declares)
-	}
-	against, elsewhere := silent, []cluster.Cluster(nil)
-	for _, r := range t.Root.Routes() {
-		switch other := t.through(r); {
-		case r.Kind == route.Scripts:
-		case r.Choice == route.ByCode && r.Target.Known() && !t.is([]cluster.Cluster{r.Target}):
-			elsewhere = append(elsewhere, r.Home())
-		case r.HasObjects || r.Choice == route.ByCode && r.Target.Known():
-			if !r.Target.Known() && r.Choice == route.ByCode {
-				other.route.Choice = route.Uncertain // a host that is not known vouches for no cluster
-			}
-			by := other.first(other.objects, other.managed, other.reads)
-			if t.unproved = cmp.Or(t.unproved, other.unproved); by.passes() {
-				return by.of(r.Name)
-			} else if against.line == Unchecked {
-				against = by.of(r.Name)
-			}
-		}
-	}
-	if elsewhere = t.binding(elsewhere); against.line == Unchecked && len(elsewhere) > 0 && len(t.Root.Managed)+len(t.Root.Creates) == 0 {
-		return t.only(Reads, "this root's code names", elsewhere)
-	}
-	return against
 }
 
 // managed passes the clusters that the root manages or will create, and a hub.
 func (t *trial) managed() ruling {
 	root, r := t.Root, t.route
 	switch {
-	case len(root.Managed)+len(root.Creates) == 0:
+	case len(root.Managed)+len(root.Declares) == 0:
 		return silent
-	case r.Pending != "" && r.Choice == route.ByCode && !t.target.Known():
+	case t.creates():
 		return pass(Managed, "this root creates it")
 	case t.own() && t.ambiguous(root.Managed):
 		return refuse(Managed, refusal.AmbiguousTarget, "this root manages "+t.list(root.Managed), root.Managed...)
 	case t.own():
 		return pass(Managed, "this root manages "+t.target.Label())
-	case r.Choice == route.ByCode && (t.is(root.Reads) || t.hasRouteHome() || root.OwnPins && t.pinned()):
+	case t.isHub():
 		return pass(Managed, "its code names "+t.target.Label()+", beside this root's own cluster")
 	case t.target.IsLocal() && slices.ContainsFunc(root.Managed, t.hasNoAddress):
 		return silent
-	case len(root.Managed) == 0:
-		return refuse(Managed, refusal.NotCreatedYet, "this root has yet to create its own cluster", root.Creates...)
+	case len(root.Managed) > 0:
+		return t.only(Managed, "this root manages", root.Managed...)
+	case !t.hasName() && r.Choice != route.Ambient:
+		return unknown(Managed, "this root has yet to create its own cluster, and "+t.whyUnnamed(), root.Declares...)
 	}
-	return t.only(Managed, "this root manages", root.Managed)
+	return refuse(Managed, refusal.NotCreatedYet, "this root has yet to create its own cluster", root.Declares...)
 }
 
-// hasNoAddress is true of a cluster that may be any on this machine.
-func (t *trial) hasNoAddress(c cluster.Cluster) bool {
-	_, placed := t.ownContext(c)
-	return c.Cloud == cluster.K3d && !c.Known() && !placed
+// isHub reports whether the route's code names a second cluster, which the root reads, pins, or has beside a route to its own.
+func (t *trial) isHub() bool {
+	goesHome := func(r route.Route) bool {
+		followsContext := r.Choice == route.Ambient && r.Through != route.Nothing
+		return r.Name != t.route.Name && (r.Pending != "" || followsContext || cluster.Has(t.Root.Managed, r.Target))
+	}
+	return t.route.Choice == route.ByCode && (t.is(t.Root.Reads...) || t.anyRoute(goesHome) || t.Root.OwnPins && t.pinned())
+}
+
+// variable passes what KGUARD_CLUSTER names.
+func (t *trial) variable() ruling {
+	if len(t.Limit) == 0 {
+		return silent
+	}
+	return t.only(Variable, t.LimitFrom+" names", t.Limit...)
 }
 
 // reads passes the clusters that the root reads or the route names.
 func (t *trial) reads() ruling {
-	reads := t.Root.Reads
+	reads, r := t.Root.Reads, t.route
 	switch {
-	case t.is(reads):
+	case t.is(reads...):
 		return t.learn(pass(Reads, "this root reads "+t.target.Label()), cluster.Declares)
-	case t.route.Choice == route.ByCode:
+	case r.Choice == route.ByCode && t.hasName():
 		return t.learn(pass(Reads, "its code names "+t.target.Label()), cluster.Declares)
-	case slices.ContainsFunc(reads, t.mayBe):
+	case r.Choice == route.ByCode, slices.ContainsFunc(reads, t.mayBe):
 		return silent
-	case t.route.Choice == route.Uncertain && t.route.Through == route.NamedContext:
+	case r.Choice == route.Uncertain && r.Through == route.NamedContext:
 		return silent // it names a context that cannot be worked out, and what it reads may be a hub
 	}
 	if binding := t.binding(reads); len(binding) > 0 {
-		return t.only(Reads, "this root reads", binding)
+		return t.only(Reads, "this root reads", binding...)
 	}
 	for _, c := range reads {
 		if local, ok := cluster.RancherOf(c, t.target); ok {
-			return refuse(Reads, refusal.WrongCluster, "this root is for Rancher's own cluster or "+t.list(reads), reads...).meaning(local)
+			return refuse(Reads, refusal.WrongCluster, "this root is for Rancher's own cluster or "+t.list(reads), append([]cluster.Cluster{local}, reads...)...)
 		}
 	}
 	return silent
 }
 
-// mayBe reports whether the target could be a cluster that neither state nor a context has an address for.
-func (t *trial) mayBe(c cluster.Cluster) bool {
-	_, placed := t.ownContext(c)
-	return !placed && c.MayBe(t.target)
+// binding leaves out the clusters that are only allowed. Those are meant too where
+// a route leads to them, and no provider is left that could be for another.
+func (t *trial) binding(clusters []cluster.Cluster) []cluster.Cluster {
+	isOpen := func(r route.Route) bool { return r.Choice != route.ByCode }
+	return slices.DeleteFunc(slices.Clone(clusters), func(c cluster.Cluster) bool {
+		onlyAllowed := c.Cloud == cluster.Rancher || c.Cloud == cluster.Unlisted
+		return onlyAllowed && (!t.namedByARoute(c) || t.anyRoute(isOpen))
+	})
 }
 
-// binding leaves out the clusters that are only allowed. Those are meant too where
-// a route is traced to them, and no provider is left that could be for another.
-func (t *trial) binding(clusters []cluster.Cluster) []cluster.Cluster {
-	open := func(r route.Route) bool { return r.Kind != route.Scripts && r.Choice != route.ByCode }
-	return slices.DeleteFunc(slices.Clone(clusters), func(c cluster.Cluster) bool {
-		return (c.Cloud == cluster.Rancher || c.Cloud == cluster.Unlisted) && (!t.namedByARoute(c) || slices.ContainsFunc(t.Root.Routes(), open))
-	})
+func (t *trial) namedByARoute(c cluster.Cluster) bool {
+	return t.anyRoute(func(r route.Route) bool { return r.Choice == route.ByCode && cluster.Same(r.Target, c) })
 }
 
 // memory passes what passed before for this state, and refuses all else while that lives.
 func (t *trial) memory() ruling {
 	var others []cluster.Cluster
 	for _, m := range t.Root.Remembered {
-		c := m.Cluster
-		c.Source = "passed before"
 		switch {
-		case cluster.Same(c, t.target):
+		case cluster.Same(m.Cluster, t.target):
 			by := pass(Memory, t.target.Label()+" passed for this state before")
 			by.unverified = m.Basis == cluster.FirstUse && !t.pinned()
 			return by
-		case t.underARN(c):
+		case t.is(m.Cluster):
 			return t.learn(pass(Memory, t.target.Label()+" passed for this state before it was re-created"), cluster.Succeeds)
-		case m.Run == "" || m.Run != t.Root.Run: // a first run may use several clusters
-			others = append(others, c)
+		case m.Run != "" && m.Run == t.Run.ID && t.Run.Passed == nil: // a first run may use several clusters
+		case len(t.Root.Pins) > 0 && !cluster.Has(t.Root.Pins, m.Cluster): // it is from before the pins
+		default:
+			others = append(others, m.Cluster)
 		}
 	}
-	// Memory of a cluster that the pins no longer allow is from before them.
-	others = slices.DeleteFunc(others, func(c cluster.Cluster) bool { return len(t.Root.Pins) > 0 && !cluster.Has(t.Root.Pins, c) })
-	if !slices.ContainsFunc(others, func(c cluster.Cluster) bool { return !t.Network.Gone(c) }) {
-		t.gone = others
+	lives := func(c cluster.Cluster) bool { return t.fate(c) != cluster.Destroyed }
+	if t.route.Choice == route.ByCode || !slices.ContainsFunc(others, lives) {
+		t.gone = slices.DeleteFunc(others, lives)
 		return silent
 	}
-	return t.only(Memory, "this state has only been used with", others)
+	return t.only(Memory, "this state has only been used with", others...)
 }
 
 // firstUse trusts the target, as SSH does a new host.
 func (t *trial) firstUse() ruling {
 	root := t.Root
 	switch {
-	case root.Unsure != nil:
-		return refuse(FirstUse, refusal.UnknownTarget, root.Unsure.Error())
-	case len(root.Pins) > 0 && t.ambiguous(t.unnamed(root.Pins)) && (root.OwnPins || root.NeedsPin):
+	case root.CodeErr != nil:
+		return unknown(FirstUse, root.CodeErr.Error())
+	case t.ambiguous(t.unnamed(root.Pins)) && (root.OwnPins || root.NeedsPin):
 		return refuse(Pins, refusal.AmbiguousTarget, "this root is pinned to "+t.list(root.Pins), root.Pins...)
 	case t.pinned():
 		by := t.learn(pass(Pins, "this root is pinned to "+t.list(root.Pins)), cluster.Declares)
 		by.unchosen = len(cluster.Distinct(root.Pins)) > 1 && !root.OwnPins
 		return by
-	case t.unproved != "":
-		return refuse(FirstUse, refusal.UnknownTarget, "it is not known whether its objects are there: "+t.unproved)
 	case t.namedByARoute(t.target):
 		return t.learn(pass(Reads, "another provider of this root names "+t.target.Label()), cluster.Declares)
-	case root.NeedsPin:
+	case root.NeedsPin && len(root.Pins) == 0:
 		return refuse(FirstUse, refusal.UnknownTarget, "nothing shows that this root is meant for it, and first_use is set to refuse")
+	}
+	if who, other := t.disagreement(); other.Known() {
+		return refuse(FirstUse, refusal.AmbiguousTarget, who+" to "+t.name(other), other)
 	}
 	by := t.learn(pass(FirstUse, "nothing says which cluster this root is for, so its first use is trusted"), cluster.FirstUse)
 	by.unverified, by.forget = true, t.gone
 	return by
+}
+
+// disagreement returns who else follows a current context to another cluster than this route does.
+func (t *trial) disagreement() (who string, other cluster.Cluster) {
+	follows := func(r route.Route) bool {
+		return r.Target.Known() && (r.Through == route.CurrentContext || r.Through == route.NamedContext && r.Choice == route.ByEnvironment)
+	}
+	if !follows(t.route) {
+		return "", other
+	}
+	for _, r := range t.Root.Routes {
+		if follows(r) && r.Kind != route.Backend && !t.is(r.Target) {
+			return t.subject(r) + " goes", r.Target
+		}
+	}
+	if t.route.Through == route.CurrentContext && t.Root.Kubectl.Known() && !t.is(t.Root.Kubectl) {
+		return "kubectl in this shell goes", t.Root.Kubectl
+	}
+	return "", other
+}
+
+// unnamed leaves out the other clusters that are there for routes which name them.
+func (t *trial) unnamed(clusters []cluster.Cluster) []cluster.Cluster {
+	return slices.DeleteFunc(slices.Clone(clusters), func(c cluster.Cluster) bool { return !cluster.Same(c, t.target) && t.namedByARoute(c) })
+}
+
+// ambiguous reports whether a provider that names no cluster could mean several. The old
+// and the new life of one that is being replaced count as one, as do one cluster's endpoints.
+func (t *trial) ambiguous(clusters []cluster.Cluster) bool {
+	if t.route.Choice != route.Ambient || t.route.User == "" || !t.target.Known() {
+		return false
+	}
+	return slices.ContainsFunc(clusters, func(c cluster.Cluster) bool {
+		first := clusters[0]
+		replaced := c.Source == first.Source && cluster.Has(t.Root.Managed, c)
+		return !cluster.Same(c, first) && !replaced && (c.ARN == "" || c.ARN != first.ARN)
+	})
 }

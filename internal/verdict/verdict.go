@@ -1,99 +1,108 @@
-// Package verdict owns the rules that judge a route. It asks for evidence through
-// interfaces and does no I/O of its own; table.go has the rules, from top to bottom.
+// Package verdict owns the rules that judge a route, and what a refusal says. Facts go in and a
+// verdict comes out, with no I/O: read rules.go from top to bottom, and then limits.go and table.go.
 package verdict
 
 import (
+	"slices"
+
 	"kguard/internal/cluster"
 	"kguard/internal/refusal"
 	"kguard/internal/route"
 )
 
-// Verdict is the outcome for one route.
+// Outcome is the answer for a route.
+type Outcome int
+
+// The outcomes.
+const (
+	Unknown Outcome = iota
+	Allow
+	Refuse
+)
+
+func (o Outcome) String() string { return [...]string{"unknown", "allowed", "refused"}[o] }
+
+// Line is the rule that has decided.
+type Line int
+
+// The lines. Those from Objects to FirstUse are the table's, in its order.
+const (
+	Unchecked Line = iota // nothing holds the route to any cluster
+	Limit                 // it is outside a limit
+	Gate                  // the gate has judged this run
+	Objects
+	Stored
+	Pins
+	Managed
+	Variable // KGUARD_CLUSTER
+	Reads
+	Memory
+	FirstUse
+	Later // only its request will show where it goes, and the plugin judges that
+)
+
+// Verdict is the outcome for one route, on the facts that there are.
 type Verdict struct {
 	// Route is the route that was judged, with its target under the names that the user knows it by.
-	Route route.Route
-	// Line is the line of the table that decided, and Because what it found, in plain words.
+	Route   route.Route
+	Outcome Outcome
+	// Line is the rule that decided, and Because what it found, in plain words.
 	Line    Line
 	Because string
-	// Refusal is nil when the route passes.
+	// Refusal is nil for a pass. For an unknown it is what a caller says who cannot let that pass.
 	Refusal *refusal.Refusal
-	// Undecided is set in place of a verdict that only a real request can reach.
-	Undecided bool
+	// Needs are the facts that the rules have looked for in vain, in order. Each could change the verdict.
+	Needs []Need
 	// Unverified is set for a pass that rests on a first use, now or earlier.
 	Unverified bool
 	Protection Protection
-	// Overruled is the refusal that KGUARD_CLUSTER has set aside.
-	Overruled *refusal.Refusal
-
 	// Remember and Forget are what the verdict has learned for the root's memory.
 	Remember []cluster.Memory
 	Forget   []cluster.Cluster
+	// Leaves is set for a move that leaves objects behind.
+	Leaves bool
+	// Hold is the cluster to which the plugin holds the run, with no more questions. It is set only for a pass that leaves none open.
+	Hold cluster.Cluster
+}
 
-	// meant are all the clusters that would have passed, of which a refusal names a few.
-	meant []cluster.Cluster
+// JudgeRoutes judges each route of the root.
+func JudgeRoutes(f *Facts) (verdicts []Verdict) {
+	var routes []route.Route
+	if f.Root != nil {
+		routes = f.Root.Routes
+	} else if f.RootErr != nil {
+		routes = []route.Route{route.Unseen()}
+	}
+	for _, r := range routes {
+		verdicts = append(verdicts, Judge(f, r))
+	}
+	return verdicts
 }
 
 // Judge is the one function that judges a route.
-func (c Case) Judge(r route.Route) Verdict {
-	t := c.try(r)
-	v := t.verdict(t.judge())
-	if v.Line == Hint && v.Refusal == nil && c.Root != nil {
-		if by := t.first(t.pins, t.objects, t.managed, t.reads); by.reason == refusal.WrongCluster || by.reason == refusal.NotCreatedYet {
-			v.Overruled = t.overruled(by)
-		}
-	}
-	c.log("%s to %s: %s: %s", r.Name, t.target.Label(), v.outcome(), v.Because)
-	return v
-}
-
-// judge puts the faults that are no matter of intent around the table.
-func (t *trial) judge() ruling {
-	switch {
-	case t.route.Context.Pruned != "":
-		return refuse(Alive, refusal.NoSuchHost, "the current context was "+t.route.Context.Pruned+", which was pruned")
-	case !t.route.Proxied && t.route.Pending == "" && t.Network.NotFound(t.target.Host()):
-		return refuse(Alive, refusal.NoSuchHost, "its endpoint is not in DNS")
-	case len(t.Named) == 0 && t.Unknown != nil:
-		return refuse(Unchecked, refusal.UnknownTarget, t.Unknown.Error())
-	}
-	by := t.table()
-	switch {
-	case by.reason != "":
-	case by.line != Unchecked && t.signsForAnother():
-		return refuse(by.line, refusal.WrongCredentials, "its token is for "+t.route.Signs)
-	case t.barred(by):
-		return refuse(by.line, refusal.Protected, t.target.Label()+" is protected")
-	}
-	return by
-}
-
-// withoutState lets a ruling stand, where state cannot be read, only if it rests on what is recorded or pinned.
-func (t *trial) withoutState(by ruling) ruling {
-	switch {
-	case by.line == Hint || t.Root.Unreadable == nil:
-	case by.reason != "" || by.line > Managed && !t.pinned() && !t.is(t.remembered()):
-		return refuse(by.line, refusal.UnknownTarget, t.Root.Unreadable.Error())
-	}
-	return by
-}
-
-// signsForAnother reports whether the token would be for another name than the
-// server's. Only EKS's own endpoints take a token by name: Outposts go by an ID.
-func (t *trial) signsForAnother() bool {
-	return t.route.Signs != "" && t.target.EKSHost() != "" && t.target.Name != t.route.Signs
+func Judge(f *Facts, r route.Route) Verdict {
+	t := newTrial(f, r)
+	return t.verdict(t.judge())
 }
 
 func (t *trial) verdict(by ruling) Verdict {
-	v := Verdict{Route: t.route, Line: by.line, Because: by.because, Unverified: by.unverified, Remember: by.remember, Forget: by.forget}
-	if v.Route.Target, v.Protection = t.target, t.protection(); by.reason != "" {
-		v.Refusal, v.meant = t.refusal(by), by.meant
+	v := Verdict{Route: t.route, Outcome: by.outcome, Line: by.line, Because: by.because, Unverified: by.unverified, Leaves: by.leaves}
+	v.Route.Target, v.Protection = t.target, t.protection(t.target)
+	// A verdict against a route still shows where its objects are.
+	v.Remember = slices.DeleteFunc(slices.Clone(by.remember), func(m cluster.Memory) bool { return !by.passes() && m.Holds == nil })
+	if by.passes() {
+		v.Forget = by.forget
+		if by.line >= Objects && by.line <= FirstUse && t.unproved == "" && !t.route.Tentative && t.route.Pending == "" && t.target.Server != "" {
+			v.Hold = t.target
+		}
+	} else {
+		v.Refusal = t.refusal(by)
 	}
+	v.Needs = slices.DeleteFunc(*t.needs, func(n Need) bool { return n.beforeRefusing && !by.refuses() })
 	return v
 }
 
-func (v Verdict) outcome() string {
-	if v.Refusal != nil {
-		return "refused (" + string(v.Refusal.Reason) + ")"
-	}
-	return "passes"
+// IsFinal reports whether the verdict is a refusal that no preflight could lift.
+func (v Verdict) IsFinal() bool {
+	return v.Outcome == Refuse && !slices.ContainsFunc(v.Needs, func(n Need) bool { return n.Fact == Preflight })
 }

@@ -20,12 +20,17 @@ type Options struct {
 	Tofu        bool        // .tofu files count, and shadow .tf files of the same name
 	Env         []string    // for TF_VAR_* and PWD
 	Vars        []VarOption // in command-line order
-	SavedPlan   string      // the plan being applied, which holds the variables
+	SavedPlan   string      // the plan being applied: Values then has all variables but the ephemeral ones
 	VarsUnknown bool        // no root variable is certain
 	Partial     bool        // a module that is not installed has no blocks, and unknown outputs
 
-	Values map[string]cty.Value // root variables from a plan's JSON, which beat all others
+	Values    map[string]cty.Value `json:"-"` // root variables from a plan, which beat all others
+	Resources Resources            `json:"-"` // nil if every resource is unknown
 }
+
+// Resources gives the values of a resource's or data source's instances, by its address with the keys of its modules.
+// An instance is there under its key, which is "" if it has none. A resource with no instance is unknown.
+type Resources func(address string) map[string]cty.Value
 
 // VarOption is the argument of one -var or -var-file.
 type VarOption struct {

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"encoding/base64"
 	"errors"
 	"os"
 	"path/filepath"
@@ -79,6 +80,7 @@ func newFunctions() map[string]function.Function {
 		// go-cty lacks these, or has others under their names.
 		"alltrue":      quantifier(false),
 		"anytrue":      quantifier(true),
+		"base64decode": fixed(base64Decode, cty.String),
 		"basename":     fixed(func(a []cty.Value) (cty.Value, error) { return cty.StringVal(filepath.Base(text(a[0]))), nil }, cty.String),
 		"can":          fixed(can, customdecode.ExpressionClosureType),
 		"try":          variadic(function.Parameter{Type: customdecode.ExpressionClosureType}, try),
@@ -120,6 +122,11 @@ func functionNamed(name string) function.Function {
 		return f
 	}
 	return opaque
+}
+
+func base64Decode(args []cty.Value) (cty.Value, error) {
+	decoded, err := base64.StdEncoding.DecodeString(text(args[0]))
+	return cty.StringVal(string(decoded)), err
 }
 
 // pathExpand is not pure, but a run and its plugin have the same home directory.

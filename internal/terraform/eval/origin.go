@@ -32,6 +32,14 @@ var instanceKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // BlockOf returns an address without its keys.
 func BlockOf(address string) string { return instanceKey().ReplaceAllString(address, "") }
 
+// Targetable returns an address as -target takes it. Without its keys it takes in every instance.
+func Targetable(address string) string {
+	if strings.Contains(address, AnyKey) {
+		return BlockOf(address)
+	}
+	return address
+}
+
 // Matches reports whether the source may be that instance. [*] matches any key.
 func (s Source) Matches(instanceAddress string) bool {
 	if s.Address == instanceAddress {

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"maps"
+	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -49,7 +50,7 @@ func (s scope) eval(a *attribute) cty.Value {
 		root, name := ref.RootName(), nameAt(ref, 1)
 		if v, ok := s.bound[root]; ok {
 			ctx.Variables[root] = v
-		} else if !namespaces[root] || wanted[root][""] != nil {
+		} else if !namespaces[root] && s.in.config.options.Resources == nil || wanted[root][""] != nil {
 			ctx.Variables[root] = cty.DynamicVal
 		} else if _, done := members[root][name]; !done {
 			if members[root] == nil {
@@ -82,7 +83,7 @@ func unknownOnPanic(result *cty.Value) {
 	}
 }
 
-// Any other name starts a resource's address, and is unknown.
+// Any other name starts a resource's address.
 var namespaces = map[string]bool{"var": true, "local": true, "module": true, "path": true, "terraform": true, "tofu": true}
 
 func (in *instance) resolve(root, name string, refs []hcl.Traversal) cty.Value {
@@ -93,6 +94,15 @@ func (in *instance) resolve(root, name string, refs []hcl.Traversal) cty.Value {
 		return in.remember("local."+name, func() cty.Value { return scope{in: in}.eval(in.locals[name]) })
 	case "module":
 		return in.callValue(name, refs)
+	case "data", "ephemeral":
+		blocks := map[string]cty.Value{}
+		for _, ref := range refs {
+			blocks[nameAt(ref, 2)] = in.resourceValue(in.declared[root+"."+name+"."+nameAt(ref, 2)])
+		}
+		return cty.ObjectVal(blocks)
+	}
+	if !namespaces[root] {
+		return in.resourceValue(in.declared["resource."+root+"."+name])
 	}
 	switch root + "." + name {
 	case "path.module":
@@ -107,6 +117,43 @@ func (in *instance) resolve(root, name string, refs []hcl.Traversal) cty.Value {
 		}
 	}
 	return cty.DynamicVal
+}
+
+// resourceValue gives the instances that the code has of a block, with the values that the options have for them.
+func (in *instance) resourceValue(b *block) cty.Value {
+	if b == nil {
+		return cty.DynamicVal
+	}
+	return in.remember("resource."+b.resourceName(), func() cty.Value {
+		given := in.config.options.Resources(in.address + b.resourceName())
+		value := func(key string) cty.Value {
+			if v, ok := given[key]; ok {
+				return v
+			}
+			return cty.DynamicVal
+		}
+		all := scope{in: in}.repeat(b)
+		switch {
+		case b.attrs["count"] == nil && b.attrs["for_each"] == nil:
+			return value("")
+		case len(all) == 1 && !all[0].certain && len(given) == 0:
+			return cty.DynamicVal
+		case len(all) == 1 && !all[0].certain:
+			all = nil // those that state has stand for them
+			for key := range given {
+				all = append(all, repetition{name: key})
+			}
+		}
+		var list []cty.Value
+		byKey := map[string]cty.Value{}
+		for i, r := range all {
+			list, byKey[r.name] = append(list, value(strconv.Itoa(i))), value(r.name)
+		}
+		if b.attrs["count"] != nil {
+			return cty.TupleVal(list)
+		}
+		return cty.ObjectVal(byKey)
+	})
 }
 
 // remember computes a value once. A cycle finds it unknown.

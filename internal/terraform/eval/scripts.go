@@ -10,18 +10,25 @@ import (
 	"kguard/internal/store/safefile"
 )
 
-// Scripts returns, for each local-exec and each external data source that may run, the text that is written out in its command.
-func (c *Config) Scripts() (texts []string) {
-	seen := map[*block]bool{}
+// Script is a local-exec or an external data source.
+type Script struct {
+	// Block is its resource's address, and Text what is written out in its command.
+	Block, Text string
+}
+
+// Scripts returns those that may run.
+func (c *Config) Scripts() (scripts []Script) {
+	seen := map[string]bool{}
 	for _, r := range c.resources(func(b *block) bool { return len(b.commands()) > 0 }) {
-		for _, command := range r.block.commands() {
-			if !seen[r.block] {
-				texts = append(texts, r.scope.literals(command))
-			}
+		if seen[r.Block] {
+			continue
 		}
-		seen[r.block] = true
+		seen[r.Block] = true
+		for _, command := range r.block.commands() {
+			scripts = append(scripts, Script{r.Block, r.scope.literals(command)})
+		}
 	}
-	return texts
+	return scripts
 }
 
 // ScriptFile returns the content of a file that a command names, from the root, or "" if it cannot be read.

@@ -28,7 +28,7 @@ func (c *Config) readInputs() (inputs, error) {
 		return inputs{hidden: true}, nil
 	}
 	if o.SavedPlan != "" {
-		return c.planInputs(c.abs(o.SavedPlan))
+		c.files[c.abs(o.SavedPlan)] = true
 	}
 	var given []VarOption
 	for _, entry := range o.Env {
@@ -173,6 +173,9 @@ func (in *instance) input(name string) (v cty.Value, given bool) {
 	}
 	if v, ok := in.config.options.Values[name]; ok {
 		return v, true
+	}
+	if o := in.config.options; o.SavedPlan != "" && !o.VarsUnknown && in.declared["variable."+name].text("ephemeral") != "true" {
+		return cty.DynamicVal, false
 	}
 	if v, ok := in.config.inputs.values[name]; ok {
 		return v, true
