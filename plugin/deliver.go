@@ -156,6 +156,9 @@ func (c *call) deliver(text string, code int, stop bool) int {
 	// Terraform hides a plugin's stderr. But client-go quotes a version that it
 	// does not know, and Terraform shows that error against the right resource.
 	// Only a version with two slashes or more is quoted with its line breaks.
+	if server := c.request.Target.Locator(); server != "" {
+		text += "  (no token was given for " + escape.Line(server) + ")\n"
+	}
 	version := "\n\n" + text
 	if strings.Count(text, "/") < 2 {
 		version = strings.Join(strings.Fields(strings.ReplaceAll(strings.TrimSpace(text), "\n", "; ")), " ")

@@ -71,7 +71,7 @@ func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subje
 	ev.Config = sync.OnceValues(func() (route.Config, error) { return located.Summarise(r.config) })
 	// The run may be given another context or kubeconfig than this check. One that made a plan was given the same, if there is any.
 	ev.Withholds = func(way route.Route) bool {
-		return way.FollowsContext() && (r.plan == nil || way.Through == route.Nothing)
+		return way.HasNoTarget() || way.FollowsContext() && (r.plan == nil || way.Through == route.Nothing)
 	}
 	if _, err := ev.Facts(); err != nil {
 		return nil, err

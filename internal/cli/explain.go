@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,6 +45,12 @@ have been refused. With -o json it gives the latest fifty.`,
 			}
 			say("%s  %s%s", r.Time.Local().Format(time.DateTime), r.Client, where)
 			fmt.Print(terminal.Refusal(os.Stdout, r.Refusal, r.Issued))
+			for _, c := range r.Intended {
+				say("  intended: %s", strings.TrimSpace(c.Label()+" "+c.Locator()))
+			}
+			if r.Request.Known() {
+				say("  request:  %s", strings.TrimSpace(r.Request.Label()+" "+r.Request.Locator()))
+			}
 		}
 		return nil
 	}

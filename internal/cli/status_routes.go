@@ -16,6 +16,7 @@ import (
 	"kguard/internal/route"
 	"kguard/internal/status"
 	"kguard/internal/store/safefile"
+	"kguard/internal/terminal"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )
@@ -110,8 +111,10 @@ func remedyRows(r status.Report, shell string) (rows [][]cell) {
 	var first, rest, last []refusal.Remedy
 	for _, route := range r.Routes {
 		switch {
-		case route.Refusal != nil && len(route.Refusal.Remedies) > 0:
-			first, rest = append(first, route.Refusal.Remedies[0]), append(rest, route.Refusal.Remedies[1:]...)
+		case route.Refusal != nil:
+			remedies := terminal.Remedies(os.Stdout, *route.Refusal)
+			one := min(len(remedies), 1)
+			first, rest = append(first, remedies[:one]...), append(rest, remedies[one:]...)
 			last = append(last, route.Refusal.Reason.Help())
 		case route.Answer == status.Unverified && route.Target.Server != "":
 			rest = append(rest, confirming(shell, goesTo(route), pinName(route)))
@@ -125,7 +128,7 @@ func remedyRows(r status.Report, shell string) (rows [][]cell) {
 		}
 	}
 	if c := r.Current; c != nil && !anyConfigured(r) && c.Refusal != nil {
-		first = append(first, c.Refusal.Remedies...)
+		first = append(first, terminal.Remedies(os.Stdout, *c.Refusal)...)
 	} else if c != nil && !anyConfigured(r) && c.Answer == status.Unverified {
 		rest = append(rest, confirming(shell, "it", c.Context))
 	}
@@ -165,6 +168,9 @@ func kubeconfigArgument(path string) string {
 func noteRows(r status.Report) (rows [][]cell) {
 	for _, warning := range r.Warnings {
 		rows = append(rows, []cell{{"warning", plain}, {warning, yellow}})
+	}
+	for _, account := range r.Accounts {
+		rows = append(rows, cells(plain, "account", account))
 	}
 	if r.Pin != nil {
 		rows = append(rows, cells(plain, "pin", fmt.Sprintf("%s:%d, bind: %s", r.Pin.File, r.Pin.Line, r.Pin.Bind)))

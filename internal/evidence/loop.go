@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -61,7 +60,7 @@ func (e *Evidence) settle(judge func(*verdict.Facts) []verdict.Verdict) ([]verdi
 		needs := e.next(verdicts)
 		if len(needs) == 0 {
 			for _, v := range verdicts {
-				e.logf("%s to %s: %s, since %s", cmp.Or(v.Route.Name, "intent"), v.Route.Target.Label(), v.Outcome, v.Because)
+				e.logf("%s", v)
 			}
 			return verdicts, nil
 		}

@@ -7,6 +7,7 @@ import (
 	"kguard/config"
 	"kguard/internal/cluster"
 	"kguard/internal/terraform"
+	"kguard/internal/verdict"
 )
 
 // PlaceOf returns what a root's pin is looked up by.
@@ -36,7 +37,7 @@ func (e *Evidence) findPin() (config.Pin, error) {
 func (e *Evidence) pinned(pin config.Pin) (clusters []cluster.Cluster) {
 	for _, name := range pin.Clusters {
 		for _, c := range e.Kubeconfigs.resolve(name) {
-			c.Source = "pinned in " + pin.Where()
+			c.Source = verdict.PinnedIn + pin.Where()
 			clusters = append(clusters, c)
 		}
 	}

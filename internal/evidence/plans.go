@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -152,8 +153,8 @@ func (e *Evidence) readSources() {
 		}
 		return found, nil
 	})
-	if e.plans.targets, e.known.Plan = found.Hosts, nil; err != nil {
-		e.logf("reading data sources: %v", err)
+	if e.plans.targets, e.known.Plan = found.Hosts, (&verdict.Plan{Saved: true}); err != nil {
+		e.known.Plan.Err = fmt.Errorf("this root's data sources cannot be read: %w", err)
 	}
 	e.survey()
 }

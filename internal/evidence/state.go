@@ -45,7 +45,10 @@ func (e *Evidence) readRoot() *reading {
 	if root == nil {
 		return &reading{}
 	}
-	r := &reading{root: root, atInit: root.ChosenAtInit()}
+	r := &reading{root: root}
+	if pin, _ := e.Pin(); len(pin.Clusters) > 0 || root.Run != nil { // Facts reports its error
+		r.atInit = root.ChosenAtInit()
+	}
 	r.record, _ = e.Store.RecordOf(root) // a damaged record is no memory
 	if r.config, r.configErr = e.Config(); root.Run == nil {
 		r.configErr = cmp.Or(root.CheckConfigured(), r.configErr)

@@ -116,7 +116,9 @@ func (g *Gate) refusalOf(ev *evidence.Evidence, run *caller.Run, verdicts []verd
 	if root, _ := ev.Root(); len(open) == 0 || !run.Writes() || root != nil && root.RunsRemotely() {
 		return nil
 	}
-	fmt.Fprint(os.Stderr, escape.Text(ev.Said()))
+	for line := range strings.Lines(ev.Said()) {
+		fmt.Fprintln(os.Stderr, escape.Text(strings.TrimRight(line, "\r\n")))
+	}
 	if g.Settings.Mode == config.Enforce && run.TakesInput() && terminal.CanAsk() {
 		for _, v := range open {
 			g.Note("%s", v.Refusal.Summary)

@@ -49,11 +49,11 @@ type Route struct {
 	verdict.Protection
 }
 
-// RoutesOf returns verdicts as they are shown. An aws provider is a route only where its account matters.
+// RoutesOf returns verdicts as they are shown. An aws provider is among them only if it is refused.
 func RoutesOf(root *terraform.Root, verdicts []verdict.Verdict) []Route {
 	routes := []Route{}
 	for _, v := range verdicts {
-		if v.Route.Kind != route.Account || v.Outcome == verdict.Refuse || v.Line == verdict.Limit {
+		if v.Route.Kind != route.Code && (v.Route.Kind != route.Account || v.Outcome == verdict.Refuse) {
 			routes = append(routes, routeOf(root, v))
 		}
 	}

@@ -12,7 +12,9 @@ import (
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/route"
 	"kguard/internal/terraform"
+	"kguard/internal/verdict"
 )
 
 // Report is all that status shows. Its JSON only ever gains fields.
@@ -34,6 +36,8 @@ type Report struct {
 	Providers []ProviderContext `json:"providers,omitempty"`
 	Contexts  []Context         `json:"contexts"`
 	Daemon    Daemon            `json:"daemon"`
+	// Accounts says which AWS accounts the answer takes for granted.
+	Accounts []string `json:"accounts,omitempty"`
 	// Others are the root's providers that may reach a cluster, and that kguard does not know.
 	Others []string `json:"other_providers,omitempty"`
 	// Warnings are what the user should know, although it refuses nothing.
@@ -82,6 +86,9 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 	r.Routes = RoutesOf(root, verdicts)
 	for _, v := range verdicts {
 		r.addProvider(v, routeOf(root, v), kubeconfig.Paths(ev.Kubeconfig))
+		if v.Route.Kind == route.Account && v.Outcome == verdict.Unknown && v.Line == verdict.Limit {
+			r.Accounts = append(r.Accounts, v.Because)
+		}
 		// status makes no first use: only what it has found is kept.
 		learned = append(learned, slices.DeleteFunc(v.Remember, func(m cluster.Memory) bool { return m.Holds == nil })...)
 	}

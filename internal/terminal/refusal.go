@@ -15,10 +15,15 @@ func Refusal(out *os.File, r refusal.Refusal, issued bool) string {
 	if issued {
 		verb, colour = "would refuse", Yellow
 	}
-	if r.Override != nil && out != nil && Is(out) {
-		r.Remedies = append(slices.Clone(r.Remedies[:min(len(r.Remedies), 1)]), *r.Override)
-	}
-	r.Remedies = append(slices.Clip(r.Remedies), r.Reason.Help())
+	r.Remedies = append(slices.Clip(Remedies(out, r)), r.Reason.Help())
 	answer := Painter(out)(fmt.Sprintf("kguard: %s (%s):", verb, r.Reason), colour)
 	return fmt.Sprintf("%s %s\n%s", answer, escape.Line(r.Summary), r.Details())
+}
+
+// Remedies returns the two at most that out is shown. Only a terminal gets the one that overrules the guard.
+func Remedies(out *os.File, r refusal.Refusal) []refusal.Remedy {
+	if r.Override == nil || out == nil || !Is(out) {
+		return r.Remedies
+	}
+	return append(slices.Clone(r.Remedies[:min(len(r.Remedies), 1)]), *r.Override)
 }

@@ -110,7 +110,8 @@ func (p *Plan) Uses(r route.Route, refreshes bool) bool {
 		key, _ := route.ProviderKey(provider)
 		return !isData(address) && route.Serves(r.Kind, typeOf(address)) && (provider == "" || key == r.Key)
 	}
-	return slices.ContainsFunc(p.Changes, func(c Change) bool { return (refreshes || !c.Actions.NoOp()) && isOwn(c.Address, c.provider) }) ||
+	// One that only refreshes lists no changes.
+	return refreshes && len(p.Changes) == 0 || slices.ContainsFunc(p.Changes, func(c Change) bool { return (refreshes || !c.Actions.NoOp()) && isOwn(c.Address, c.provider) }) ||
 		slices.ContainsFunc(p.Vanished, func(address string) bool { return isOwn(address, "") })
 }
 

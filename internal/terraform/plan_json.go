@@ -23,7 +23,6 @@ type planJSON struct {
 	Encrypted     *string   `json:"encrypted_data"`
 	Bookmark      *int      `json:"remote_plan_format"`
 	Errored       bool      `json:"errored"`
-	Complete      *bool     `json:"complete"`
 	Planned       *struct{} `json:"planned_values"`
 	Configuration *struct{} `json:"configuration"`
 	Variables     map[string]struct {
@@ -93,8 +92,12 @@ func ParsePlan(data []byte) (*Plan, error) {
 			plan.Changes = append(plan.Changes, c.change())
 		}
 	}
-	// Only a destroy deletes without a reason.
-	plan.Partial, plan.Destroys = raw.Complete != nil && !*raw.Complete, slices.ContainsFunc(plan.Changes, func(c Change) bool { return c.Actions.Delete() && !c.HasReason })
+	// Only a destroy deletes without a reason, and only -target or -exclude keeps an instance from being listed.
+	listed := map[string]bool{}
+	for _, c := range plan.Changes {
+		listed[c.Address], plan.Destroys = true, plan.Destroys || c.Actions.Delete() && !c.HasReason
+	}
+	plan.Partial = slices.ContainsFunc(plan.Prior(), func(address string) bool { return !listed[address] })
 	return plan, nil
 }
 

@@ -113,7 +113,9 @@ func (r *Root) plan(ctx context.Context, binary string, env, args []string) (*Pl
 		return r.ReadPlan(ctx, file, func(bool) string { return binary })
 	}
 	failure := &PlanError{Refusal: refusal, err: fmt.Errorf("%s plan failed", filepath.Base(binary))}
-	if failed, ok := errors.AsType[*CallError](err); ok {
+	if ctx.Err() != nil {
+		failure.err = fmt.Errorf("%s plan has given no answer in time", filepath.Base(binary))
+	} else if failed, ok := errors.AsType[*CallError](err); ok {
 		failure.Said = failed.Stderr
 	}
 	return nil, failure

@@ -38,11 +38,11 @@ func (t *trial) account() ruling {
 	case t.Run.Preflights && t.Plan == nil:
 		t.need(Need{Fact: Preflight})
 	}
-	because := "the account of " + t.route.Address + " is not known"
+	because := t.route.Address + " has to sign in to account " + t.meantFor(seeks[0])[0].Account()
 	if now.Err != nil {
-		because += ": " + now.Err.Error()
+		return unknown(Limit, because+", and its account is not known: "+now.Err.Error())
 	}
-	return unknown(Limit, because)
+	return unknown(Limit, because+", which kguard exec and check find out")
 }
 
 func (t *trial) inAccount(account string, seeks []route.Sought) ruling {

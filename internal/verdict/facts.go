@@ -106,6 +106,9 @@ type Root struct {
 	StateErr, CodeErr error
 }
 
+// PinnedIn begins the Source of a pin. Its file and line follow.
+const PinnedIn = "pinned in "
+
 // StateAge says how well the facts know the root's state.
 type StateAge int
 

@@ -87,6 +87,7 @@ func (t *trial) proof() ruling {
 		return unknown(Objects, "Helm would take its releases for gone, since "+t.label()+" cannot be asked for them: "+proof.Err.Error())
 	case proof.Err != nil:
 		t.unproved = "it is not known whether its " + t.things() + " are on " + t.label() + ": " + proof.Err.Error()
+		return t.rememberedHere()
 	case len(proof.Found) > 0:
 		return first(t.stored, t.foundByName(proof))
 	case t.Plan != nil && !t.Plan.Saved && !t.borrowed: // all that it has are fleeting
@@ -266,9 +267,9 @@ func (t *trial) storedElsewhere() ruling {
 	return by
 }
 
-// rememberedHere lets an earlier proof stand for a caller that changes nothing.
+// rememberedHere lets an earlier proof stand where the target is certain, or the caller changes nothing.
 func (t *trial) rememberedHere() ruling {
-	if holder, held := t.holder(); held && t.Run.Reads && cluster.Same(holder, t.target) {
+	if holder, held := t.holder(); held && (t.Run.Started || t.Run.Reads) && cluster.Same(holder, t.target) {
 		return pass(Objects, "its "+t.things()+" are on "+t.label())
 	}
 	return silent

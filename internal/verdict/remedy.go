@@ -27,7 +27,11 @@ func (t *trial) remedies(by ruling) []refusal.Remedy {
 			{Purpose: "once it exists", Command: t.kguard("use")},
 		}
 	case by.reason == refusal.WrongCredentials:
-		all = append(t.switchTo(t.target), advise("to mend it for good", "take the host and the credentials from one cluster"))
+		all = []refusal.Remedy{advise("to mend it", "take the host and the credentials from one cluster")}
+		if r := t.route; r.Through == route.OwnHost && r.Context.Name != "" && t.switchCommand(t.target, r.KubeconfigFlag) != "" {
+			t.route.Through = route.CurrentContext // its credential comes from there
+			all = append(t.switchTo(t.target), all...)
+		}
 	case by.reason == refusal.AmbiguousTarget && by.line == FirstUse:
 		all = []refusal.Remedy{advise("to go on", "switch both to the cluster that this root is for")}
 	case by.reason == refusal.AmbiguousTarget:
@@ -80,7 +84,7 @@ func (t *trial) mendTarget(by ruling) []refusal.Remedy {
 		return t.forgetting(t.name(by.meant[0]) + " is destroyed;")
 	case len(r.Inputs) > 0:
 		return []refusal.Remedy{advise("to go on", describe(r.Inputs)+" sends it to "+t.label()+": check the variables (-var, -var-file) and the backend")}
-	case hasObjects && t.Root.ExactPin && t.pinned():
+	case hasObjects && t.pinned() && len(by.meant) == 1 && !cluster.Has(t.Root.Pins, by.meant[0]):
 		return []refusal.Remedy{advise("to go on", "this directory is pinned to "+t.label()+", and has another cluster's state: check the backend, since a copied root needs a state of its own")}
 	case r.Choice == route.ByEnvironment:
 		return []refusal.Remedy{advise("to go on", "unset KUBE_CTX, KUBE_HOST or whichever variable sends it there")}
@@ -104,7 +108,7 @@ func (t *trial) mendState(by ruling) []refusal.Remedy {
 	case t.Root == nil:
 		return nil
 	case cmp.Or(t.Root.Workspace, "default") != "default":
-		return []refusal.Remedy{advise("if the workspace is the mistake", t.terraform("workspace", "select")+" NAME")}
+		return []refusal.Remedy{advise("if the workspace is the mistake", "select another, with workspace select or TF_WORKSPACE")}
 	case t.Root.BackendAtInit && len(t.route.Inputs) == 0:
 		return []refusal.Remedy{advise("if the backend is the mistake", "run init again with the right -backend-config")}
 	}
@@ -150,10 +154,10 @@ func (t *trial) switchToAny(meant []cluster.Cluster) (remedies []refusal.Remedy)
 
 // switchTo returns the way to make a cluster the current context of the kubeconfig that has led to the target.
 func (t *trial) switchTo(c cluster.Cluster) []refusal.Remedy {
-	purpose, kubeconfig := "to switch to "+t.identify(c, "").Label(), t.route.KubeconfigFlag
+	purpose, kubeconfig := "to switch to "+t.name(c), t.route.KubeconfigFlag
 	if t.route.Through != route.CurrentContext {
 		i := slices.IndexFunc(t.Contexts, func(context Context) bool {
-			return context.Current && (cluster.Same(context.Cluster, t.target) != cluster.Same(c, t.target))
+			return context.Current && cluster.Same(context.Cluster, t.target)
 		})
 		if i < 0 {
 			return []refusal.Remedy{advise("to reach "+t.name(c), "name it in the provider block or the command that made this request")}
@@ -172,7 +176,10 @@ func (t *trial) switchTo(c cluster.Cluster) []refusal.Remedy {
 
 // switchCommand prefers kguard use, which can also write an entry. That goes by the root, whatever KGUARD_CLUSTER is set for.
 func (t *trial) switchCommand(c cluster.Cluster, kubeconfig string) string {
-	if t.Root != nil && len(t.Limit) == 0 && c.Known() && t.route.Kind != route.Backend {
+	leadsThere := func(context Context) bool {
+		return cluster.Same(context.Cluster, c) || c.HasContext(context.Name, context.Cluster)
+	}
+	if t.Root != nil && len(t.Limit) == 0 && t.route.Kind != route.Backend && (c.ARN != "" || c.Addable() || slices.ContainsFunc(t.Contexts, leadsThere)) {
 		meant := IntentOf(t.Facts).Clusters
 		if len(meant) == 1 && cluster.Same(meant[0], c) {
 			return t.kguard("use")
@@ -182,8 +189,7 @@ func (t *trial) switchCommand(c cluster.Cluster, kubeconfig string) string {
 		}
 	}
 	for _, context := range t.Contexts {
-		leadsThere := cluster.Same(context.Cluster, c) || c.HasContext(context.Name, context.Cluster)
-		if leadsThere && context.Kubeconfig == kubeconfig && !strings.HasPrefix(context.Name, "-") {
+		if leadsThere(context) && context.Kubeconfig == kubeconfig && !strings.HasPrefix(context.Name, "-") {
 			return escape.Command("kubectl", "config", "use-context", context.Name)
 		}
 	}

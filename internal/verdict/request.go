@@ -43,6 +43,9 @@ func JudgeRequest(f *Facts, req Request) Verdict {
 		// A provider's own exec block reports no proxy.
 		r.Target, r.Signs, r.Proxied = t.target, req.Signs, req.Proxied || r.Proxied
 		r.Tentative, r.Frozen, r.Pending, r.Context.Pruned = false, false, "", ""
+		if r.Through == route.Nothing {
+			r.Through = route.Unknown // it has found a way that its code does not show
+		}
 		verdicts = append(verdicts, Judge(f, r))
 	}
 	decides := slices.IndexFunc(verdicts, func(v Verdict) bool { return (v.Outcome == Allow) == (len(leading) == 0) })

@@ -137,7 +137,7 @@ func (t *trial) leftToPlugin(by ruling) ruling {
 	if t.Run.Started || r.HasObjects {
 		return by
 	}
-	maySwitch := by.reason == refusal.NotCreatedYet && (r.Kind == route.Scripts || t.Root.Switches || r.Through == route.NamedContext && r.Choice == route.ByCode)
+	maySwitch := by.reason == refusal.NotCreatedYet && (r.Kind == route.Scripts || t.Root.Switches)
 	if r.Kind == route.Scripts && r.Choice == route.Uncertain || r.Guarded && (by.isUnknown() || maySwitch) {
 		return pass(Later, "where it goes is known only once it runs, and the plugin judges that")
 	}

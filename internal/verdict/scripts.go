@@ -54,6 +54,8 @@ func (t *trial) vouchedForBy(r route.Route) ruling {
 	case len(r.Sources) > 0 && r.Pending == "" && t.Plan == nil:
 		t.need(Need{Fact: Preflight})
 		return unknown(Reads, "its cluster is not known before "+r.Sources[0].Address+" has been read")
+	case len(r.Sources) > 0 && r.Pending == "" && t.Plan.Err != nil:
+		return unknown(Reads, "its cluster is not known, since "+t.Plan.Err.Error())
 	}
 	return silent
 }

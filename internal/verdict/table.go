@@ -71,10 +71,18 @@ func (t *trial) managed() ruling {
 		return silent
 	case len(root.Managed) > 0:
 		return t.only(Managed, "this root manages", root.Managed...)
+	case t.mayRewriteContext():
+		return unknown(Managed, "the run may write its context anew once it has created the cluster", root.Declares...)
 	case !t.hasName() && r.Choice != route.Ambient:
 		return unknown(Managed, "this root has yet to create its own cluster, and "+t.whyUnnamed(), root.Declares...)
 	}
 	return refuse(Managed, refusal.NotCreatedYet, "this root has yet to create its own cluster", root.Declares...)
+}
+
+// mayRewriteContext reports whether the route names a context or a kubeconfig that may be for the cluster which the run creates.
+func (t *trial) mayRewriteContext() bool {
+	return !t.Run.Started && t.route.Choice == route.ByCode && t.route.Through != route.OwnHost &&
+		slices.ContainsFunc(t.Root.Creates, func(c cluster.Cluster) bool { return c.Alias == "" || t.target.Called(c.Alias) })
 }
 
 // isHub reports whether the route's code names a second cluster, which the root reads, pins, or has beside a route to its own.

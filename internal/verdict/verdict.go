@@ -3,6 +3,7 @@
 package verdict
 
 import (
+	"fmt"
 	"slices"
 
 	"kguard/internal/cluster"
@@ -100,6 +101,14 @@ func (t *trial) verdict(by ruling) Verdict {
 	}
 	v.Needs = slices.DeleteFunc(*t.needs, func(n Need) bool { return n.beforeRefusing && !by.refuses() })
 	return v
+}
+
+func (v Verdict) String() string {
+	outcome := v.Outcome.String()
+	if v.Refusal != nil {
+		outcome += " (" + string(v.Refusal.Reason) + ")"
+	}
+	return fmt.Sprintf("route %q to %s: %s: %s", v.Route.Name, v.Route.Target.Label(), outcome, v.Because)
 }
 
 // IsFinal reports whether the verdict is a refusal that no preflight could lift.

@@ -56,6 +56,9 @@ func (t *trial) summary(by ruling) string {
 		return "for " + t.subject(t.route) + ", " + by.because
 	}
 	summary := t.goes(by.meant) + ", but " + by.because
+	if n := len(by.meant); n > 0 && strings.HasPrefix(by.meant[n-1].Source, PinnedIn) {
+		return summary + " (" + strings.TrimPrefix(by.meant[n-1].Source, PinnedIn) + ")"
+	}
 	if t.Root != nil && cmp.Or(t.Root.Workspace, "default") != "default" && !t.isByVariable(by) {
 		summary += " in workspace " + t.Root.Workspace
 	}
