@@ -30,12 +30,16 @@ func (t clusterType) read(a attributes, address string) cluster.Cluster {
 	for _, key := range t.kubeconfigs {
 		c = c.With(serversIn(a[key])...)
 	}
+	var ca string
+	for _, key := range t.cas {
+		ca = cmp.Or(ca, a[key])
+	}
 	for _, key := range t.endpoints {
 		server := a[key]
 		if server != "" && t.port != "" && !strings.Contains(server, ":") {
 			server = net.JoinHostPort(server, t.port)
 		}
-		c = c.With(serverAt(server, a[t.ca]))
+		c = c.With(serverAt(server, ca))
 	}
 	return c
 }

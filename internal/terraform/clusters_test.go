@@ -111,7 +111,7 @@ func TestObjects(t *testing.T) {
 		{"kubernetes_manifest", `{"object": {}}`, ""},
 	} {
 		state := stateOf(t, "managed", tc.kind, tc.attributes)
-		if got := append(state.Objects, route.Object{})[0]; !state.HasObjects || got.Path != tc.path || (got.UID == "u") != (tc.path != "") {
+		if got := append(state.Objects, route.Object{})[0]; !state.HasObjects || got.Path != tc.path || got.CanBeAsked() != (tc.path != "") || got.Fleeting != strings.Contains(tc.kind, "job") {
 			t.Errorf("%s: %+v", tc.kind, state)
 		}
 	}

@@ -21,8 +21,8 @@ type clusterType struct {
 	// endpoints are those that may hold a URL or a bare address, and port is what the latter leaves out, unless that is 443.
 	endpoints []string
 	port      string
-	// ca is the attribute that holds the CA of those, in PEM or base64.
-	ca string
+	// cas are those that may hold the CA of these, in PEM or base64.
+	cas []string
 	// private is an attribute and the value that makes the endpoint private.
 	private [2]string
 	// cloud is set where a rule needs it. The name and arn of an EKS cluster are EKS's.
@@ -37,17 +37,17 @@ type clusterType struct {
 
 var clusterTypes = map[string]clusterType{
 	"aws_eks_cluster": {
-		endpoints: []string{"endpoint"}, ca: "certificate_authority.0.data", cloud: cluster.EKS,
+		endpoints: []string{"endpoint"}, cas: []string{"certificate_authority.0.data"}, cloud: cluster.EKS,
 		private: [2]string{"vpc_config.0.endpoint_public_access", "false"},
 		entry:   "aws eks update-kubeconfig --name NAME",
 	},
 	"awscc_eks_cluster": {
-		endpoints: []string{"endpoint"}, ca: "certificate_authority_data", cloud: cluster.EKS,
+		endpoints: []string{"endpoint"}, cas: []string{"certificate_authority_data"}, cloud: cluster.EKS,
 		private: [2]string{"resources_vpc_config.endpoint_public_access", "false"},
 		entry:   "aws eks update-kubeconfig --name NAME",
 	},
 	"azurerm_kubernetes_cluster": {
-		endpoints: []string{"kube_config.0.host"}, ca: "kube_config.0.cluster_ca_certificate", cloud: cluster.AKS,
+		endpoints: []string{"kube_config.0.host"}, cas: []string{"kube_config.0.cluster_ca_certificate"}, cloud: cluster.AKS,
 		private: [2]string{"private_cluster_enabled", "true"},
 		entry:   "az aks get-credentials --name NAME --resource-group GROUP",
 	},
@@ -56,7 +56,7 @@ var clusterTypes = map[string]clusterType{
 		entry: "civo kubernetes config NAME --save",
 	},
 	"digitalocean_kubernetes_cluster": {
-		endpoints: []string{"kube_config.0.host"}, ca: "kube_config.0.cluster_ca_certificate", cloud: cluster.DOKS,
+		endpoints: []string{"kube_config.0.host"}, cas: []string{"kube_config.0.cluster_ca_certificate"}, cloud: cluster.DOKS,
 		entry: "doctl kubernetes cluster kubeconfig save NAME",
 	},
 	gkeCluster: {
@@ -64,7 +64,7 @@ var clusterTypes = map[string]clusterType{
 			"endpoint", "private_cluster_config.0.private_endpoint", "private_cluster_config.0.public_endpoint",
 			"control_plane_endpoints_config.0.dns_endpoint_config.0.endpoint", "fleet.0.membership",
 		},
-		ca: "master_auth.0.cluster_ca_certificate", cloud: cluster.GKE,
+		cas: []string{"master_auth.0.cluster_ca_certificate"}, cloud: cluster.GKE,
 		private: [2]string{"private_cluster_config.0.enable_private_endpoint", "true"},
 		entry:   "gcloud container clusters get-credentials NAME --location LOCATION",
 	},
@@ -73,8 +73,9 @@ var clusterTypes = map[string]clusterType{
 		kubeconfigs: []string{"credentials.0.raw", "kubeconfig_raw", "kubeconfig"}, cloud: cluster.K3d,
 		entry: "k3d kubeconfig merge NAME --kubeconfig-merge-default",
 	},
+	// Two providers have this one.
 	"kind_cluster": {
-		endpoints: []string{"endpoint"}, ca: "cluster_ca_certificate",
+		endpoints: []string{"endpoint", "server"}, cas: []string{"cluster_ca_certificate", "ca_certificate_data"},
 		entry: "kind export kubeconfig --name NAME",
 	},
 	"linode_lke_cluster": {
@@ -82,7 +83,7 @@ var clusterTypes = map[string]clusterType{
 		entry: "linode-cli lke kubeconfig-view ID",
 	},
 	"minikube_cluster": {
-		name: "cluster_name", endpoints: []string{"host"}, ca: "cluster_ca_certificate", cloud: cluster.Minikube,
+		name: "cluster_name", endpoints: []string{"host"}, cas: []string{"cluster_ca_certificate"}, cloud: cluster.Minikube,
 		entry: "minikube update-context --profile NAME",
 	},
 	"oci_containerengine_cluster": {
@@ -111,11 +112,11 @@ var clusterTypes = map[string]clusterType{
 		entry: "rancher clusters kubeconfig NAME",
 	},
 	"rke_cluster": {
-		name: "cluster_name", kubeconfigs: []string{"kube_config_yaml"}, endpoints: []string{"api_server_url"}, ca: "ca_crt",
+		name: "cluster_name", kubeconfigs: []string{"kube_config_yaml"}, endpoints: []string{"api_server_url"}, cas: []string{"ca_crt"},
 		entry: "rke util get-kubeconfig",
 	},
 	"scaleway_k8s_cluster": {
-		endpoints: []string{"kubeconfig.0.host", "apiserver_url"}, ca: "kubeconfig.0.cluster_ca_certificate", namesakes: true,
+		endpoints: []string{"kubeconfig.0.host", "apiserver_url"}, cas: []string{"kubeconfig.0.cluster_ca_certificate"}, namesakes: true,
 		entry: "scw k8s kubeconfig install ID",
 	},
 	"talos_cluster_kubeconfig": {
@@ -123,11 +124,11 @@ var clusterTypes = map[string]clusterType{
 		entry: "talosctl kubeconfig",
 	},
 	"vultr_kubernetes": {
-		name: "label", kubeconfigs: []string{"kube_config"}, endpoints: []string{"endpoint", "ip"}, port: "6443", ca: "cluster_ca_certificate",
+		name: "label", kubeconfigs: []string{"kube_config"}, endpoints: []string{"endpoint", "ip"}, port: "6443", cas: []string{"cluster_ca_certificate"},
 		entry: "vultr-cli kubernetes config ID",
 	},
 	"yandex_kubernetes_cluster": {
-		endpoints: []string{"master.0.external_v4_endpoint", "master.0.internal_v4_endpoint"}, ca: "master.0.cluster_ca_certificate",
+		endpoints: []string{"master.0.external_v4_endpoint", "master.0.internal_v4_endpoint"}, cas: []string{"master.0.cluster_ca_certificate"},
 		private: [2]string{"master.0.public_ip", "false"},
 		entry:   "yc managed-kubernetes cluster get-credentials NAME --external",
 	},

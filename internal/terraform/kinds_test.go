@@ -16,6 +16,7 @@ import (
 	"kguard/internal/evidence"
 	"kguard/internal/refusal"
 	"kguard/internal/store"
+	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )
 
@@ -50,8 +51,27 @@ func contexts(servers map[string]string) string {
 	return clusters + contexts
 }
 
+// judged is a root's evidence, with what has been read for it.
+type judged struct {
+	*verdict.Facts
+	t        *testing.T
+	evidence *evidence.Evidence
+}
+
+func (c judged) firstRoute() verdict.Verdict {
+	verdicts, err := c.evidence.Routes()
+	check(c.t, err)
+	return verdicts[0]
+}
+
+func (c judged) meant() []cluster.Cluster {
+	intent, err := c.evidence.Intent()
+	check(c.t, err)
+	return intent.Clusters
+}
+
 // caseOf is the evidence of a root with this code and state. It asks no server.
-func caseOf(t *testing.T, code, state, kubeconfig string) verdict.Case {
+func caseOf(t *testing.T, code, state, kubeconfig string) judged {
 	t.Helper()
 	world.Enter(t, map[string]string{
 		"root/main.tf":           code + "\n" + `resource "kubernetes_namespace_v1" "app" {}`,
@@ -60,26 +80,27 @@ func caseOf(t *testing.T, code, state, kubeconfig string) verdict.Case {
 	})
 	settings, err := config.Load()
 	check(t, err)
-	ev := evidence.InDir(t.Context(), evidence.Setup{Settings: settings, Store: store.Open()}, "root")
-	c, err := ev.Case()
+	ev := evidence.InDir(t.Context(), evidence.Setup{Settings: settings, Store: store.Open()}, "root", verdict.State|verdict.Aliases)
+	facts, err := ev.Facts()
 	check(t, err)
 	check(t, ev.Record([]cluster.Memory{{Cluster: cluster.Cluster{Server: "https://elsewhere.example.test"}}}, nil))
-	c.Network, c.Clusters = verdict.Offline{}, verdict.NoCredential{}
-	return c
+	return judged{facts, t, ev}
 }
 
-func ask(c verdict.Case, server, ca string) verdict.Verdict {
-	return c.Request(verdict.Request{Provider: "kubernetes", Target: cluster.Cluster{Server: server, CA: []byte(ca)}})
+func ask(c judged, server, ca string) verdict.Verdict {
+	v, err := c.evidence.Request(verdict.Request{Kind: "kubernetes", Target: cluster.Cluster{Server: server, CA: []byte(ca)}})
+	check(c.t, err)
+	return v
 }
 
-func passes(t *testing.T, c verdict.Case, server, ca string) {
+func passes(t *testing.T, c judged, server, ca string) {
 	t.Helper()
 	if v := ask(c, server, ca); v.Refusal != nil || v.Line != verdict.Managed && v.Line != verdict.Reads {
-		t.Errorf("%s does not pass as the root's own: %s", server, v.Because)
+		t.Errorf("%s does not pass as the root's own: %s, since %s", server, v.Outcome, v.Because)
 	}
 }
 
-func refused(t *testing.T, c verdict.Case, server, ca string) {
+func refused(t *testing.T, c judged, server, ca string) {
 	t.Helper()
 	if v := ask(c, server, ca); v.Refusal == nil || v.Refusal.Reason != refusal.WrongCluster || len(v.Remember) > 0 {
 		t.Errorf("%s is not refused as the wrong cluster: %s", server, v.Because)
@@ -128,7 +149,7 @@ func TestEachKindPassesItsOwnClusterAlone(t *testing.T) {
 			}
 			refused(t, c, "https://other.example.test:6443", otherCA)
 			refused(t, c, rancher+"c-other", ownCA)
-			if meant := c.Intent().Clusters; len(meant) != 1 {
+			if meant := c.meant(); len(meant) != 1 {
 				t.Errorf("the root means %d clusters", len(meant))
 			}
 			keepsNoCredential(t)
@@ -170,8 +191,8 @@ func TestAHostIsFollowedToItsCluster(t *testing.T) {
 		for name, state := range map[string]string{"made": sample(t, kind), "to be made": ""} {
 			t.Run(kind+" "+name, func(t *testing.T) {
 				c := caseOf(t, code, state, "")
-				v := c.Foresee(c.Root.Routes()[0])
-				if v.Refusal != nil || state != "" && (v.Undecided || v.Route.Target.Source != kind+".own") {
+				v := c.firstRoute()
+				if v.Refusal != nil || state != "" && (v.Outcome != verdict.Allow || v.Route.Target.Source != kind+".own") {
 					t.Errorf("it goes to %+v: %s", v.Route.Target, v.Because)
 				}
 			})
@@ -207,6 +228,17 @@ func TestMoreKubeconfigsAreNotAmbiguous(t *testing.T) {
 	refused(t, c, "https://other.example.test", otherCA)
 }
 
+func TestTheOtherKindProvider(t *testing.T) {
+	attributes := fmt.Sprintf(`{"name": "own", "server": %q, "ca_certificate_data": %q}`, ownURL, base64.StdEncoding.EncodeToString([]byte(ownCA)))
+	c := caseOf(t, `resource "kind_cluster" "more" {}
+		provider "kubernetes" { host = kind_cluster.more.server }`, with(`{"version": 4, "resources": [{}]}`, "kind_cluster", attributes), "")
+	if v := c.firstRoute(); v.Outcome != verdict.Allow || v.Route.Target.Server != ownURL {
+		t.Errorf("it goes to %+v: %s", v.Route.Target, v.Because)
+	}
+	passes(t, c, ownURL, ownCA)
+	refused(t, c, ownURL, otherCA)
+}
+
 func TestMinikubeOnAnotherPort(t *testing.T) {
 	const moved, other = "https://127.0.0.1:40001", "https://127.0.0.1:40002"
 	c := caseOf(t, "", sample(t, "minikube_cluster"), contexts(map[string]string{"own": moved, "other": other}))
@@ -227,7 +259,11 @@ func TestK3dIsWhereItsContextIs(t *testing.T) {
 	state := with(`{"version": 4, "resources": [{}]}`, "k3d_cluster", `{"name": "own"}`)
 	for mode, block := range map[string]string{"managed": "resource", "data": "data"} {
 		t.Run(mode, func(t *testing.T) {
-			c := caseOf(t, block+` "k3d_cluster" "more" { name = "own" }`, strings.Replace(state, "managed", mode, 1), contexts(map[string]string{"k3d-own": own, "k3d-other": other}))
+			code := block + ` "k3d_cluster" "more" { name = "own" }`
+			if mode == "managed" {
+				code += "\nvariable \"context\" {}\n" + `provider "kubernetes" { config_context = var.context }`
+			}
+			c := caseOf(t, code, strings.Replace(state, "managed", mode, 1), contexts(map[string]string{"k3d-own": own, "k3d-other": other}))
 			passes(t, c, own, ownCA)
 			refused(t, c, other, ownCA)
 		})
@@ -267,32 +303,31 @@ func TestAClusterThatIsOnlyAllowed(t *testing.T) {
 					t.Errorf("%s is no first use: %s", server, v.Because)
 				}
 			}
-			if meant := c.Intent().Clusters; len(meant) > 0 {
+			if meant := c.meant(); len(meant) > 0 {
 				t.Errorf("use would go to %s", meant[0].Label())
 			}
 		})
 	}
 	t.Run("with every route traced to it", func(t *testing.T) {
-		if meant := caseOf(t, code+traced, rancher, "").Intent().Clusters; len(meant) != 1 || meant[0].Label() != "own" {
+		if meant := caseOf(t, code+traced, rancher, "").meant(); len(meant) != 1 || meant[0].Label() != "own" {
 			t.Errorf("use would go to %v", meant)
 		}
 	})
 }
 
-func TestARefusalNamesTheCommandForAnEntry(t *testing.T) {
-	const other = "https://other.example.test"
+func TestTheCommandForAnEntry(t *testing.T) {
 	for kind, want := range map[string]struct{ id, command string }{
-		"google_container_cluster":   {"projects/acme/locations/europe-west1/clusters/own", "get-credentials own --location europe-west1,"},
-		"azurerm_kubernetes_cluster": {"/subscriptions/1/resourceGroups/web/providers/x", "--name own --resource-group web,"},
-		"linode_lke_cluster":         {"123", "kubeconfig-view 123,"},
-		"scaleway_k8s_cluster":       {"fr-par/1a2b", "kubeconfig install 1a2b,"},
-		"vultr_kubernetes":           {"", "config ID,"},
+		"google_container_cluster":   {"projects/acme/locations/europe-west1/clusters/own", "get-credentials own --location europe-west1"},
+		"azurerm_kubernetes_cluster": {"/subscriptions/1/resourceGroups/web/providers/x", "--name own --resource-group web"},
+		"linode_lke_cluster":         {"123", "kubeconfig-view 123"},
+		"scaleway_k8s_cluster":       {"fr-par/1a2b", "kubeconfig install 1a2b"},
+		"vultr_kubernetes":           {"", "config ID"},
 	} {
 		t.Run(kind, func(t *testing.T) {
 			state := strings.Replace(sample(t, kind), `"attributes": {`, `"attributes": {"id": "`+want.id+`",`, 1)
-			c := caseOf(t, "", state, contexts(map[string]string{"other": other})+"current-context: other\n")
-			if v := ask(c, other, ownCA); v.Refusal == nil || !strings.Contains(v.Refusal.Remedies[0].Advice, want.command) {
-				t.Errorf("the refusal is %+v", v.Refusal)
+			c := caseOf(t, "", state, "")
+			if got := terraform.EntryTool(c.Root.Managed[0]); !strings.HasSuffix(got, want.command) {
+				t.Errorf("the command is %s", got)
 			}
 		})
 	}
@@ -339,7 +374,7 @@ func TestObjectsAreAtEveryAddressOfTheirCluster(t *testing.T) {
 		"provider": "provider[\"registry.terraform.io/hashicorp/kubernetes\"]", "instances": [{}]}, `, 1)
 	c := caseOf(t, `resource "google_container_cluster" "own" {}
 		provider "kubernetes" { host = google_container_cluster.own.control_plane_endpoints_config[0].dns_endpoint_config[0].endpoint }`, state, "")
-	if v := ask(c, "https://gke-0a1b.europe-west1.gke.goog", ""); v.Refusal != nil || v.Line != verdict.Objects {
+	if v := ask(c, "https://gke-0a1b.europe-west1.gke.goog", ""); v.Refusal != nil || v.Line != verdict.Stored {
 		t.Errorf("its DNS endpoint does not pass for its objects: %s", v.Because)
 	}
 	refused(t, c, "https://gke-ffff.europe-west1.gke.goog", "")
@@ -355,7 +390,7 @@ func TestAKubeconfigThatTheRunWillWrite(t *testing.T) {
 			provider "kubernetes" { config_path = local_file.access.filename }`, kind, attribute)
 		t.Run(kind+" to be made", func(t *testing.T) {
 			c := caseOf(t, code, "", "")
-			if v := c.Foresee(c.Root.Routes()[0]); v.Refusal != nil {
+			if v := c.firstRoute(); v.Outcome == verdict.Refuse {
 				t.Errorf("the run is refused: %s", v.Because)
 			}
 		})

@@ -87,7 +87,9 @@ func identityOf(kind, key string, a attributes) route.Object {
 		first, _ := strconv.ParseInt(cmp.Or(a["metadata.first_deployed"], a["metadata.0.first_deployed"]), 10, 64)
 		return route.Object{Namespace: cmp.Or(a["namespace"], "default"), Release: a["name"], FirstDeployed: first}
 	case "kustomization_resource":
-		return route.Object{Path: kustomizedPath(strings.Trim(key, `"`)), UID: a["id"]}
+		key = strings.Trim(key, `"`)
+		fleeting := strings.HasPrefix(key, "batch/Job/") || strings.HasPrefix(key, "_/Pod/")
+		return route.Object{Path: kustomizedPath(key), UID: a["id"], Fleeting: fleeting}
 	case "kubectl_manifest":
 		return route.Object{Path: manifestPath(a["id"]), UID: a["uid"]}
 	}

@@ -25,7 +25,7 @@ func TestObjectsOfOtherProviders(t *testing.T) {
 		if err != nil || !state.HasObjects || len(state.Holders["p"]) != 1 {
 			t.Errorf("%v is not counted: %+v, %v", c, state, err)
 		}
-		if c.path == "" && len(state.Objects) > 0 || c.path != "" && (len(state.Objects) != 1 || state.Objects[0].Path != c.path || state.Objects[0].UID != "u1") {
+		if o := state.Objects[0]; o.Path != c.path || (o.UID == "u1") != (c.id != "flux-system") || o.Fleeting != strings.Contains(c.key, "Job") {
 			t.Errorf("%v: %+v", c, state.Objects)
 		}
 	}

@@ -12,6 +12,12 @@ import (
 
 func summarise(t *testing.T, files map[string]string) route.Config {
 	t.Helper()
+	_, summary := summarised(t, files)
+	return summary
+}
+
+func summarised(t *testing.T, files map[string]string) (*Root, route.Config) {
+	t.Helper()
 	dir := t.TempDir()
 	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
@@ -30,7 +36,7 @@ func summarise(t *testing.T, files map[string]string) route.Config {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return summary
+	return root, summary
 }
 
 func TestWhichScriptsAreARoute(t *testing.T) {
@@ -51,9 +57,9 @@ func TestWhichScriptsAreARoute(t *testing.T) {
 		run("KUBECONFIG=own aws eks update-kubeconfig --name a", "rm -f own"):  nil,
 		run("rm -f kubeconfig", "kubectl config delete-context dev"):           nil,
 		run("./deploy.sh"):                                                     ambient,
-		run("./given.sh"):                                                      ambient,
-		run("./absent.sh"):                                                     ambient,
-		run("./indirect.sh"):                                                   ambient,
+		run("./given.sh"):                                                      uncertain,
+		run("./absent.sh"):                                                     uncertain,
+		run("./indirect.sh"):                                                   uncertain,
 		run("./key.sh && kubectl get ns"):                                      ambient,
 		run("./key.sh"):                                                        nil,
 		`data "external" "a" { program = ["sh", "${path.module}/key.sh"] }`:    nil,
@@ -63,7 +69,11 @@ func TestWhichScriptsAreARoute(t *testing.T) {
 			"main.tf": code, "key.sh": "eval \"$(jq -r .bits)\"\nopenssl genrsa\n",
 			"deploy.sh": "kubectl get ns\n", "indirect.sh": "set -e\n$TOOL apply\n", "given.sh": "eval \"$1\"\n",
 		}
-		if got := summarise(t, files).Scripts; !reflect.DeepEqual(got, want) {
+		var got *route.Choice
+		if scripts := summarise(t, files).Scripts; scripts != nil && len(scripts.Blocks) > 0 {
+			got = &scripts.Choice
+		}
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\nis a route: %t, ambient: %t", code, got != nil, reflect.DeepEqual(got, ambient))
 		}
 	}

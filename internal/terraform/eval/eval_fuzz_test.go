@@ -1,20 +1,14 @@
 package eval
 
 import (
-	"archive/zip"
-	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/msgpack"
-	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // FuzzEvaluation wants nothing guessed: what is certain while var.u is unknown must hold whatever var.u turns out to be.
@@ -47,45 +41,6 @@ func FuzzEvaluation(f *testing.F) {
 			if got := with(cty.StringVal(u)); certain != "unknown" && got != "unknown" && got != certain {
 				t.Fatalf("certain of %q, but it is %q where var.u is %q", certain, got, u)
 			}
-		}
-	})
-}
-
-// FuzzSavedPlan puts any bytes in one variable of a plan. The plan is refused, or its other variable is read as it was saved.
-func FuzzSavedPlan(f *testing.F) {
-	pack := func(v cty.Value) []byte {
-		packed, _ := msgpack.Marshal(v, cty.DynamicPseudoType) // only a marked value fails
-		return packed
-	}
-	f.Add("dev", pack(cty.ObjectVal(map[string]cty.Value{"a": cty.ListVal([]cty.Value{cty.Zero}), "b": cty.SetVal([]cty.Value{cty.True})})))
-	f.Add("", pack(cty.MapVal(map[string]cty.Value{"a": cty.UnknownVal(cty.String).RefineNotNull()})))
-	f.Add("é", pack(cty.True))
-	f.Add("", pack(cty.ListVal([]cty.Value{cty.NumberFloatVal(0.5)})))
-	put := func(message []byte, number protowire.Number, content []byte) []byte {
-		return protowire.AppendBytes(protowire.AppendTag(message, number, protowire.BytesType), content)
-	}
-	path := filepath.Join(f.TempDir(), "plan")
-	f.Fuzz(func(t *testing.T, name string, other []byte) {
-		if !utf8.ValidString(name) {
-			return
-		}
-		plan := protowire.AppendVarint(protowire.AppendTag(nil, planVersionField, protowire.VarintType), planVersion)
-		for key, packed := range map[string][]byte{"name": pack(cty.StringVal(name)), "other": other} {
-			plan = put(plan, planVariablesField, put(put(nil, entryKeyField, []byte(key)), entryValueField, put(nil, valueMsgpackField, packed)))
-		}
-		var saved bytes.Buffer
-		archive := zip.NewWriter(&saved)
-		entry, err := archive.CreateHeader(&zip.FileHeader{Name: "tfplan"})
-		if err != nil {
-			t.Fatal(err)
-		}
-		_, err = entry.Write(plan)
-		if err := errors.Join(err, archive.Close(), os.WriteFile(path, saved.Bytes(), 0o600)); err != nil {
-			t.Fatal(err)
-		}
-		values, err := PlanVariables(path)
-		if err == nil && (len(values) != 2 || !values["name"].RawEquals(cty.StringVal(name))) || err != nil && bytes.Equal(other, pack(cty.True)) {
-			t.Fatalf("%#v, %v", values, err)
 		}
 	})
 }

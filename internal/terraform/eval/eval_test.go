@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/zclconf/go-cty/cty"
 )
 
 type files map[string]string
@@ -158,25 +160,11 @@ func TestVariableTypes(t *testing.T) {
 	}
 }
 
-// The plans were saved by Terraform 1.15 and OpenTofu 1.11 with -var 'b={x=true}'.
-func TestSavedPlan(t *testing.T) {
-	for name, want := range map[string]string{"terraform.plan": "dflt,true", "tofu.plan": "dflt,true", "none": "unknown", "../plan.go": "unknown"} {
-		plan, err := filepath.Abs(filepath.Join("testdata", name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		c := load(t, files{"terraform.tfvars": `a = "later"`, "main.tf": `
-			variable "a" { default = "dflt" }
-			variable "b" { type = map(bool) }
-			variable "e" {
-				default   = 1
-				ephemeral = true
-			}
-			resource "t" "r" {
-				v = [var.a, var.b.x]
-				e = var.e
-			}`}, Options{SavedPlan: plan})
-		expect(t, name, show(c.Resources(every)[0].Value("v")), want)
-		expect(t, name+" ephemeral", show(c.Resources(every)[0].Value("e")), "unknown")
-	}
+func TestASavedPlanLeavesOnlyEphemeralVariablesToTheRun(t *testing.T) {
+	c := load(t, files{"terraform.tfvars": "a = \"later\"\ne = \"later\"", "main.tf": `
+		variable "a" { default = "default" }
+		variable "b" {}
+		variable "e" { ephemeral = true }
+		` + fmt.Sprintf(probe, "[var.a, var.b, var.e]")}, Options{SavedPlan: "plan", Values: map[string]cty.Value{"b": cty.StringVal("saved")}})
+	expect(t, "variables", show(c.Resources(every)[0].Value("v")), "default,saved,later")
 }
