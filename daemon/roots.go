@@ -177,7 +177,7 @@ func (r *roots) judge(ctx context.Context, run *caller.Run, current kubeconfig.C
 	}
 	ev := evidence.OfRun(ctx, evidence.Setup{Settings: r.settings, Store: r.store}, run)
 	verdicts, err := ev.Routes()
-	if len(verdicts) == 0 && err == nil {
+	if !slices.ContainsFunc(verdicts, func(v verdict.Verdict) bool { return v.Route.IsProvider() || v.Route.Kind == route.Scripts }) && err == nil {
 		verdicts = make([]verdict.Verdict, 1)
 		verdicts[0], err = ev.Context(current)
 	}

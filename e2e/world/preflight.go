@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // PlanLog is a file in $WORK with a line for every plan that kguard has had made.
@@ -36,8 +38,7 @@ func planMain() {
 	}
 	var saved bytes.Buffer
 	archive := zip.NewWriter(&saved)
-	const formatVersion3 = "\x08\x03"
-	for name, content := range map[string][]byte{"tfplan": []byte(formatVersion3), "tfstate": prior, "tfstate-prev": stored} {
+	for name, content := range map[string][]byte{"tfplan": noChanges(), "tfstate": prior, "tfstate-prev": stored} {
 		entry, err := archive.Create(name)
 		ExitOn(err)
 		_, err = entry.Write(content)
@@ -45,6 +46,18 @@ func planMain() {
 	}
 	ExitOn(archive.Close())
 	ExitOn(os.WriteFile(optionValue("-out="), saved.Bytes(), 0o600))
+}
+
+// noChanges is a plan's message in format 3, which lists its target with nothing to do.
+func noChanges() []byte {
+	field := func(number protowire.Number, content []byte) []byte {
+		return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), content)
+	}
+	const version, change, address, body, value = "\x08\x03", 3, 13, 9, 2
+	if target := optionValue("-target="); target != "" {
+		return append([]byte(version), field(change, append(field(address, []byte(target)), field(body, field(value, nil))...))...)
+	}
+	return []byte(version)
 }
 
 func optionValue(prefix string) string {

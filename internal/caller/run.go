@@ -3,6 +3,7 @@ package caller
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -157,12 +158,19 @@ func NextPlan(env process.Env) *Run {
 	return r
 }
 
-// SavedPlan returns the plan file that the run applies, if any.
+// SavedPlan returns the path of the plan file that the run applies, if there is one.
 func (r *Run) SavedPlan() string {
 	if r.Command != "apply" || len(r.operands) == 0 {
 		return ""
 	}
-	return r.operands[0]
+	path := r.operands[0]
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.Dir, path)
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "" // Terraform says so itself
+	}
+	return path
 }
 
 // Option returns the last value of an option.

@@ -25,7 +25,7 @@ func FuzzRunArguments(f *testing.F) {
 			common.readArgs([]string{"apply", plan})
 			own.readArgs([]string{"apply", plan})
 			for _, r := range []*Run{typed, common, own} {
-				if r.Options[0] != (Option{"var", value}) || len(r.Options) > 2 || r.SavedPlan() != plan || r.Option("state") != "" {
+				if r.Options[0] != (Option{"var", value}) || len(r.Options) > 2 || !slices.Equal(r.operands, []string{plan}) || r.Option("state") != "" {
 					t.Fatalf("%q was read as %+v", given, r)
 				}
 			}

@@ -96,13 +96,16 @@ func (e *Evidence) next(verdicts []verdict.Verdict) (needs []verdict.Need) {
 
 func (e *Evidence) fetch(need verdict.Need) {
 	f, key := e.known, need.Key()
+	if need.Fact != verdict.DNS && need.Fact != verdict.Protected {
+		f.Contexts = e.Kubeconfigs.Contexts() // it may come to a refusal, whose remedies name them
+	}
 	switch need.Fact {
 	case verdict.State:
 		e.pull()
 	case verdict.DNS:
 		f.NotInDNS[key] = e.network.notFound(need.Cluster.Host())
 	case verdict.Aliases:
-		f.Contexts, f.Identities[key] = e.Kubeconfigs.Contexts(), e.identity(need.Cluster, need.Among)
+		f.Identities[key] = e.identity(need.Cluster, need.Among)
 	case verdict.Fate:
 		f.Fates[key] = e.network.fate(need.Cluster)
 	case verdict.Protected:

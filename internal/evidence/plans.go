@@ -55,10 +55,10 @@ func (e *Evidence) ReadPlan(root *terraform.Root, path string) (plan *terraform.
 // ReadSavedPlan reads the plan that the gate's run applies, if only Terraform can.
 func (e *Evidence) ReadSavedPlan() error {
 	root, _ := e.Root() // the verdicts report its error
-	if root == nil || root.Saved != nil || root.SavedPath() == "" {
+	if root == nil || root.Saved != nil || root.Run.SavedPlan() == "" {
 		return nil
 	}
-	_, err := e.ReadPlan(root, root.SavedPath())
+	_, err := e.ReadPlan(root, root.Run.SavedPlan())
 	return err
 }
 
@@ -71,7 +71,7 @@ func (e *Evidence) followRun() {
 	if plan := e.plans.given; plan != nil {
 		e.follow(plan, true)
 		e.known.Run.Destroys = plan.Destroys
-		if plan.Partial && !plan.Failed && !e.Run.Started {
+		if !plan.Failed && !e.Run.Started {
 			e.known.Use = e.use(plan, true)
 		}
 	}

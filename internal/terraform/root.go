@@ -74,7 +74,7 @@ func RootOf(r *caller.Run) (*Root, error) {
 		return nil, err
 	}
 	root.Run = r
-	if path := root.SavedPath(); path != "" {
+	if path := r.SavedPlan(); path != "" {
 		data, _ := readPlanFile(path) // nothing is no plan
 		if plan, err := unpackPlan(data); err == nil {
 			root.Follow(plan)
@@ -85,18 +85,6 @@ func RootOf(r *caller.Run) (*Root, error) {
 		root.identify()
 	}
 	return root, nil
-}
-
-// SavedPath returns the plan that the root's run applies, if that is a file. A pipe is the run's to read.
-func (r *Root) SavedPath() string {
-	if r.Run == nil || r.Run.SavedPlan() == "" {
-		return ""
-	}
-	path := r.path(r.Run.SavedPlan())
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	return path
 }
 
 // Follow takes the variables of a plan and, from a saved one, the state, backend and workspace, whatever the directory has now.
@@ -237,7 +225,7 @@ func (r *Root) options() eval.Options {
 	}
 	opts.Vars = variables(r.Run)
 	if plan := r.Run.SavedPlan(); plan != "" {
-		opts.SavedPlan, opts.VarsUnknown = r.path(plan), r.Values == nil
+		opts.SavedPlan, opts.VarsUnknown = plan, r.Values == nil
 	}
 	return opts
 }

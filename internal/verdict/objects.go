@@ -180,7 +180,7 @@ func (t *trial) missing(proof Proof) ruling {
 func (t *trial) lacking(proof Proof) ruling {
 	likely := t.binding(t.likely())
 	if len(proof.Others) > 0 {
-		return refuse(Objects, refusal.WrongCluster, t.label()+" has "+t.things()+" with these names, but they are not the ones in state", likely...)
+		return refuse(Objects, refusal.WrongCluster, "the "+t.things()+" of these names on "+t.label()+" are not the ones in state", likely...)
 	}
 	return refuse(Objects, refusal.WrongCluster, t.label()+" does not have its "+proof.Gone[0].Address, likely...)
 }

@@ -16,6 +16,8 @@ import (
 func (t *trial) remedies(by ruling) []refusal.Remedy {
 	var all []refusal.Remedy
 	switch {
+	case by.reason == refusal.WrongCluster && t.isByVariable(by) && t.Root != nil:
+		all = append(t.mendState(by), t.mendTarget(by)...)
 	case by.reason == refusal.WrongCluster:
 		all = append(t.mendTarget(by), t.mendState(by)...)
 	case by.reason == refusal.NoSuchHost:
@@ -28,9 +30,8 @@ func (t *trial) remedies(by ruling) []refusal.Remedy {
 		}
 	case by.reason == refusal.WrongCredentials:
 		all = []refusal.Remedy{advise("to mend it", "take the host and the credentials from one cluster")}
-		if r := t.route; r.Through == route.OwnHost && r.Context.Name != "" && t.switchCommand(t.target, r.KubeconfigFlag) != "" {
-			t.route.Through = route.CurrentContext // its credential comes from there
-			all = append(t.switchTo(t.target), all...)
+		if cluster.Has(IntentOf(t.Facts).Clusters, t.target) {
+			all = append(t.switchIn(t.route.KubeconfigFlag, t.target), all...)
 		}
 	case by.reason == refusal.AmbiguousTarget && by.line == FirstUse:
 		all = []refusal.Remedy{advise("to go on", "switch both to the cluster that this root is for")}
@@ -86,9 +87,11 @@ func (t *trial) mendTarget(by ruling) []refusal.Remedy {
 		return []refusal.Remedy{advise("to go on", describe(r.Inputs)+" sends it to "+t.label()+": check the variables (-var, -var-file) and the backend")}
 	case hasObjects && t.pinned() && len(by.meant) == 1 && !cluster.Has(t.Root.Pins, by.meant[0]):
 		return []refusal.Remedy{advise("to go on", "this directory is pinned to "+t.label()+", and has another cluster's state: check the backend, since a copied root needs a state of its own")}
+	case t.LimitFrom == "--cluster" && t.is(t.Limit...):
+		return []refusal.Remedy{advise("to go on", "leave out --cluster, or leave the shell that was started with it")}
 	case r.Choice == route.ByEnvironment:
 		return []refusal.Remedy{advise("to go on", "unset KUBE_CTX, KUBE_HOST or whichever variable sends it there")}
-	case r.Choice == route.ByCode && r.Through == route.NamedContext:
+	case r.Choice == route.ByCode && r.Through == route.NamedContext && cluster.Same(r.Context.Cluster, t.target):
 		return []refusal.Remedy{advise("to go on", fmt.Sprintf("%s names the context %q; change that in its block", t.subject(r), r.Context.Name))}
 	case r.Choice == route.ByCode || r.Through == route.ServiceAccount:
 		return []refusal.Remedy{advise("to go on", "check what gives "+t.subject(r)+" its cluster: the variables, the region and the account")}
@@ -123,7 +126,10 @@ func (t *trial) mendHost() []refusal.Remedy {
 		if cluster.Has(meant, t.target) {
 			all = t.forgetting(t.target.Label() + " is destroyed;")
 		}
-		return append(all[:min(len(all), 1)], t.pruning("to remove its contexts")...)
+		if len(all) == 0 {
+			all = []refusal.Remedy{advise("to go on", "switch to the cluster that is meant")}
+		}
+		return append(all[:1], t.pruning("to remove its contexts")...)
 	case cluster.Recreated:
 		return append(all[:min(len(all), 1)], t.pruning("to refresh its entry")...)
 	case cluster.Lives:
@@ -154,15 +160,21 @@ func (t *trial) switchToAny(meant []cluster.Cluster) (remedies []refusal.Remedy)
 
 // switchTo returns the way to make a cluster the current context of the kubeconfig that has led to the target.
 func (t *trial) switchTo(c cluster.Cluster) []refusal.Remedy {
-	purpose, kubeconfig := "to switch to "+t.name(c), t.route.KubeconfigFlag
-	if t.route.Through != route.CurrentContext {
-		i := slices.IndexFunc(t.Contexts, func(context Context) bool {
-			return context.Current && cluster.Same(context.Cluster, t.target)
-		})
-		if i < 0 {
-			return []refusal.Remedy{advise("to reach "+t.name(c), "name it in the provider block or the command that made this request")}
+	if t.route.Through == route.CurrentContext {
+		return t.switchIn(t.route.KubeconfigFlag, c)
+	}
+	for _, context := range t.Contexts {
+		if context.Current && cluster.Same(context.Cluster, t.target) {
+			return t.switchIn(context.Kubeconfig, c)
 		}
-		kubeconfig = t.Contexts[i].Kubeconfig
+	}
+	return []refusal.Remedy{advise("to reach "+t.name(c), "name it in the provider block or the command that made this request")}
+}
+
+func (t *trial) switchIn(kubeconfig string, c cluster.Cluster) []refusal.Remedy {
+	purpose := "to switch to " + t.name(c)
+	if t.succeeds(c) {
+		purpose = "to switch to " + c.Label()
 	}
 	command := t.switchCommand(c, kubeconfig)
 	if command == "" {

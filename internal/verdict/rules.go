@@ -26,7 +26,7 @@ func (t *trial) judge() ruling {
 		by = t.needsPreflight(t.needsProof(t.needsName(first(t.limits, t.table))))
 		by = t.barred(t.needsState(t.leftToPlugin(by)))
 	}
-	if !by.passes() {
+	if !by.passes() && by.reason != refusal.NoSuchHost {
 		t.resolveAliases()
 	}
 	return t.confirmed(t.needsUse(by))
@@ -94,7 +94,7 @@ func (t *trial) needsName(by ruling) ruling {
 	case !by.passes() || by.proved || t.creates():
 	case t.unheld != "":
 		return unknown(Limit, t.unheld+", and "+t.whyUnnamed())
-	case t.route.Tentative && (goesByName || t.route.HasObjects):
+	case t.route.Tentative && (goesByName || t.route.HasObjects), t.route.HasObjects && t.Plan == nil && !t.hasName() && t.goesSomewhere():
 		return unknown(by.line, t.whyUnnamed())
 	}
 	return by
