@@ -69,11 +69,11 @@ func entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self s
 	}
 	var done Switched
 	context, found, err := findContext(config, c)
-	if err == nil && !found && c.ARN != "" && !c.Addable() {
+	if err == nil && c.ARN != "" && (!found && !c.Addable() || found && isGone(ctx, ev, c, context)) {
 		// An ARN is enough to ask EKS for the rest.
 		if now, _ := eksClient(ev).Describe(ctx, c, eks.SignerOf(issuer.Command{Profile: profileOf(ev, c)})); now.Cluster.ARN == c.ARN {
 			c = now.Cluster
-		} else {
+		} else if !found {
 			err = fmt.Errorf("no context points at %s, and EKS does not describe it to you; log in to its account, or set AWS_PROFILE", c.ARN)
 		}
 	}
@@ -149,6 +149,11 @@ func findContext(config *kubeconfig.Config, c cluster.Cluster) (context kubeconf
 		return context, false, nil
 	}
 	return same[max(slices.IndexFunc(same, func(c kubeconfig.Context) bool { return c.Current }), 0)], true, nil
+}
+
+// isGone reports whether all that is known of a cluster's address is its entry's, which is no longer in DNS.
+func isGone(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, entry kubeconfig.Context) bool {
+	return c.Server == entry.Cluster.Server && !probe.Proxied(c, entry.ProxyURL) && probe.New(ev.Settings.DNSServer).NotFound(ctx, c.Host())
 }
 
 // isOutdated reports whether an entry should take c's endpoint and CA. State can be

@@ -87,7 +87,7 @@ func (t *trial) mendTarget(by ruling) []refusal.Remedy {
 		return []refusal.Remedy{advise("to go on", describe(r.Inputs)+" sends it to "+t.label()+": check the variables (-var, -var-file) and the backend")}
 	case hasObjects && t.pinned() && len(by.meant) == 1 && !cluster.Has(t.Root.Pins, by.meant[0]):
 		return []refusal.Remedy{advise("to go on", "this directory is pinned to "+t.label()+", and has another cluster's state: check the backend, since a copied root needs a state of its own")}
-	case t.LimitFrom == "--cluster" && t.is(t.Limit...):
+	case t.is(t.Limit...) && (t.LimitFrom == "--cluster" || r.Choice == route.ByEnvironment):
 		return []refusal.Remedy{advise("to go on", "leave out --cluster, or leave the shell that was started with it")}
 	case r.Choice == route.ByEnvironment:
 		return []refusal.Remedy{advise("to go on", "unset KUBE_CTX, KUBE_HOST or whichever variable sends it there")}
