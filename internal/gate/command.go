@@ -59,8 +59,13 @@ func findCommand(argv []string) (command, error) {
 	}, nil
 }
 
+// mark notes in the environment which programs have had the run.
+func (c command) mark() {
+	setenv(startedVariable, strings.Join(c.started, string(os.PathListSeparator)))
+}
+
 // become replaces this process with the command.
 func (c command) become() error {
-	setenv(startedVariable, strings.Join(c.started, string(os.PathListSeparator)))
+	c.mark()
 	return process.Become(c.program, c.argv)
 }

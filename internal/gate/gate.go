@@ -50,6 +50,11 @@ func (g *Gate) Exec(ctx context.Context, argv []string) (code int, refused *refu
 	if err := g.takeMove(ctx); err != nil {
 		return 0, nil, err
 	}
+	// These come first, so that a wrapper meets in kguard's own calls what it will in the run.
+	if err := g.putShimsFirst(); err != nil {
+		g.Note("warning: a Terraform that this command starts will not be checked first: %s", err)
+	}
+	command.mark()
 	run := caller.Planned(command.program, argv)
 	terragrunt := filepath.Base(argv[0]) == "terragrunt"
 	switch {
@@ -66,9 +71,6 @@ func (g *Gate) Exec(ctx context.Context, argv []string) (code int, refused *refu
 	}
 	if refused != nil || err != nil {
 		return 0, refused, err
-	}
-	if err := g.putShimsFirst(); err != nil {
-		g.Note("warning: a Terraform that this command starts will not be checked first: %s", err)
 	}
 	if terragrunt {
 		if err := g.shimChosenProgram(command.argv); err != nil {
