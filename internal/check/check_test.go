@@ -23,7 +23,7 @@ func run(t *testing.T, files map[string]string, vars ...eval.VarOption) check.Re
 		t.Fatal(err)
 	}
 	setup := evidence.Setup{Settings: settings, Store: store.Open()}
-	report, err := check.Check(evidence.InDir(t.Context(), setup, "."), "", vars)
+	report, err := check.Check(evidence.InDir(t.Context(), setup, ".", evidence.Checking), "", vars)
 	if err != nil {
 		t.Fatal(err)
 	}

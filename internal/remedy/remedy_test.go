@@ -52,7 +52,7 @@ func enter(t *testing.T, current string) func() *evidence.Evidence {
 	settings, err := config.Load()
 	must(t, err)
 	return func() *evidence.Evidence {
-		return evidence.InDir(t.Context(), evidence.Setup{Settings: settings, Store: store.Open()}, ".")
+		return evidence.InDir(t.Context(), evidence.Setup{Settings: settings, Store: store.Open()}, ".", evidence.Investigating)
 	}
 }
 

@@ -23,7 +23,7 @@ func gather(t *testing.T) status.Report {
 	settings, err := config.Load()
 	must(t, err)
 	setup := evidence.Setup{Settings: settings, Store: store.Open()}
-	report, _, err := status.Judge(evidence.InDir(t.Context(), setup, "."))
+	report, _, err := status.Judge(evidence.InDir(t.Context(), setup, ".", evidence.AtRest))
 	must(t, err)
 	report.Contexts = status.Contexts(t.Context(), setup)
 	return report
