@@ -318,6 +318,8 @@ func TestWhatObjectsShow(t *testing.T) {
 		{"no name, and the run creates a cluster", newWorld().has().declares(dev).lookup("module.eks.host", dev).with(unnamed), gate, allowed},
 		{"no name, and the run creates none", newWorld().has().manages(dev).lookup("module.eks.host", dev).with(unnamed), gate, unknown},
 		{"a stored value does not say where it goes now", newWorld().reads(dev, prod), status, unknown},
-		{"unless it is not read again", newWorld().reads(dev, prod).with(frozen), gate, allowed},
+		{"nor does it refuse a run that now goes to the pin", newWorld().has().reads(prod, dev).pins(dev), gate, allowed},
+		{"but the preflight may bear it out", newWorld().has().reads(prod, prod).pins(dev), gate, wrong},
+		{"it does say so if it is not read again", newWorld().reads(dev, prod).with(frozen), gate, allowed},
 	})
 }

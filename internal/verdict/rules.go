@@ -114,14 +114,14 @@ func (t *trial) needsProof(by ruling) ruling {
 }
 
 // needsPreflight has Terraform look before a write. That adds to what the code shows, and lifts no
-// refusal but one that was made for want of a proof.
+// refusal but one that was made for want of a proof, or on what a data source found last time.
 func (t *trial) needsPreflight(by ruling) ruling {
 	r := t.route
 	canName := len(r.Sources)+len(r.Inputs) > 0 && r.Pending == "" && (r.Tentative || !t.target.Known())
 	switch {
 	case !t.Run.Preflights || t.Plan != nil || r.Frozen || !r.HasObjects && !canName:
 		return by
-	case by.refuses() && t.unproved == "":
+	case by.refuses() && t.unproved == "" && (!r.Tentative || r.Target.Server == ""):
 		return by
 	}
 	t.need(Need{Fact: Preflight})

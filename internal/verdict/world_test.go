@@ -319,15 +319,17 @@ func (w *world) root(age verdict.StateAge) *verdict.Root {
 		return &root
 	}
 	root.Managed, root.Stored, root.Reads, root.Creates = nil, nil, nil, root.Declares
-	for _, c := range w.Reads {
-		root.Reads = append(root.Reads, named(c))
-	}
 	for i := range root.Routes {
 		r := &root.Routes[i]
 		r.HasObjects, r.Objects, r.Addresses, r.Previous, r.Seeks = false, nil, nil, cluster.Cluster{}, nil
-		if r.Target.Source != "" {
-			r.Target = named(r.Target)
+		if !r.Tentative {
+			continue
 		}
+		// Where the data source now finds another name, the code does not show it.
+		if r.Target = named(r.Target); r.Target.Name != w.reaches.Name {
+			r.Target = cluster.Cluster{Source: dataSource}
+		}
+		root.Reads = list(r.Target)
 	}
 	return &root
 }
