@@ -303,6 +303,8 @@ func TestWhatObjectsShow(t *testing.T) {
 	frozen := func(w *world) { w.provider().Tentative, w.provider().Frozen, w.run.Destroys = false, true, true }
 	run(t, []row{
 		{"no UID, and gone", newWorld().has(awsAuth).context(prod), gate, wrong},
+		{"no UID, and a script goes elsewhere", newWorld().has(awsAuth).lookup("data.aws_ssm_parameter.host", dev).and(route.Scripts, prod), plugin, wrong},
+		{"no UID, and a script goes there too", newWorld().has(awsAuth).lookup("data.aws_ssm_parameter.host", dev).and(route.Scripts, dev), plugin, allowed},
 		{"no UID, and found", newWorld().has(awsAuth), gate, allowed},
 		{"deleted, and nothing points here", newWorld().with(deleted), gate, wrong},
 		{"deleted from the root's own cluster", newWorld().manages(dev).with(deleted), gate, allowed},

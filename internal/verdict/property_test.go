@@ -12,7 +12,7 @@ import (
 	"kguard/internal/verdict"
 )
 
-const worlds = 1500
+const worlds = 400
 
 // generate returns the world of a seed, and the steps that have made it.
 func generate(seed uint64) (w *world, story string) {

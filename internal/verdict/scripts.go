@@ -38,15 +38,19 @@ func (t *trial) scripts() ruling {
 // vouchedForBy says whether a provider shows the scripts' target to be one of this root's clusters.
 func (t *trial) vouchedForBy(r route.Route) ruling {
 	other := t.borrow(r)
-	switch {
-	case r.Choice == route.ByCode && r.Target.Known() && other.borrowed:
+	if r.Choice == route.ByCode && r.Target.Known() && other.borrowed {
 		return t.namedInstead(r)
-	case r.HasObjects:
+	}
+	if r.HasObjects {
 		by := first(other.objects, other.stored)
 		if t.unproved == "" {
 			t.unproved = other.unproved
 		}
-		return by
+		if !by.isSilent() || other.unproved != "" {
+			return by
+		}
+	}
+	switch {
 	case r.Choice != route.ByCode:
 		return silent
 	case r.Target.Known():
