@@ -88,7 +88,7 @@ func ParsePlan(data []byte) (*Plan, error) {
 		}
 	}
 	for _, c := range raw.Changes {
-		if c.Deposed == "" {
+		if c.Deposed == "" && !isEphemeral(c.Address) {
 			plan.Changes = append(plan.Changes, c.change())
 		}
 	}

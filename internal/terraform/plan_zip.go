@@ -37,6 +37,7 @@ const (
 var planActions = map[uint64]tfjson.Actions{
 	0: {tfjson.ActionNoop}, 1: {tfjson.ActionCreate}, 2: {tfjson.ActionRead}, 3: {tfjson.ActionUpdate}, 5: {tfjson.ActionDelete},
 	6: {tfjson.ActionDelete, tfjson.ActionCreate}, 7: {tfjson.ActionCreate, tfjson.ActionDelete}, 8: {tfjson.ActionForget},
+	9: {tfjson.ActionCreate, tfjson.ActionForget},
 }
 
 // unknownFormat is a saved plan that only the program which made it can read.
@@ -73,13 +74,14 @@ func unpackPlan(data []byte) (*Plan, error) {
 		plan.Variables[entry.text(entryKey)] = entry.message(entryValue).value()
 	}
 	for _, encoded := range m.messages(planChanges) {
+		if encoded.text(changeDeposed) != "" || isEphemeral(encoded.text(changeAddress)) {
+			continue
+		}
 		change, ok := unpackChange(encoded)
 		if !ok {
 			return nil, unknown
 		}
-		if encoded.text(changeDeposed) == "" {
-			plan.Changes = append(plan.Changes, change)
-		}
+		plan.Changes = append(plan.Changes, change)
 	}
 	plan.noteVanished()
 	plan.noteBackend(m.message(planBackend))

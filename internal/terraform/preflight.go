@@ -41,7 +41,12 @@ func (e *PlanError) Error() string { return e.err.Error() }
 // Preflight has Terraform plan these addresses as the root's run would, with no lock and no write.
 // What the plan has not refreshed is left out of its prior state, since that proves nothing.
 func (r *Root) Preflight(ctx context.Context, binary string, env, targets []string) (*Plan, error) {
-	args := r.planOptions("var", "var-file", "state", "replace", "parallelism", "refresh-only", "destroy")
+	args := r.planOptions("var", "var-file", "state", "replace", "parallelism", "refresh-only")
+	// A destroy looks for its objects with an ordinary plan. Its own has only the old values of managed
+	// resources, and so would not show where that has looked. With no refresh, those are all that count.
+	if r.Run != nil && r.Run.Destroys() && !r.Run.Refreshes() {
+		args = append(args, "-refresh-only")
+	}
 	targeted := slices.Clone(args)
 	for _, address := range targets {
 		targeted = append(targeted, "-target="+address)
@@ -63,21 +68,22 @@ func (r *Root) Preflight(ctx context.Context, binary string, env, targets []stri
 
 // OwnPlan has Terraform make the plan that the root's run will make.
 func (r *Root) OwnPlan(ctx context.Context, binary string, env []string) (*Plan, error) {
-	return r.plan(ctx, binary, env, r.planOptions(
-		"var", "var-file", "state", "replace", "parallelism", "refresh-only", "destroy",
+	args := r.planOptions(
+		"var", "var-file", "state", "replace", "parallelism", "refresh-only",
 		"target", "exclude", "target-file", "exclude-file", "refresh",
-	))
+	)
+	if r.Run.Destroys() {
+		args = append(args, "-destroy")
+	}
+	return r.plan(ctx, binary, env, args)
 }
 
-// planOptions returns those of the run's options that have these names, and the mode that its command stands for.
+// planOptions returns those of the run's options that have these names, and the one that the command refresh stands for.
 func (r *Root) planOptions(names ...string) (args []string) {
 	if r.Run == nil {
 		return nil
 	}
-	switch r.Run.Command {
-	case "destroy":
-		args = append(args, "-destroy")
-	case "refresh":
+	if r.Run.Command == "refresh" {
 		args = append(args, "-refresh-only")
 	}
 	for _, o := range r.Run.Options {

@@ -27,9 +27,14 @@ func typeOf(address string) string {
 	return names[len(names)-2]
 }
 
-func isData(address string) bool {
+func isData(address string) bool { return hasMode(address, "data") }
+
+// isEphemeral is true of some changes in OpenTofu's plans. They change nothing.
+func isEphemeral(address string) bool { return hasMode(address, "ephemeral") }
+
+func hasMode(address, mode string) bool {
 	names := strings.Split(eval.BlockOf(address), ".")
-	return len(names)%2 == 1 && names[max(len(names)-3, 0)] == "data"
+	return len(names)%2 == 1 && names[max(len(names)-3, 0)] == mode
 }
 
 // valuesOf gives the evaluator the resources of a state, as they are after these changes.
