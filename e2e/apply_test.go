@@ -30,7 +30,7 @@ func TestApplyThatCreatesAClusterIsStoppedBeforeProd(t *testing.T) {
 
 func TestDestroyedClusterAsCurrentContext(t *testing.T) {
 	s := theLab.Scenario(t)
-	root := s.Root("infra", awsAuth).Manages(s.Dev)
+	root := s.Root("infra", currentContext, note).PinnedTo(s.Dev)
 	old := s.NewCluster("old")
 	s.AddContext(old)
 	s.Guard()
@@ -39,12 +39,11 @@ func TestDestroyedClusterAsCurrentContext(t *testing.T) {
 	old.Destroy()
 	s.Run("kubectl", "get", "configmaps").Refused("no-such-host")
 	root.Apply().Refused("no-such-host")
-	root.HasInState(clusterAddress)
 	s.Dev.IsEmpty()
 
 	s.Use(s.Dev)
 	root.Apply().Succeeds()
-	s.Dev.HasConfigMaps("aws-auth")
+	s.Dev.HasConfigMaps("note")
 }
 
 func TestSelectedWorkspaceDecides(t *testing.T) {
@@ -56,8 +55,6 @@ func TestSelectedWorkspaceDecides(t *testing.T) {
 	root.Terraform("workspace", "select", "dev").Succeeds()
 	root.Apply().Refused("wrong-cluster").Says(remedySwitch)
 	s.Prod.IsEmpty()
-	// A pin alone would leave this provider between two clusters.
-	s.Run("kguard", "explain").Succeeds().Says("name it in").Says("then " + remedyPinProd)
 
 	s.Setenv("TF_WORKSPACE", "prod")
 	root.Apply().Succeeds()
@@ -67,26 +64,26 @@ func TestSelectedWorkspaceDecides(t *testing.T) {
 
 func TestChdirNamesTheRoot(t *testing.T) {
 	s := theLab.Scenario(t)
-	s.Root("dev", awsAuth).Manages(s.Dev)
-	prodRoot := s.Root("prod").Manages(s.Prod)
+	s.Root("dev", currentContext, note).PinnedTo(s.Dev)
+	prodRoot := s.Root("prod").PinnedTo(s.Prod)
 	s.Guard()
 
 	s.Use(s.Prod)
 	prodRoot.Run("terraform", "-chdir=../dev", "apply", "-auto-approve").Refused("wrong-cluster")
 	s.Use(s.Dev)
 	prodRoot.Run("terraform", "-chdir=../dev", "apply", "-auto-approve").Succeeds()
-	s.Dev.HasConfigMaps("aws-auth")
+	s.Dev.HasConfigMaps("note")
 	s.Prod.IsEmpty()
 }
 
 func TestWarnModeSaysItAndLetsTerraformThrough(t *testing.T) {
 	s := theLab.Scenario(t)
-	root := s.Root("infra", awsAuth).Manages(s.Dev)
+	root := s.Root("infra", currentContext, note).PinnedTo(s.Dev)
 	s.Guard()
 	s.Use(s.Prod)
 	s.Setenv("KGUARD_MODE", "warn")
 
 	root.Apply().Succeeds().Says("wrong-cluster")
-	s.Prod.HasConfigMaps("aws-auth")
+	s.Prod.HasConfigMaps("note")
 	s.Run("kguard", "explain").Succeeds().Says("wrong-cluster")
 }

@@ -5,28 +5,32 @@ package e2e
 import (
 	"fmt"
 	"testing"
+
+	"kguard/e2e/lab"
 )
 
 // kguard reads these states with state pull, which must change nothing.
 
 func TestWorkspaceOnS3DecidesForEveryCommand(t *testing.T) {
 	s := theLab.Scenario(t)
-	root := s.Root("infra", awsAuth).ManagesByWorkspace(s.Dev, s.Prod).OnS3().SelectWorkspace("dev")
-	s.Use(s.Dev)
-	root.Apply().Succeeds()
+	root := s.Root("infra", currentContext, note).OnS3()
+	for _, c := range []*lab.Cluster{s.Prod, s.Dev} {
+		s.Use(c)
+		root.SelectWorkspace(c.Name).Apply().Succeeds()
+	}
 	s.Guard()
 	s.Use(s.Prod)
 
 	root.Terraform("plan").Refused("wrong-cluster").Says(remedySwitch)
 	root.Apply().Refused("wrong-cluster")
-	root.Destroy(awsAuthAddress).Refused("wrong-cluster")
-	root.HasInState(clusterAddress, awsAuthAddress)
-	s.Dev.HasConfigMaps("aws-auth")
+	root.Destroy(noteAddress).Refused("wrong-cluster")
+	root.HasInState(noteAddress)
+	s.Dev.HasConfigMaps("note")
 
 	root.Run("kguard", "use").Succeeds()
-	root.Destroy(awsAuthAddress).Succeeds()
+	root.Destroy(noteAddress).Succeeds()
 	s.Dev.IsEmpty()
-	s.Prod.IsEmpty()
+	s.Prod.HasConfigMaps("note")
 }
 
 func TestTwentyCallsAtOncePullStateOnce(t *testing.T) {
@@ -98,14 +102,7 @@ func TestKubernetesBackend(t *testing.T) {
 	s.Guard()
 	s.Use(s.Dev)
 	root := s.Root("addons", currentContext, note, onCreate("kubectl config use-context prod; kubectl create configmap stray")).
-		WithBackend(fmt.Sprintf(`
-terraform {
-  backend "kubernetes" {
-    config_path   = "~/.kube/config"
-    namespace     = %q
-    secret_suffix = "addons"
-  }
-}`, s.Namespace()))
+		WithBackend(kubernetesBackend(s))
 
 	root.Apply("-target=" + noteAddress).Succeeds()
 	s.Dev.HasConfigMaps("note")

@@ -6,7 +6,7 @@ import "testing"
 
 func TestDestroyTimeKubectlIsBoundToItsRun(t *testing.T) {
 	s := theLab.Scenario(t)
-	root := s.Root("infra", onDestroy("kubectl delete configmap ingress")).Manages(s.Dev)
+	root := s.Root("infra", onDestroy("kubectl delete configmap ingress")).PinnedTo(s.Dev)
 	s.Dev.AddConfigMap("ingress")
 	s.Prod.AddConfigMap("ingress")
 	s.Guard()
@@ -14,7 +14,7 @@ func TestDestroyTimeKubectlIsBoundToItsRun(t *testing.T) {
 
 	s.Use(s.Prod)
 	root.Destroy(scriptAddress).Refused("wrong-cluster").Says(remedySwitch)
-	root.HasInState(clusterAddress, scriptAddress)
+	root.HasInState(scriptAddress)
 
 	s.Use(s.Dev)
 	root.Destroy(scriptAddress).Succeeds()
@@ -24,7 +24,7 @@ func TestDestroyTimeKubectlIsBoundToItsRun(t *testing.T) {
 
 func TestPersonsKubectlInARunningRootIsNotBound(t *testing.T) {
 	s := theLab.Scenario(t)
-	root := s.Root("infra", onCreate(pause("running", "resume")+"; kubectl create configmap by-run")).Manages(s.Dev)
+	root := s.Root("infra", onCreate(pause("running", "resume")+"; kubectl create configmap by-run")).PinnedTo(s.Dev)
 	s.Guard()
 	s.Use(s.Prod)
 
@@ -45,8 +45,8 @@ func TestTwoRunsAtOnceAreEachJudgedOnTheirOwnRoot(t *testing.T) {
 			"; for c in dev prod; do kubectl --context $c create configmap from-" + self + "; done; " +
 			pause(self+".ended", other+".ended"))
 	}
-	devRoot := s.Root("dev", script("dev", "prod")).Manages(s.Dev)
-	prodRoot := s.Root("prod", script("prod", "dev")).Manages(s.Prod)
+	devRoot := s.Root("dev", script("dev", "prod")).PinnedTo(s.Dev)
+	prodRoot := s.Root("prod", script("prod", "dev")).PinnedTo(s.Prod)
 	s.Guard()
 
 	devRun := devRoot.Start("terraform", "apply", "-auto-approve")

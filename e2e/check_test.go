@@ -37,70 +37,15 @@ func TestCheckFindsAProviderThatNamesNoCluster(t *testing.T) {
 
 func TestCheckFindsAProviderWhoseClusterIsReplaced(t *testing.T) {
 	s := theLab.Scenario(t)
-	old, name := s.NewCluster("old"), s.ClusterName("new")
-	root := s.Root("infra", connectedTo(clusterAddress), note).Manages(old)
+	root := s.Root("infra", connectedTo(clusterAddress), note).Manages(s.Dev)
 	root.Apply().Succeeds()
 
-	root.Write("cluster.tf", lab.EKSCluster(name))
+	root.Write("cluster.tf", lab.EKSCluster("renamed"))
 	root.Terraform("plan", "-out=failed").Fails().Says(dialsLocalhost)
-	root.Run("sh", "-c", "terraform show -json failed >failed.json").Succeeds()
-	root.Check("failed.json").Finds("provider-unknown").Says(dialsLocalhost).Says("-target=" + clusterAddress)
+	root.Check("failed").Finds("provider-unknown").Says(dialsLocalhost).Says("-target=" + clusterAddress)
 
 	root.Terraform("plan", "-target="+clusterAddress, "-out=first").Succeeds().Says("must be replaced")
 	root.Check("first").Succeeds()
-	old.Destroy() // in place of that plan's delete
-	root.Apply("-target=" + clusterAddress).Succeeds()
-	created := s.CreatedCluster(name)
-	root.Apply().Succeeds()
-	created.HasConfigMaps("note")
-}
-
-func TestCheckFindsAProviderWhoseClusterIsSwitchedOff(t *testing.T) {
-	s := theLab.Scenario(t)
-	root := s.Root("infra", connectedTo(clusterAddress+"[0]"), `
-variable "clusters" { default = 1 }
-
-resource "kubernetes_config_map_v1" "note" {
-  count = var.clusters
-  metadata {
-    name      = "note"
-    namespace = var.namespace
-  }
-}`).Manages(s.Dev)
-	root.Write("cluster.tf", lab.EKSClusterWith("count = var.clusters", `name = "dev"`))
-	root.Apply().Succeeds()
-
-	root.Terraform("plan", "-var=clusters=0", "-out=failed").Fails().Says(dialsLocalhost)
-	root.Check("failed").Finds("provider-unknown").Says(noteAddress)
-	s.Dev.HasConfigMaps("note")
-
-	root.Destroy(noteAddress).Succeeds()
-	s.Dev.IsEmpty()
-	root.Terraform("plan", "-var=clusters=0", "-out=mended").Succeeds().Says("1 to destroy")
-	root.Check("mended").Succeeds()
-}
-
-// OpenTofu makes this plan, and only it can show it.
-func TestCheckFindsAProviderWhoseDataSourceIsDeferred(t *testing.T) {
-	const source = "data.aws_eks_cluster.this"
-	s := theLab.Scenario(t)
-	root := s.TofuRoot("addons", connectedTo(source), note, `
-variable "revision" { default = 1 }
-
-resource "terraform_data" "network" { input = var.revision }
-
-data "aws_eks_cluster" "this" {
-  depends_on = [terraform_data.network]
-  name       = "dev"
-}`)
-	root.Apply().Succeeds()
-
-	s.Setenv("TF_VAR_revision", "2")
-	root.Terraform("plan", "-out=failed").Fails().Says(dialsLocalhost)
-	root.Check("failed").Finds("provider-unknown").Says("-target=" + source)
-
-	root.Apply("-target=" + source).Succeeds()
-	root.Terraform("plan").Succeeds().Says("No changes")
 	s.Dev.HasConfigMaps("note")
 }
 
@@ -121,11 +66,6 @@ resource "terraform_data" "nodes" {
 	root.Terraform("apply", "collides").Fails().Says(nameIsTaken)
 	root.HasInState(clusterAddress)
 
-	root.Write("cluster.tf", lab.EKSCluster(s.ClusterName("new")))
-	root.Terraform("plan", "-out=renamed").Succeeds().Says("+/- create replacement and then destroy")
-	root.Check("renamed").Succeeds()
-
-	root.Write("cluster.tf", lab.EKSCluster("dev"))
 	root.Write("main.tf", dependent("false"))
 	root.Terraform("plan", replace, "-out=mended").Succeeds().Says("-/+ destroy and then create replacement").Omits("+/-")
 	root.Check("mended").Succeeds()

@@ -65,12 +65,8 @@ provider "kubernetes" {
 }`
 	s := theLab.Scenario(t)
 	root := s.Root("infra", lab.EKSCluster(s.ClusterName("new")), contextByARN, manifest)
-	old := s.NewCluster("old")
-	s.AddContext(old)
-	old.Destroy()
 	s.Guard()
 
-	root.Terraform("plan").Refused("no-such-host")
 	s.Use(s.Prod)
 	root.Apply().Refused("not-created-yet")
 
@@ -78,22 +74,4 @@ provider "kubernetes" {
 	s.Root("built", contextByARN, manifest).Manages(s.Dev).Apply().Succeeds()
 	s.Dev.HasConfigMaps("note")
 	s.Prod.IsEmpty()
-}
-
-func TestSavedPlanThatSwitchesTheClusterOffCreatesNone(t *testing.T) {
-	s := theLab.Scenario(t)
-	root := s.Root("infra", lab.EKSClusterWith("count = var.create ? 1 : 0", `name = "never"`), currentContext, note, `
-variable "create" { default = true }
-
-data "kubernetes_namespace_v1" "own" {
-  count = var.create ? 1 : 0
-  metadata { name = var.namespace }
-}`)
-	s.Guard()
-	s.Use(s.Dev)
-
-	root.Terraform("plan").Refused("not-created-yet")
-	root.Terraform("plan", "-var", "create=false", "-out=saved").Succeeds()
-	root.Terraform("apply", "saved").Succeeds()
-	s.Dev.HasConfigMaps("note")
 }

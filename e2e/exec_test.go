@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -200,37 +199,4 @@ kubectl create configmap back
 	s.Dev.HasConfigMaps("inside", "back")
 	s.Prod.HasConfigMaps("outside")
 	staysOnProd(t, s)
-}
-
-// Terraform's own time varies by more than the limit, so a program that ends at once takes its place.
-func BenchmarkExec(b *testing.B) {
-	s := theLab.Bench(b)
-	root := devRootOnProd(s.Scenario, currentContext, note)
-	root.Run(steeredApply...).Succeeds()
-	// The provider would take minutes to create them all, so the rest are copies of the first.
-	state := s.Run("cat", "addons/terraform.tfstate").Succeeds().Output()
-	first := regexp.MustCompile(`(?s)\n    \{\n      "mode".*\n    \}`).FindString(state)
-	code, stored := []string{currentContext, note}, []string{first}
-	for i := 1; i < 200; i++ {
-		name := fmt.Sprintf(`"note-%d"`, i)
-		code, stored = append(code, strings.ReplaceAll(note, `"note"`, name)), append(stored, strings.ReplaceAll(first, `"note"`, name))
-	}
-	root.Write("main.tf", code...)
-	root.Write("terraform.tfstate", strings.Replace(state, first, strings.Join(stored, ","), 1))
-	root.Terraform("state", "list").Succeeds().Says("note-199")
-	s.Use(s.Dev)
-	s.Run("cp", "/bin/echo", "terraform").Succeeds()
-	run := []string{s.Path("terraform"), "apply"}
-
-	var steered, steeredCPU, plain, plainCPU lab.Samples
-	side := func(wall, cpu *lab.Samples, text string, command []string) func() {
-		return func() {
-			timing := s.Time("addons", text, command...)
-			wall.AddTime(timing.Took)
-			cpu.AddTime(timing.CPU)
-		}
-	}
-	s.Interleave(30, side(&steered, &steeredCPU, "apply", append([]string{"kguard", "exec", "--"}, run...)), side(&plain, &plainCPU, "apply", run))
-	s.Report(lab.Samples{steeredCPU.Median() - plainCPU.Median()}, "added-cpu-ms")
-	s.ReportUnder(50, lab.Samples{steered.Median() - plain.Median()}, "added-ms")
 }

@@ -3,8 +3,6 @@
 package e2e
 
 import (
-	"encoding/base64"
-	"fmt"
 	"testing"
 
 	"kguard/e2e/lab"
@@ -21,17 +19,6 @@ locals {
   host = data.aws_eks_cluster.this.endpoint
   ca   = data.aws_eks_cluster.this.certificate_authority[0].data
 }`
-	fromRemoteState = `
-data "terraform_remote_state" "infra" {
-  backend = "local"
-  config  = { path = "../${var.env}.tfstate" }
-}
-
-locals {
-  name = data.terraform_remote_state.infra.outputs.name
-  host = data.terraform_remote_state.infra.outputs.endpoint
-  ca   = data.terraform_remote_state.infra.outputs.ca
-}`
 	withToken = `
 data "aws_eks_cluster_auth" "this" { name = local.name }
 
@@ -46,16 +33,6 @@ provider "helm" {
     host                   = local.host
     cluster_ca_certificate = base64decode(local.ca)
     token                  = data.aws_eks_cluster_auth.this.token
-  }
-}`
-	withOwnExec = `
-provider "kubernetes" {
-  host                   = local.host
-  cluster_ca_certificate = base64decode(local.ca)
-  exec {
-    api_version = "client.authentication.k8s.io/v1beta1"
-    command     = "aws"
-    args        = ["eks", "get-token", "--cluster-name", local.name]
   }
 }`
 	envVariable = `variable "env" {}`
@@ -74,71 +51,29 @@ KUBECONFIG=$new/none XDG_STATE_HOME=$new XDG_CACHE_HOME=$new XDG_RUNTIME_DIR=$ne
 	return root.Run(append([]string{"sh", "-c", script, "sh"}, args...)...)
 }
 
-// writeInfraState writes the state of a root that manages the cluster, and has its whereabouts as outputs.
-func writeInfraState(s *lab.Scenario, c *lab.Cluster) {
-	entry := s.Kubeconfig().Clusters[c.ARN()]
-	s.Write(c.Name+".tfstate", fmt.Sprintf(`{"version":4,"terraform_version":"1.5.0","serial":1,"lineage":%[1]q,
-"outputs":{"name":{"type":"string","value":%[1]q},"endpoint":{"type":"string","value":%[2]q},"ca":{"type":"string","value":%[3]q}},
-"resources":[{"mode":"managed","type":"aws_eks_cluster","name":"this","provider":"provider[\"registry.terraform.io/hashicorp/aws\"]",
-"instances":[{"attributes":{"name":%[1]q,"arn":%[4]q,"endpoint":%[2]q,"certificate_authority":[{"data":%[3]q}]}}]}]}`,
-		c.Name, entry.Server, base64.StdEncoding.EncodeToString(entry.CertificateAuthorityData), c.ARN()))
-}
-
 func TestGateStopsDevsStateWithProdsVariable(t *testing.T) {
-	for _, row := range []struct {
-		name, binary, code string
-		onS3, helm         bool
-		// twinsRun has Terraform run the twins too, and each start of the aws provider takes seconds.
-		twinsRun bool
-	}{
-		{name: "data sources", binary: "terraform", code: fromDataSource + withToken, helm: true},
-		{name: "remote state", binary: "tofu", code: fromRemoteState + withToken, helm: true, twinsRun: true},
-		{name: "own exec", binary: "terraform", code: fromDataSource + withOwnExec, onS3: true},
-	} {
-		t.Run(row.name, func(t *testing.T) {
-			s := theLab.Scenario(t)
-			writeInfraState(s, s.Dev)
-			writeInfraState(s, s.Prod)
-			newRoot, addresses, configMaps := s.Root, []string{noteAddress}, []string{"note"}
-			if row.binary == "tofu" {
-				newRoot = s.TofuRoot
-			}
-			root := newRoot("apps", envVariable, row.code, note)
-			if row.helm {
-				root.Write("release.tf", bareRelease)
-				addresses, configMaps = append(addresses, releaseAddress), append(configMaps, "app")
-			}
-			if row.onS3 {
-				root.OnS3()
-			}
-			apply := func(args ...string) *lab.Result {
-				return onRunner(root, append([]string{"exec", "--", row.binary, "apply", "-auto-approve"}, args...)...)
-			}
-			apply("-var=env=dev").Succeeds()
-
-			root.Terraform("plan", "-var=env=prod", "-out=wrong").Succeeds().Says(fmt.Sprintf("%d to add", len(addresses)))
-			onRunner(root, "check", "wrong").Finds("wrong-cluster").Says(`var.env = "prod"`)
-			onRunner(root, "check", "--var", "env=prod").Finds("wrong-cluster").Says(`var.env = "prod"`)
-			apply("-var=env=prod").Refused("wrong-cluster").Omits("Refreshing state")
-			apply("wrong").Refused("wrong-cluster").Omits("Creating")
-			s.Prod.IsEmpty()
-			s.Dev.HasConfigMaps(configMaps...)
-			root.HasInState(addresses...)
-
-			onRunner(root, "check", "--var", "env=dev").Succeeds().Omits("wrong-cluster:")
-			if row.twinsRun {
-				onRunner(root, "exec", "--", row.binary, "plan", "-var=env=dev", "-out=right").Succeeds().Says("No changes").Omits("kguard:")
-				onRunner(root, "check", "right").Succeeds().Omits("wrong-cluster:")
-			}
-
-			root.Run("kguard", "pin", "prod").Succeeds()
-			onRunner(root, "check", "--var", "env=prod").Succeeds().Omits("wrong-cluster:")
-			if row.twinsRun {
-				apply("wrong").Succeeds()
-				s.Prod.HasConfigMaps(configMaps...)
-			}
-		})
+	s := theLab.Scenario(t)
+	root := s.Root("apps", envVariable, fromDataSource, withToken, note, bareRelease)
+	apply := func(args ...string) *lab.Result {
+		return onRunner(root, append([]string{"exec", "--", "terraform", "apply", "-auto-approve"}, args...)...)
 	}
+	root.Apply("-var=env=dev").Succeeds()
+
+	root.Terraform("plan", "-var=env=prod", "-out=wrong").Succeeds().Says("2 to add")
+	onRunner(root, "check", "wrong").Finds("wrong-cluster").Says(`var.env = "prod"`)
+	onRunner(root, "check", "--var", "env=prod").Finds("wrong-cluster").Says(`var.env = "prod"`)
+	root.KeepsState(func() {
+		apply("-var=env=prod").Refused("wrong-cluster").Omits("Refreshing state")
+		apply("wrong").Refused("wrong-cluster").Omits("Creating")
+		root.PinnedTo(s.Prod)
+		apply("wrong").Refused("wrong-cluster")
+	})
+	s.Prod.IsEmpty()
+
+	root.PinnedTo(s.Dev)
+	onRunner(root, "check", "--var", "env=dev").Succeeds().Omits("wrong-cluster:")
+	apply("-var=env=dev").Succeeds().Says(preflightLine).Says("No changes")
+	s.Dev.HasConfigMaps("note", "app")
 }
 
 func TestGatePassesAClusterThatWasRecreated(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 
 // The Helm provider takes any failure to get credentials for "the release is gone".
 
-// installedRelease returns a guarded root that manages dev and has a release there.
+// installedRelease returns a guarded root that has a release on dev.
 func installedRelease(s *lab.Scenario) *lab.Stack {
-	root := s.Root("infra", release).Manages(s.Dev)
+	root := s.Root("addons", release)
 	s.Guard()
 	s.Use(s.Dev)
 	root.Apply().Succeeds()
@@ -32,14 +32,14 @@ func TestRefusalLeavesAReleaseInStateAndRunning(t *testing.T) {
 		{"apply", "saved"},
 	} {
 		root.Terraform(args...).Refused("wrong-cluster").Says(remedySwitch)
-		root.HasInState(clusterAddress, releaseAddress)
+		root.HasInState(releaseAddress)
 		s.Dev.HasRelease("app")
 		s.Prod.IsEmpty()
 	}
 
 	s.Use(s.Dev)
 	root.Destroy(releaseAddress).Succeeds()
-	root.HasInState(clusterAddress)
+	root.HasInState()
 	s.Dev.IsEmpty()
 }
 
@@ -79,13 +79,12 @@ func TestPrunedCurrentContextLeavesAReleaseInStateAndRunning(t *testing.T) {
 func TestFailingIssuerLeavesAReleaseInState(t *testing.T) {
 	s := theLab.Scenario(t)
 	root := installedRelease(s)
-	// Only the kubeconfig's command loses its credentials: the aws provider keeps its own.
 	s.Script("bin/aws", "echo 'the login has expired' >&2; exit 255")
 	const broken = `PATH=~/bin:$PATH exec terraform "$@"`
 
 	for _, verb := range []string{"apply", "destroy"} {
 		root.Run("sh", "-c", broken, "sh", verb, "-auto-approve", "-target="+releaseAddress).Fails().Says("kguard:")
-		root.HasInState(clusterAddress, releaseAddress)
+		root.HasInState(releaseAddress)
 		s.Dev.HasRelease("app")
 	}
 	root.Terraform("plan").Succeeds().Says("No changes")
@@ -118,6 +117,4 @@ printf '{"kind":"ExecCredential","apiVersion":"client.authentication.k8s.io/v1be
 	s.Dev.HasRelease("app")
 	root.Apply().Refused("wrong-cluster")
 	root.HasInState(releaseAddress)
-	// The provider names no cluster, so it can be moved but not given a second.
-	s.Run("kguard", "explain").Succeeds().Says("kguard pin dev").Omits("--add")
 }

@@ -15,8 +15,5 @@ var theLab lab.Lab
 
 func TestMain(m *testing.M) { os.Exit(theLab.Run(m)) }
 
-// The remedies that a refusal offers.
-const (
-	remedySwitch  = "kguard use"
-	remedyPinProd = "kguard pin --add prod"
-)
+// remedySwitch is what a refusal offers where the context is wrong.
+const remedySwitch = "kguard use"

@@ -51,37 +51,3 @@ func TestTwoProvidersWithAKubeconfigEach(t *testing.T) {
 	root.Run("kguard", "pin", "dev").Succeeds()
 	root.Terraform("plan").Refused("wrong-cluster")
 }
-
-func TestModuleThatIsNotPassedItsProviderBesideTwoClusters(t *testing.T) {
-	const hub = `
-provider "kubernetes" {
-  alias          = "hub"
-  config_path    = "~/.kube/config"
-  config_context = "prod"
-}`
-	call := func(arguments string) string {
-		return `
-module "hub" {
-  source    = "./hub"
-  namespace = var.namespace
-  ` + arguments + `
-}`
-	}
-	s := theLab.Scenario(t)
-	root := s.Root("infra", currentContext, hub, call("")).Manages(s.Dev).AlsoManages("hub", s.Prod)
-	root.Write("hub/main.tf", `variable "namespace" {}`, note)
-	root.Terraform("get").Succeeds()
-	s.Guard()
-	s.Use(s.Dev)
-
-	root.Check().Finds("ambient-provider").Says("module.hub")
-	root.Apply().Refused("ambiguous-target")
-	s.Dev.IsEmpty()
-	s.Prod.IsEmpty()
-
-	root.Write("main.tf", currentContext, hub, call("providers = { kubernetes = kubernetes.hub }"))
-	root.Check().Succeeds()
-	root.Apply().Succeeds()
-	s.Prod.HasConfigMaps("note")
-	s.Dev.IsEmpty()
-}

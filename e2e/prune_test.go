@@ -19,18 +19,31 @@ func awaitSweeps(daemon *lab.Daemon, spare []*lab.Cluster) {
 	}
 }
 
-// This is the one scenario that sits through the aws provider's 70 s wait on a delete.
 func TestDestroyLeavesNoEntryAndRestoreBringsThemBack(t *testing.T) {
 	s := theLab.Scenario(t)
 	doomed, spare := s.NewCluster("doomed"), s.LightClusters("spare", 2)
-	root := s.Root("infra", awsAuth).Manages(doomed)
+	root := s.Root("infra", awsAuth, `
+resource "terraform_data" "last" {
+  depends_on = [aws_eks_cluster.this]
+  provisioner "local-exec" {
+    when    = destroy
+    command = "`+pause("emptied", "deleted")+`"
+  }
+}`).Manages(doomed)
+	// The ConfigMap goes first.
+	root.Write("order_override.tf", `resource "kubernetes_config_map_v1" "aws_auth" { data = { after = terraform_data.last.id } }`)
 	s.Guard()
 	daemon := s.Daemon()
 	s.AddContext(doomed)
 	daemon.AwaitGuarded()
 	root.Apply().Succeeds()
 
-	root.Terraform("destroy", "-auto-approve").Succeeds()
+	// The cluster goes just before the aws provider deletes it, which would otherwise wait over a minute.
+	run := root.Start("terraform", "destroy", "-auto-approve")
+	run.Await("emptied")
+	doomed.Destroy()
+	s.Write("deleted", "")
+	run.Wait().Succeeds().Says("3 destroyed")
 	daemon.AwaitLog("pruned", doomed.Name)
 	s.Run("kubectl", "get", "configmaps").Refused("no-such-host").Says("was pruned")
 	s.Use(s.Dev)

@@ -14,31 +14,6 @@ import (
 	"testing"
 )
 
-func TestPullFromTheWrongClusterCreatesNoState(t *testing.T) {
-	s := theLab.Scenario(t)
-	s.Use(s.Dev)
-	root := s.Root("addons", currentContext, note).WithBackend(fmt.Sprintf(`
-terraform {
-  backend "kubernetes" {
-    config_path   = "~/.kube/config"
-    namespace     = %q
-    secret_suffix = "addons"
-  }
-}`, s.Namespace()))
-
-	// No entry is guarded, and this is the root's first use.
-	root.Run("kguard", "exec", "--", "terraform", "apply", "-auto-approve").Succeeds()
-	s.Dev.HasConfigMaps("note")
-
-	s.Use(s.Prod)
-	root.Run("kguard", "status", "--pull").Says("does not hold the state")
-	s.Prod.IsEmpty()
-
-	s.Use(s.Dev)
-	root.Run("kguard", "status", "--pull").Omits("cannot read")
-	s.Dev.HasSecrets("tfstate-default-addons")
-}
-
 func TestPullWithTheBackendsOwnCredentialsCreatesNoState(t *testing.T) {
 	s := theLab.Scenario(t)
 	endpoint, _, _ := strings.Cut(s.Dev.Literal(), "exec {")

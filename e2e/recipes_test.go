@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"regexp"
@@ -108,16 +107,11 @@ func preCommitHook(t *testing.T) []string {
 }
 
 // ownTokenBy is a provider that has the host and a token of the cluster that a variable names, so it asks no plugin.
-func ownTokenBy(t *testing.T, s *lab.Scenario, variable string) string {
-	t.Helper()
+func ownTokenBy(s *lab.Scenario, variable string) string {
 	var clusters strings.Builder
 	for _, c := range []*lab.Cluster{s.Dev, s.Prod} {
-		var credential struct{ Status struct{ Token string } }
-		if err := json.Unmarshal([]byte(s.Run("aws", "eks", "get-token", "--cluster-name", c.Name).Succeeds().Output()), &credential); err != nil {
-			t.Fatal(err)
-		}
-		entry := s.Kubeconfig().Clusters[c.ARN()]
-		fmt.Fprintf(&clusters, "    %s = { host = %q, ca = %q, token = %q }\n", c.Name, entry.Server, entry.CertificateAuthorityData, credential.Status.Token)
+		a := c.Access()
+		fmt.Fprintf(&clusters, "    %s = { host = %q, ca = %q, token = %q }\n", c.Name, a.Host, a.CA, a.Token)
 	}
 	return fmt.Sprintf(`
 locals {
@@ -146,7 +140,7 @@ resource "kubernetes_config_map_v1" %[1]q {
 
 func TestRecipesStopAWrongVariableOnAFreshRunner(t *testing.T) {
 	s := theLab.Scenario(t)
-	root := s.Root("repo/live/dev", `variable "env" {}`, ownTokenBy(t, s, "var.env"), note)
+	root := s.Root("repo/live/dev", `variable "env" {}`, ownTokenBy(s, "var.env"), note)
 	setEnv := func(name string) { root.Write("terraform.tfvars", fmt.Sprintf("env = %q\n", name)) }
 	job := func(commands ...string) *lab.Result {
 		return s.Run("sh", "-ec", "rm -rf .local/state/kguard .cache/kguard\ncd repo\n"+strings.Join(commands, "\n"))
@@ -233,7 +227,7 @@ func TestTerragruntRecipeJudgesEachUnit(t *testing.T) {
 	s := theLab.Scenario(t)
 	inLive := func(command string) *lab.Result { return s.Run("sh", "-ec", "cd live\n"+command) }
 	pinnedUnit(s, "addons", s.Dev, currentContext, configMapNamed("addons"), onCreate("kubectl create configmap scripted"))
-	pinnedUnit(s, "apps", s.Dev, ownTokenBy(t, s, "var.name"), configMapNamed("apps"))
+	pinnedUnit(s, "apps", s.Dev, ownTokenBy(s, "var.name"), configMapNamed("apps"))
 	s.Use(s.Dev)
 
 	configureUnit(s, "apps", "tofu", s.Prod)
@@ -252,7 +246,7 @@ func TestTerragruntRecipeForAChosenBinary(t *testing.T) {
 	s := theLab.Scenario(t)
 	binary := s.Path("opt/terraform")
 	s.Run("sh", "-ec", `mkdir opt; ln -s "$(command -v terraform)" opt`).Succeeds()
-	unit := pinnedUnit(s, "apps", s.Dev, ownTokenBy(t, s, "var.name"), note)
+	unit := pinnedUnit(s, "apps", s.Dev, ownTokenBy(s, "var.name"), note)
 	command := strings.ReplaceAll(recipe(t, "If `terraform_binary` is a path"), "/opt/bin/terraform", binary)
 	command = strings.TrimSpace(command) + " -auto-approve"
 

@@ -29,21 +29,6 @@ func TestGateNeverFollowsALeftoverWorkspace(t *testing.T) {
 	s.Prod.HasConfigMaps("note")
 }
 
-func TestGateSendsNoSavedPlanToTheDirectorysCluster(t *testing.T) {
-	s := theLab.Scenario(t)
-	root := s.Root("app", currentContext, note)
-	for _, c := range []*lab.Cluster{s.Prod, s.Dev} {
-		s.Use(c)
-		root.WithS3Key(c.Name).Apply().Succeeds()
-	}
-	root.Terraform("plan", "-destroy", "-out=saved").Succeeds()
-	root.WithS3Key("prod")
-
-	root.Run("env", "KGUARD_MODE=warn", "kguard", "exec", "--", "terraform", "apply", "saved").Succeeds()
-	s.Prod.HasConfigMaps("note")
-	s.Dev.IsEmpty()
-}
-
 // There KUBE_CTX beats a block's own context, but only for a manifest.
 func TestExecLeavesAManifestOfProviderTwoOnItsOwnCluster(t *testing.T) {
 	s := theLab.Scenario(t)

@@ -5,11 +5,12 @@ package e2e
 import (
 	"fmt"
 	"strings"
+
+	"kguard/e2e/lab"
 )
 
 const (
 	clusterAddress = "aws_eks_cluster.this"
-	awsAuthAddress = "kubernetes_config_map_v1.aws_auth"
 	noteAddress    = "kubernetes_config_map_v1.note"
 	releaseAddress = "helm_release.app"
 	scriptAddress  = "terraform_data.script"
@@ -158,4 +159,16 @@ resource "terraform_data" "script" {
 // waits for another, or until the home directory is removed.
 func pause(made, awaited string) string {
 	return fmt.Sprintf("touch ~/%s; while [ -d ~ ] && [ ! -e ~/%s ]; do sleep 0.1; done", made, awaited)
+}
+
+// kubernetesBackend keeps the state wherever the current context points.
+func kubernetesBackend(s *lab.Scenario) string {
+	return fmt.Sprintf(`
+terraform {
+  backend "kubernetes" {
+    config_path   = "~/.kube/config"
+    namespace     = %q
+    secret_suffix = "addons"
+  }
+}`, s.Namespace())
 }

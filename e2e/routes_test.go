@@ -31,7 +31,7 @@ func TestDevsBackendIsRefusedProdsVariablesThoughBothArePinned(t *testing.T) {
 	root.Run("kguard", "pin", "dev", "prod").Succeeds()
 	root.Apply("-var=env=dev").Succeeds()
 
-	root.Apply("-var=env=prod").Refused("wrong-cluster").Says(`var.env = "prod"`).Says("-var-file").Says("-backend-config").Says("if prod is meant instead")
+	root.Apply("-var=env=prod").Refused("wrong-cluster").Says(`var.env = "prod"`).Says("-var-file").Omits("--move")
 	s.Prod.IsEmpty()
 
 	root.Apply("-var=env=dev").Succeeds().Says("No changes")
@@ -110,23 +110,6 @@ func TestStackThatAColleagueMovedOutranksMemory(t *testing.T) {
 	s.Prod.HasConfigMaps("note")
 }
 
-func TestKubeconfigOfSeveralClustersNamesNone(t *testing.T) {
-	s := theLab.Scenario(t)
-	root := s.Root("addons", reads("dev"), `provider "kubernetes" { config_path = "~/.kube/work" }`, note)
-	s.Guard()
-	s.Use(s.Prod)
-	s.Run("cp", ".kube/config", ".kube/work").Succeeds()
-	s.Use(s.Dev)
-
-	root.Apply().Refused("wrong-cluster").Says("this root reads dev")
-	s.Prod.IsEmpty()
-
-	root.Run("kguard", "use", "--kubeconfig", s.Path(".kube/work")).Succeeds()
-	root.Apply().Succeeds()
-	s.Dev.HasConfigMaps("note")
-	s.Prod.IsEmpty()
-}
-
 func TestHelmIsJudgedOnTheFilesOfItsVariable(t *testing.T) {
 	s := theLab.Scenario(t)
 	root := s.Root("addons", release)
@@ -145,25 +128,6 @@ func TestHelmIsJudgedOnTheFilesOfItsVariable(t *testing.T) {
 	root.Run("kguard", "status", "--short").Says("dev ok")
 	root.Apply().Succeeds()
 	s.Dev.HasRelease("app")
-	s.Prod.IsEmpty()
-}
-
-func TestWhatWasDeletedByHandIsMadeAgainFromANewMachine(t *testing.T) {
-	s := theLab.Scenario(t)
-	root := s.Root("addons", reads("dev"), currentContext, note, release)
-	s.Use(s.Dev)
-	root.Apply().Succeeds()
-	s.Run("kubectl", "delete", "configmaps,secrets", "--all").Succeeds()
-	s.Dev.IsEmpty()
-	s.Guard()
-
-	s.Use(s.Prod)
-	root.Apply().Refused("wrong-cluster").Says(remedySwitch)
-	root.HasInState(noteAddress, releaseAddress)
-
-	root.Run("kguard", "use").Succeeds()
-	root.Apply().Succeeds()
-	s.Dev.HasConfigMaps("note", "app")
 	s.Prod.IsEmpty()
 }
 

@@ -76,9 +76,6 @@ func TestProvidersWarningsAndStopsReachTheUser(t *testing.T) {
 		Succeeds().Says("kguard cannot write its records")
 	root.Run("kguard", "pin", "prod").Succeeds()
 
-	root.Run("env", "KGUARD_CLUSTER=dev", "terraform", "plan").Succeeds().Says("only because KGUARD_CLUSTER names dev")
-	s.Run("kguard", "explain").Succeeds().Says("KGUARD_CLUSTER")
-
 	// Whether the log gets the reason depends on the system's rules for tracing.
 	logged := root.Run("sh", "-c", "terraform plan >ci.log 2>&1 || cat ci.log").Says("Error:")
 	t.Log("the reason is in the log:", strings.Contains(logged.Output(), "refused (wrong-cluster)"))

@@ -2,53 +2,40 @@
 
 package e2e
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
-// A colleague moves the stack while this machine has a pass for dev.
-func TestShortcutForPlansLetsNothingWriteToTheOldCluster(t *testing.T) {
+// A colleague moves the stack after this machine has last read its state.
+func TestOnlyAPlanPassesOnStateAsLastRead(t *testing.T) {
 	s := theLab.Scenario(t)
 	root := s.Root("addons", release).OnS3()
 	s.Use(s.Dev)
 	root.Apply().Succeeds()
-	onDev := root.Terraform("state", "pull").Succeeds().Output()
-	root.Terraform("state", "rm", releaseAddress).Succeeds()
-	s.Use(s.Prod)
-	root.Apply().Succeeds()
-	onProd := root.Terraform("state", "pull").Succeeds().Output()
-	s.Use(s.Dev)
-	root.SetState(onDev)
 	plan := func(command ...string) int {
 		return s.Bucket().Downloads(func() { root.Run(append(command, "terraform", "plan")...).Succeeds() })
 	}
 	unguarded := plan()
 	s.Guard()
-	if first, again := plan(), plan(); first <= unguarded || again != unguarded {
-		t.Errorf("state was downloaded %d times and then %d, where an unguarded plan does it %d times", first, again, unguarded)
+	if first, again, gated := plan(), plan(), plan("kguard", "exec", "--"); first <= unguarded || again != unguarded || gated != unguarded {
+		t.Errorf("state was downloaded %d times, then %d, and %d under exec, where an unguarded plan does it %d times", first, again, gated, unguarded)
 	}
 
-	for i, command := range [][]string{{"apply", "-auto-approve"}, {"destroy", "-auto-approve"}, {"refresh"}, {"plan", "-out=saved"}} {
-		if i > 0 {
-			root.SetState(onDev)
-			plan()
+	s.Use(s.Prod)
+	root.Run("env", "KGUARD_MODE=off", "terraform", "apply", "-auto-approve").Succeeds()
+	s.Use(s.Dev)
+	s.Run("cp", "-a", ".local/state/kguard", "records").Succeeds()
+	root.KeepsState(func() {
+		for _, command := range []string{"terraform destroy -auto-approve", "terraform plan -out=saved", "kguard exec -- terraform apply -auto-approve"} {
+			s.Run("sh", "-ec", "rm -r .local/state/kguard; cp -a records .local/state/kguard").Succeeds()
+			root.Run(strings.Fields(command)...).Refused("wrong-cluster")
 		}
-		root.SetState(onProd)
-		if i == 0 && plan() != unguarded {
-			t.Error("the plan took a pull, so nothing here is tested")
-		}
-		root.Terraform(command...).Refused("wrong-cluster")
-		root.HasInState(releaseAddress)
-	}
-	s.Dev.HasRelease("app")
+	})
 	s.Prod.HasRelease("app")
 
-	// exec steers by the state as it was last read only as far as that passes.
-	root.SetState(onDev)
-	plan("kguard", "exec", "--")
-	if again := plan("kguard", "exec", "--"); again != unguarded {
-		t.Errorf("under exec, state was downloaded %d times, and not %d", again, unguarded)
-	}
-	root.SetState(onProd)
-	root.Run("kguard", "exec", "--", "terraform", "destroy", "-auto-approve").Succeeds()
+	s.Use(s.Prod)
+	root.Gated("destroy", "-auto-approve").Succeeds()
 	s.Dev.HasRelease("app")
 	s.Prod.IsEmpty()
 }

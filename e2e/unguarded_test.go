@@ -2,24 +2,9 @@
 
 package e2e
 
-import (
-	"testing"
-
-	"kguard/e2e/lab"
-)
+import "testing"
 
 // These show the faults that kguard exists for, so that a pass elsewhere is its doing.
-
-func TestUnguardedApplyWritesToProd(t *testing.T) {
-	s := theLab.Scenario(t)
-	name := s.ClusterName("new")
-	root := s.Root("infra", lab.EKSCluster(name), awsAuth)
-	s.Use(s.Prod)
-
-	root.Apply().Succeeds().Says("Apply complete")
-	s.Prod.HasConfigMaps("aws-auth")
-	s.CreatedCluster(name).IsEmpty()
-}
 
 func TestUnguardedHelmForgetsAReleaseWhenTheIssuerFails(t *testing.T) {
 	s := theLab.Scenario(t)

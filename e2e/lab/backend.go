@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -80,6 +81,16 @@ func (r *Stack) HasInState(addresses ...string) {
 		}
 	}
 	r.s.same("the state of "+r.name, got, addresses)
+}
+
+// KeepsState asserts that what is done leaves the state as it was, byte for byte, and not locked.
+func (r *Stack) KeepsState(do func()) {
+	r.s.t.Helper()
+	before, _ := r.state()
+	do()
+	if after, locked := r.state(); locked || !bytes.Equal(before, after) {
+		r.s.t.Fatalf("the state of %s has changed, or is locked (%t)", r.name, locked)
+	}
 }
 
 // SelectWorkspace does what terraform workspace select does, whether or not the workspace exists.

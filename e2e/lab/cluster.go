@@ -74,6 +74,22 @@ func (c *Cluster) Literal() string {
   }`, c.eks.Endpoint, c.eks.CA, c.Name, region)
 }
 
+// Access is all that a provider needs to reach a cluster without a plugin.
+type Access struct {
+	Host  string `json:"host"`
+	CA    string `json:"ca"`
+	Token string `json:"token"`
+}
+
+// Access has a token that lasts a quarter of an hour.
+func (c *Cluster) Access() Access {
+	c.s.t.Helper()
+	reply := c.s.Run("env", "KGUARD_MODE=off", "kguard", "token", "--cluster-name", c.Name, "--region", region).Succeeds().Output()
+	var credential struct{ Status struct{ Token string } }
+	c.s.must(json.Unmarshal([]byte(reply), &credential))
+	return Access{Host: c.eks.Endpoint, CA: string(c.eks.CA), Token: credential.Status.Token}
+}
+
 // ExecInfo is what a client puts in KUBERNETES_EXEC_INFO to ask for this cluster's token.
 func (c *Cluster) ExecInfo() string {
 	return fmt.Sprintf(`{"kind":"ExecCredential","apiVersion":"client.authentication.k8s.io/v1beta1",`+
@@ -88,10 +104,20 @@ func (c *Cluster) Destroy() {
 	c.s.must(os.RemoveAll(c.s.Path("run/kguard/names"))) // a real destroy outlasts the memory of its name
 }
 
+// Stop has a cluster of the scenario's own refuse every connection. DNS and EKS still have it.
+func (c *Cluster) Stop() { c.api.process.stop() }
+
 // AddConfigMap makes an empty ConfigMap.
 func (c *Cluster) AddConfigMap(name string) {
 	c.s.t.Helper()
 	_, err := c.api.request(http.MethodPost, c.path("configmaps"), fmt.Sprintf(`{"metadata":{"name":%q}}`, name))
+	c.s.must(err)
+}
+
+// DeleteConfigMap deletes one behind Terraform's back.
+func (c *Cluster) DeleteConfigMap(name string) {
+	c.s.t.Helper()
+	_, err := c.api.request(http.MethodDelete, c.path("configmaps/"+name), "")
 	c.s.must(err)
 }
 

@@ -70,6 +70,12 @@ func (p *Process) Until(what string, holds func() bool) {
 	}
 }
 
+// Signal sends a signal to the command alone.
+func (p *Process) Signal(signal syscall.Signal) {
+	p.s.t.Helper()
+	p.s.must(p.cmd.Process.Signal(signal))
+}
+
 // A Result is how a command ended. Its assertions end the test when they fail.
 type Result struct {
 	// Took is the time from the start of the process to its end, and CPU what it spent on all cores.
@@ -163,6 +169,15 @@ func (r *Result) Fails() *Result {
 	return r
 }
 
+// Exits asserts that exit code.
+func (r *Result) Exits(code int) *Result {
+	r.t.Helper()
+	if exit, ok := errors.AsType[*exec.ExitError](r.err); !ok || exit.ExitCode() != code {
+		r.t.Fatalf("%s: %v, want exit status %d", r.command, r.err, code)
+	}
+	return r
+}
+
 // Says asserts that the output has the text, however its lines are wrapped.
 func (r *Result) Says(text string) *Result {
 	r.t.Helper()
@@ -200,10 +215,7 @@ func (r *Result) Remedy(purpose string) string {
 // Finds asserts that kguard check ended with findings, of which one is of this rule.
 func (r *Result) Finds(rule string) *Result {
 	r.t.Helper()
-	if exit, ok := errors.AsType[*exec.ExitError](r.err); !ok || exit.ExitCode() != 3 {
-		r.t.Fatalf("%s: %v, want exit status 3", r.command, r.err)
-	}
-	return r.Says(": " + rule + ": ")
+	return r.Exits(3).Says(": " + rule + ": ")
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

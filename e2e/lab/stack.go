@@ -46,6 +46,15 @@ func (s *Scenario) TofuRoot(name string, code ...string) *Stack {
 	return s.root("tofu", tofuRegistry, name, code)
 }
 
+// RootOf makes a root of terraform or tofu.
+func (s *Scenario) RootOf(binary, name string, code ...string) *Stack {
+	s.t.Helper()
+	if binary == "tofu" {
+		return s.TofuRoot(name, code...)
+	}
+	return s.Root(name, code...)
+}
+
 // Dir makes a directory to run commands in, which is no root.
 func (s *Scenario) Dir(name string) *Stack {
 	s.t.Helper()
@@ -125,6 +134,24 @@ func (r *Stack) Manages(c *Cluster) *Stack {
 	return r
 }
 
+// PinnedTo pins the root, in its selected workspace. Unlike Manages, that spares each run the aws provider's start.
+func (r *Stack) PinnedTo(c *Cluster) *Stack {
+	r.s.t.Helper()
+	r.Run("kguard", "pin", c.Name).Succeeds()
+	return r
+}
+
+// PinnedByWorkspace pins a workspace of each cluster's name to that cluster.
+func (r *Stack) PinnedByWorkspace(clusters ...*Cluster) *Stack {
+	r.s.t.Helper()
+	lines := []string{"version: 2", "pins:"}
+	for _, c := range clusters {
+		lines = append(lines, fmt.Sprintf("  - {path: ., workspace: %s, clusters: [%q]}", c.Name, c.ARN()))
+	}
+	r.Write(".kguard.yaml", lines...)
+	return r
+}
+
 // ManagesByWorkspace gives each cluster a workspace of its name that manages it.
 func (r *Stack) ManagesByWorkspace(clusters ...*Cluster) *Stack {
 	r.s.t.Helper()
@@ -132,17 +159,6 @@ func (r *Stack) ManagesByWorkspace(clusters ...*Cluster) *Stack {
 	for _, c := range clusters {
 		r.Write("terraform.tfstate.d/"+c.Name+"/terraform.tfstate", r.s.stateOf(c))
 	}
-	return r
-}
-
-// AlsoManages adds a cluster to the root's code and state, as a resource of that name.
-func (r *Stack) AlsoManages(resource string, c *Cluster) *Stack {
-	r.s.t.Helper()
-	r.Write(resource+".tf", strings.Replace(EKSCluster(c.Name), `"this"`, strconv.Quote(resource), 1))
-	imported := resource + ".tfstate"
-	r.s.Write(imported, r.s.stateOf(c))
-	r.s.Run(r.binary, "state", "mv", "-state="+imported, "-state-out="+r.path("terraform.tfstate"),
-		"aws_eks_cluster.this", "aws_eks_cluster."+resource).Succeeds()
 	return r
 }
 
@@ -187,6 +203,24 @@ func (r *Stack) Terraform(args ...string) *Result {
 func (r *Stack) Apply(args ...string) *Result {
 	r.s.t.Helper()
 	return r.Terraform(append([]string{"apply", "-auto-approve"}, args...)...)
+}
+
+// Gated runs the root's own binary through kguard exec.
+func (r *Stack) Gated(args ...string) *Result {
+	r.s.t.Helper()
+	return r.Run(append([]string{"kguard", "exec", "--", r.binary}, args...)...)
+}
+
+// GatedApply runs terraform apply through kguard exec, approved.
+func (r *Stack) GatedApply(args ...string) *Result {
+	r.s.t.Helper()
+	return r.Gated(append([]string{"apply", "-auto-approve"}, args...)...)
+}
+
+// Move runs terraform apply through kguard exec --move, approved.
+func (r *Stack) Move(to *Cluster, args ...string) *Result {
+	r.s.t.Helper()
+	return r.Run(append([]string{"kguard", "exec", "--move", to.Name, "--", r.binary, "apply", "-auto-approve"}, args...)...)
 }
 
 // Check runs kguard check, on a plan if one is given.
