@@ -16,13 +16,13 @@ func newPinCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pin [--add] CLUSTER... | pin --clear",
 		Short: "Say which cluster a root, or a directory of them, is for",
-		Long: `Says which cluster this root is for, where its state does not show that, or when
-you move it to another. A CLUSTER is a context name, an EKS name, an ARN or a URL.
-The pin goes into .kguard.yaml, which you should commit.
+		Long: `Says which cluster this root is for, where its state does not show that.
+A CLUSTER is a context name, an EKS name, an ARN or a URL. The pin goes into
+.kguard.yaml, which you should commit. It rules out other clusters, and never
+overrules the objects in a state.
 
-With no flags, the pin is for this root, its workspace and its backend, and it
-overrules state. With --path or --workspace it covers all that match, and only
-rules out other clusters.`,
+With no flags, the pin is for this root, its workspace and its backend. With --path
+or --workspace it covers all that match.`,
 		Example: "  kguard pin dev\n  kguard pin --add hub\n  kguard pin --path 'live/prod/**' --bind all prod",
 	}
 	explicit := kubeconfigFlag(cmd)

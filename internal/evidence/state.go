@@ -127,6 +127,7 @@ func (e *Evidence) pull() {
 	}
 	state, err := e.once(r.root.ID, func(binary string) (terraform.State, error) {
 		defer terminal.Start("reading state from its backend", 0).End()
+		r.root.Resolver = e.network.Resolver()
 		state, err := r.root.Pull(e.ctx, binary, e.Settings.PullTimeout)
 		return r.root.WithHosts(state, r.config), err
 	})

@@ -130,16 +130,16 @@ func (s Survey) pending(from *Source) bool {
 	return ok && !d.Data && !d.Imported && stored.Server == ""
 }
 
-// Declares returns the clusters that the code declares and does not import, by name where
-// that is certain. lacking are those of them that state does not have.
+// Declares returns the clusters that the code declares, by name where that is certain.
+// lacking are those of them that it has to create.
 func (s Survey) Declares() (all, lacking []cluster.Cluster) {
 	s = s.Indexed()
 	for _, d := range s.Config.Clusters {
-		if d.Data || d.Imported {
+		if d.Data {
 			continue
 		}
 		all = append(all, s.named(d))
-		if stored, _ := s.at.stored.cluster(d.Address); stored.Server == "" {
+		if stored, _ := s.at.stored.cluster(d.Address); stored.Server == "" && !d.Imported {
 			lacking = append(lacking, s.named(d))
 		}
 	}

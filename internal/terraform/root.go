@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,6 +38,9 @@ type Root struct {
 
 	// Partial has its configuration read without the modules that are not installed.
 	Partial bool
+
+	// Resolver finds the cluster of a kubernetes backend. With none, the system's does.
+	Resolver *net.Resolver
 
 	// Saved is the plan that it is judged by, if kguard can unpack it.
 	Saved *Plan

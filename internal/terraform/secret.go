@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"path/filepath"
 	"strconv"
@@ -22,6 +23,7 @@ func (r *Root) findStateSecret(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the backend leads to no cluster: %w", err)
 	}
+	config.Dial = (&net.Dialer{Resolver: r.Resolver}).DialContext
 	// client-go has no way to stop a token command.
 	found := make(chan error, 1)
 	go func() { found <- findSecret(ctx, config, r.stateSecret()) }()

@@ -96,7 +96,7 @@ type Root struct {
 	Kubectl cluster.Cluster
 	// Switches is set if one of its scripts changes the current context.
 	Switches bool
-	// Declares are the clusters of its code, and Creates those of them that state lacks.
+	// Declares are the clusters of its code, and Creates those of them that it has yet to create.
 	Declares, Creates []cluster.Cluster
 	// Managed are the clusters of its state, Reads those of its data sources, and Stored all that the last apply left in state.
 	Managed, Reads, Stored []cluster.Cluster

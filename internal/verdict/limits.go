@@ -75,9 +75,13 @@ func (t *trial) withinVariable() ruling {
 func (t *trial) withinPins() ruling {
 	root := t.Root
 	switch {
-	case root == nil || len(root.Pins) == 0 || t.own():
+	case root == nil || len(root.Pins) == 0:
 		return silent
-	case root.State == Unread && (len(root.Declares) > 0 || root.CodeErr != nil) && !t.pinned():
+	case len(root.Declares) == 0 && root.CodeErr == nil:
+		return t.within("this root is pinned to", root.Pins)
+	case t.own():
+		return silent
+	case root.State == Unread && !t.pinned():
 		t.unheld = "this root is pinned to " + t.list(root.Pins)
 		return silent
 	}

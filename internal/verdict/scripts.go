@@ -70,7 +70,7 @@ func (t *trial) namedInstead(r route.Route) ruling {
 	if r.HasObjects && r.Previous.Known() {
 		home = r.Previous
 	}
-	if len(t.Root.Managed)+len(t.Root.Declares) > 0 || len(t.binding([]cluster.Cluster{home})) == 0 {
+	if len(t.Root.Managed)+len(t.Root.Creates) > 0 || len(t.binding([]cluster.Cluster{home})) == 0 {
 		return silent
 	}
 	return t.only(Reads, "this root's code names", home)

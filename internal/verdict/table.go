@@ -57,7 +57,7 @@ func (t *trial) exactPin() ruling {
 func (t *trial) managed() ruling {
 	root, r := t.Root, t.route
 	switch {
-	case len(root.Managed)+len(root.Declares) == 0:
+	case len(root.Managed)+len(root.Creates) == 0:
 		return silent
 	case t.creates():
 		return pass(Managed, "this root creates it")
@@ -72,11 +72,11 @@ func (t *trial) managed() ruling {
 	case len(root.Managed) > 0:
 		return t.only(Managed, "this root manages", root.Managed...)
 	case t.mayRewriteContext():
-		return unknown(Managed, "the run may write its context anew once it has created the cluster", root.Declares...)
+		return unknown(Managed, "the run may write its context anew once it has created the cluster", root.Creates...)
 	case !t.hasName() && r.Choice != route.Ambient:
-		return unknown(Managed, "this root has yet to create its own cluster, and "+t.whyUnnamed(), root.Declares...)
+		return unknown(Managed, "this root has yet to create its own cluster, and "+t.whyUnnamed(), root.Creates...)
 	}
-	return refuse(Managed, refusal.NotCreatedYet, "this root has yet to create its own cluster", root.Declares...)
+	return refuse(Managed, refusal.NotCreatedYet, "this root has yet to create its own cluster", root.Creates...)
 }
 
 // mayRewriteContext reports whether the route names a context or a kubeconfig that may be for the cluster which the run creates.
