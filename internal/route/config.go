@@ -64,7 +64,7 @@ type Source struct {
 	Altered bool `json:",omitempty"`
 }
 
-// Input is a variable of the root, or its workspace.
+// Input is a variable of the root, its workspace, or a file that its code reads.
 type Input struct {
 	Name string
 	// Value is empty unless it is a short word that could be no secret.

@@ -100,6 +100,7 @@ func (s Survey) follow(r *Route, v Value) {
 		return
 	}
 	r.Target, r.Tentative = s.cluster(d)
+	r.LookedUp = d.Data && d.Name.IsUnresolved()
 	r.Previous, _ = s.at.stored.cluster(d.Address)
 	r.Frozen = s.Frozen && d.Data && r.Previous.Known()
 	if s.pending(v.From) {

@@ -50,6 +50,8 @@ type Route struct {
 	KubeconfigFlag string
 	// Inputs are the variables that decide its target.
 	Inputs []Input
+	// LookedUp is set if the value of a resource or data source says which cluster it is.
+	LookedUp bool
 
 	Credential Credential
 	// Guarded is set if kguard's plugin will be asked.
@@ -189,7 +191,7 @@ func (o Object) ID() string {
 }
 
 // Constant reports whether the code alone, with no variable, names the target.
-func (r Route) Constant() bool { return r.Choice == ByCode && len(r.Inputs) == 0 }
+func (r Route) Constant() bool { return r.Choice == ByCode && len(r.Inputs) == 0 && !r.LookedUp }
 
 // Unset returns a variable that decides the target and has no value here, or "".
 func (r Route) Unset() string {

@@ -177,6 +177,7 @@ func (s Survey) Route(c Settings) Route {
 	s, p := s.Indexed(), c.provider()
 	r := Route{Name: c.Name, Address: c.Address, Kind: c.Type, Key: c.Key, User: c.User, Sources: c.Sources}
 	r.Through, r.Choice, r.Credential = Nothing, Ambient, NoCredential
+	r.LookedUp = len(c.Sources) > 0 && cmp.Or(c.Host.From, c.Raw.From, c.Path.From, c.Context.From) == nil
 	files, host := s.files(p, c), s.setting(c.Host, p.Host)
 	if c.Raw.Set {
 		files = setting{c.Raw, ByCode}

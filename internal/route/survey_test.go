@@ -116,3 +116,15 @@ func TestRoutesOfScripts(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsLookedUpIsNoConstant(t *testing.T) {
+	named, unnamed, resolved := reading("dev"), reading("dev"), reading("dev")
+	unnamed.Config.Clusters[0].Name = Value{Set: true}
+	resolved.Config.Providers[0].Host = text("https://dev")
+	resolved.Config.Providers[0].Sources = []Source{{Address: "data.aws_ssm_parameter.host", Attribute: "value"}}
+	for i, s := range []Survey{named, unnamed, resolved} {
+		if r := s.Routes()[0]; r.Constant() != (i == 0) {
+			t.Errorf("%d: %+v", i, r)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package terraform
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -89,5 +90,31 @@ func TestWithHosts(t *testing.T) {
 			t.Errorf("with %q: %+v", suffix, state)
 		}
 		keepsNoSecret(t, state)
+	}
+}
+
+func TestAHostInAKubeconfigThatTheCodeReads(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	root, _ := summarised(t, map[string]string{"main.tf": `
+		locals { access = yamldecode(file("access.yaml")) }
+		provider "kubernetes" {
+			host  = local.access.server
+			token = local.access.token
+		}`})
+	versions := map[string]bool{}
+	for _, server := range []string{"https://dev", "https://prod"} {
+		if err := os.WriteFile(root.path("access.yaml"), []byte("token: s3cret\nserver: "+server), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		summary, err := root.CachedSummary()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if p := summary.Providers[0]; p.Host.Text() != server || !p.Token || len(p.Host.Inputs) != 1 || versions[summary.Version] {
+			t.Errorf("for %s: %+v", server, summary)
+		}
+		versions[summary.Version] = true
+		keepsNoSecret(t, summary)
 	}
 }

@@ -89,6 +89,8 @@ var expressions = [][2]string{
 	{`try(data.t.x[0].id, "d")`, "unknown"},
 	{`try(file("x"), "d")`, "unknown"},
 	{`try(provider::a::b("x").c, "d")`, "unknown"},
+	{`yamldecode("a: [{b: 1}]").a[0].b`, "1"},
+	{`yamldecode("a: [")`, "unknown"},
 	{`can(md5("x"))`, "unknown"},
 	{`false && t.x.on`, "false"},
 	{`t.x.on && false`, "false"},

@@ -95,6 +95,7 @@ func newFunctions() map[string]function.Function {
 		"sensitive":    identity,
 		"startswith":   predicate(strings.HasPrefix),
 		"strcontains":  predicate(strings.Contains),
+		"yamldecode":   fixed(yamlDecode, cty.String),
 	}
 }
 

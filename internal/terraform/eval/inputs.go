@@ -2,15 +2,17 @@ package eval
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Input is a variable of the root, or the workspace, that a value depends on.
+// Input is a variable of the root, the workspace or a file, that a value depends on.
 type Input struct {
 	Name  string
 	Value Value
@@ -70,6 +72,12 @@ func within(e hcl.Expression, path []string) hcl.Expression {
 }
 
 func (w *inputWalk) expression(in *instance, e hcl.Expression) {
+	_ = hclsyntax.VisitAll(nativeSyntax(e), func(n hclsyntax.Node) hcl.Diagnostics {
+		if call, ok := n.(*hclsyntax.FunctionCallExpr); ok && call.Name == "file" {
+			w.add(Input{Name: "the file that is read at " + filepath.Base(place(call.NameRange))})
+		}
+		return nil
+	})
 	for _, ref := range e.Variables() {
 		root, name := ref.RootName(), nameAt(ref, 1)
 		at := walked{in, root + "." + name + "." + nameAt(ref, 2) + "." + nameAt(ref, 3)}

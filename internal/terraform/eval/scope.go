@@ -34,7 +34,9 @@ func (s scope) eval(a *attribute) cty.Value {
 	if w.err != nil {
 		return cty.DynamicVal
 	}
-	a.compile(w)
+	if functions := a.compile(w).functions; functions["file"] == opaque {
+		functions["file"] = fixed(s.in.config.file, cty.String)
+	}
 	wanted := map[string]map[string][]hcl.Traversal{}
 	ctx := &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: a.compiled.functions}
 	for _, ref := range a.compiled.references {
