@@ -161,7 +161,7 @@ func (s *summary) settings(c Connection, locked map[string]int) route.Settings {
 		out.User = c.Users[0].Address
 	}
 	p, _ := route.ProviderOf(out.Type, out.Major)
-	value := func(name string) route.Value { return s.value(c, p.At(name)...) }
+	value := func(name string) route.Value { return s.value(c.Arguments, p.At(name)...) }
 	isSet := func(a route.Argument) bool {
 		v := c.Value(p.At(a.Name)...)
 		return v.Set && (!v.Known || v.Text() != "")
@@ -207,9 +207,9 @@ func (s *summary) exec(c Connection, path []string) *route.Exec {
 	argument := func(text string) route.Value {
 		switch index, isUnknown := strings.CutPrefix(text, unknown); {
 		case isUnknown:
-			return s.traced(c, nil, append(slices.Clip(argsPath), index))
+			return s.traced(c.Arguments, nil, append(slices.Clip(argsPath), index))
 		case text != "":
-			return s.traced(c, []string{text}, append(slices.Clip(argsPath), strconv.Itoa(slices.Index(args, text))))
+			return s.traced(c.Arguments, []string{text}, append(slices.Clip(argsPath), strconv.Itoa(slices.Index(args, text))))
 		}
 		return route.Value{}
 	}

@@ -30,8 +30,8 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 	for _, resource := range resources {
 		if t, ok := clusterTypes[resource.Type]; ok {
 			d := route.Declared{Address: resource.Address, Cloud: t.cloud, Data: resource.Data || t.reads, Imported: resource.Imported}
-			if d.Name, d.Region = s.value(resource, t.nameAttribute()), s.value(resource, "region"); !d.Region.Set && t.cloud == cluster.EKS {
-				d.Region = s.value(resource.Provider(), "region")
+			if d.Name, d.Region = s.value(resource.Arguments, t.nameAttribute()), s.value(resource.Arguments, "region"); !d.Region.Set && t.cloud == cluster.EKS {
+				d.Region = s.value(resource.Provider().Arguments, "region")
 			}
 			if resource.Type == awsCluster {
 				d.SignIn = s.signIn(resource.Provider(), locked)
@@ -51,7 +51,7 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 func (r *Root) CachedSummary() (route.Config, error) {
 	inputs := r.options()
 	if r.Values != nil && (r.Saved == nil || r.Run == nil) {
-		return r.summaryWith(inputs, nil) // no file stands for those values
+		return r.summaryWith(inputs) // no file stands for those values
 	}
 	inputs.Env = slices.Concat(r.Env.Prefixed("TF_VAR_"), r.Env.Prefixed("PWD="), []string{"HOME=" + os.Getenv("HOME")})
 	summary, err := cache.Derive("configurations", inputs, func() (route.Config, []string, error) {
@@ -78,8 +78,7 @@ func (r *Root) CachedSummary() (route.Config, error) {
 	return summary, err
 }
 
-func (r *Root) summaryWith(options eval.Options, resources eval.Resources) (route.Config, error) {
-	options.Resources = resources
+func (r *Root) summaryWith(options eval.Options) (route.Config, error) {
 	config, err := eval.Load(options)
 	if err != nil {
 		return route.Config{}, err
@@ -93,8 +92,8 @@ func (r *Root) Resolve(summary route.Config, plan *Plan) (route.Config, error) {
 		return summary, nil
 	}
 	options := r.options()
-	options.Values, options.VarsUnknown = plan.Variables, false
-	resolved, err := r.summaryWith(options, valuesOf(plan.read(), plan.Changes))
+	options.Values, options.VarsUnknown, options.Resources = plan.Variables, false, valuesOf(plan.read(), plan.Changes)
+	resolved, err := r.summaryWith(options)
 	if err != nil {
 		return summary, err
 	}
@@ -148,40 +147,27 @@ type summary struct {
 
 // sources are the instances that a value can be followed to.
 type sources struct {
-	// keyed has them by address. Those with a key that is not known are in unkeyed instead, by block.
-	keyed, unkeyed, byBlock map[string][]*eval.Resource
+	byAddress, byBlock map[string][]*eval.Resource
 }
 
 func newSources(resources []*eval.Resource) sources {
-	s := sources{map[string][]*eval.Resource{}, map[string][]*eval.Resource{}, map[string][]*eval.Resource{}}
+	s := sources{map[string][]*eval.Resource{}, map[string][]*eval.Resource{}}
 	for _, r := range resources {
-		block := eval.BlockOf(r.Address)
-		if s.byBlock[block] = append(s.byBlock[block], r); strings.Contains(r.Address, eval.AnyKey) {
-			s.unkeyed[block] = append(s.unkeyed[block], r)
-		} else {
-			s.keyed[r.Address] = append(s.keyed[r.Address], r)
-		}
+		s.byBlock[r.Block] = append(s.byBlock[r.Block], r)
+		s.byAddress[r.Address] = append(s.byAddress[r.Address], r)
 	}
 	return s
 }
 
 // near returns the only instances that an origin could match.
 func (s sources) near(o eval.Origin) []*eval.Resource {
-	block := eval.BlockOf(o.Address)
-	if strings.Contains(o.Address, eval.AnyKey) {
-		return s.byBlock[block]
+	if found := s.byAddress[o.Address]; found != nil && !strings.Contains(o.Address, eval.AnyKey) {
+		return found
 	}
-	return slices.Concat(s.keyed[o.Address], s.unkeyed[block])
+	return s.byBlock[o.Block]
 }
 
-// block is a provider's or a resource's.
-type block interface {
-	Value(path ...string) eval.Value
-	Origins(path ...string) []eval.Origin
-	Inputs(path ...string) []eval.Input
-}
-
-func (s *summary) value(b block, path ...string) route.Value {
+func (s *summary) value(b eval.Arguments, path ...string) route.Value {
 	v := b.Value(path...)
 	texts := slices.DeleteFunc(append(v.Texts(), v.Text()), func(text string) bool { return text == "" })
 	if !v.Set || v.Known && len(texts) == 0 {
@@ -211,7 +197,7 @@ func witnessesOf(config *eval.Config) map[string][]string {
 
 // signIn keeps what decides an aws provider's account. A role does, whoever assumes it.
 func (s *summary) signIn(p *eval.Provider, locked map[string]int) *route.SignIn {
-	in := &route.SignIn{Provider: p.Address, Profile: s.value(p, "profile")}
+	in := &route.SignIn{Provider: p.Address, Profile: s.value(p.Arguments, "profile")}
 	unsure := func(argument string, is bool) {
 		if is && in.Unsure == "" {
 			in.Unsure = argument
@@ -219,7 +205,7 @@ func (s *summary) signIn(p *eval.Provider, locked map[string]int) *route.SignIn 
 	}
 	unsure("endpoints", p.Value("endpoints").Set)
 	for _, block := range []string{"assume_role", "assume_role_with_web_identity"} {
-		in.Role = s.value(p, block, "role_arn")
+		in.Role = s.value(p.Arguments, block, "role_arn")
 		unsure(block, p.Value(block).Set && !p.Value(block).Known || p.Repeats(block) || in.Role.Set && in.Role.Text() == "")
 		if in.Role.Set {
 			return in
@@ -235,7 +221,7 @@ func (s *summary) signIn(p *eval.Provider, locked map[string]int) *route.SignIn 
 }
 
 // traced is a value that is set: to these texts, if there are any.
-func (s *summary) traced(b block, texts, path []string) route.Value {
+func (s *summary) traced(b eval.Arguments, texts, path []string) route.Value {
 	value := route.Value{Set: true, Texts: texts}
 	if len(texts) == 0 {
 		value.From = s.source(b.Origins(path...))

@@ -51,7 +51,8 @@ type Config struct {
 	imports map[string]*importTargets // by address without keys
 
 	graph  *graph // made on first use
-	tracer *tracer
+	traced map[tracedValue][]Origin
+	parts  map[hclsyntax.Expression]*attribute // of expressions, compiled for a trace
 	lexed  map[string]hclsyntax.Tokens
 }
 
@@ -63,7 +64,8 @@ func Load(o Options) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.root, c.tracer, c.lexed = newInstance(c, tree), newTracer(), map[string]hclsyntax.Tokens{}
+	c.root, c.lexed = newInstance(c, tree), map[string]hclsyntax.Tokens{}
+	c.traced, c.parts = map[tracedValue][]Origin{}, map[hclsyntax.Expression]*attribute{}
 	if c.inputs, err = c.readInputs(); err != nil || c.Err() != nil {
 		return nil, cmp.Or(err, c.Err())
 	}

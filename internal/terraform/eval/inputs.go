@@ -21,14 +21,10 @@ type Input struct {
 }
 
 // Inputs follows the argument at a path to the root's variables, also through the name of a data source.
-func (p *Provider) Inputs(path ...string) []Input { return p.scope.inputs(p.block, path) }
-
-// Inputs is like a provider's.
-func (r *Resource) Inputs(path ...string) []Input { return r.scope.inputs(r.block, path) }
-
-func (s scope) inputs(b *block, path []string) []Input {
+// It takes in both sides of a condition, since all that is made from a sensitive variable must be hidden.
+func (a Arguments) Inputs(path ...string) []Input {
 	w := inputWalk{seen: map[walked]bool{}}
-	w.block(s.in, b, path)
+	w.block(a.scope.in, a.block, path)
 	return w.found
 }
 
@@ -47,7 +43,7 @@ func (w *inputWalk) block(in *instance, b *block, path []string) {
 		return
 	}
 	if a := b.attrs[path[0]]; a != nil {
-		w.expression(in, within(a.Expr, path[1:]))
+		w.expression(in, a.Expr, path[1:]...)
 	}
 	for _, nested := range b.nested {
 		if nested.kind == path[0] {
@@ -56,11 +52,11 @@ func (w *inputWalk) block(in *instance, b *block, path []string) {
 	}
 }
 
-// within narrows an object or a list that is written out to one of its values.
-func within(e hcl.Expression, path []string) hcl.Expression {
+// within narrows an object or a list that is written out to one of its values, as far as it can.
+func within(e hcl.Expression, path []string) (narrowed hcl.Expression, reached bool) {
 	items, _ := hcl.ExprList(e)
 	if i, err := strconv.Atoi(strings.Join(path, ".")); err == nil && i >= 0 && i < len(items) {
-		return items[i]
+		return items[i], true
 	}
 	pairs, _ := hcl.ExprMap(e)
 	for _, pair := range pairs {
@@ -68,10 +64,11 @@ func within(e hcl.Expression, path []string) hcl.Expression {
 			return within(pair.Value, path[1:])
 		}
 	}
-	return e
+	return e, len(path) == 0
 }
 
-func (w *inputWalk) expression(in *instance, e hcl.Expression) {
+func (w *inputWalk) expression(in *instance, e hcl.Expression, path ...string) {
+	e, _ = within(e, path)
 	_ = hclsyntax.VisitAll(nativeSyntax(e), func(n hclsyntax.Node) hcl.Diagnostics {
 		if call, ok := n.(*hclsyntax.FunctionCallExpr); ok && call.Name == "file" {
 			w.add(Input{Name: "the file that is read at " + filepath.Base(place(call.NameRange))})
@@ -90,7 +87,7 @@ func (w *inputWalk) expression(in *instance, e hcl.Expression) {
 		case root == "var":
 			w.block(in.caller.in, in.call, []string{name})
 		case root == "local" && in.locals[name] != nil:
-			w.expression(in, within(in.locals[name].Expr, []string{nameAt(ref, 2)}))
+			w.expression(in, in.locals[name].Expr, nameAt(ref, 2))
 		case root == "module" && in.declared["module."+name] != nil:
 			child := in.child(in.declared["module."+name], cty.DynamicVal)
 			w.block(child, cmp.Or(child.declared["output."+nameAt(ref, 2)], child.declared["output."+nameAt(ref, 3)]), []string{"value"})

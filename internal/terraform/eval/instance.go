@@ -82,6 +82,8 @@ func (in *instance) child(call *block, key cty.Value) *instance {
 	return in.keyed[at]
 }
 
+func (in *instance) callArguments() Arguments { return Arguments{in.call, in.caller.scope} }
+
 // Call is a module block.
 type Call struct {
 	Name      string
@@ -89,13 +91,14 @@ type Call struct {
 	Installed bool // its source is not a local path, so the user cannot edit it
 }
 
-// callsTo lists the calls from the root down to the instance.
-func (in *instance) callsTo() []Call {
+// Calls lists the module calls from the root down to the block.
+func (a Arguments) Calls() []Call {
+	in := a.scope.in
 	if in.call == nil {
 		return nil
 	}
 	_, local := in.call.moduleSource()
-	return append(in.caller.in.callsTo(), Call{Name: in.call.labels[0], Range: in.call.header, Installed: !local})
+	return append(in.callArguments().Calls(), Call{Name: in.call.labels[0], Range: in.call.header, Installed: !local})
 }
 
 // callValue gives module.NAME, with only the outputs that the references use.

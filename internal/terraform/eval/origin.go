@@ -58,19 +58,20 @@ func sameKey(a, b string) bool { return a == b || a == AnyKey || b == AnyKey }
 
 // Sources follows the argument or nested block at a path to the first resources
 // that can feed it, also those that a count switches off. They come by address.
-func (p *Provider) Sources(path ...string) []Source { return p.scope.sources(p.block, path) }
-
-// Sources is like a provider's.
-func (r *Resource) Sources(path ...string) []Source { return r.scope.sources(r.block, path) }
-
-// Origins is Sources with how the value comes from each.
-func (p *Provider) Origins(path ...string) []Origin {
-	return p.scope.enter(p.block).block(p.block, path)
+func (a Arguments) Sources(path ...string) []Source {
+	var all []Source
+	for _, o := range a.Origins(path...) {
+		all = append(all, o.Source)
+	}
+	slices.SortFunc(all, func(a, b Source) int {
+		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Attribute, b.Attribute))
+	})
+	return slices.Compact(all)
 }
 
-// Origins is like a provider's.
-func (r *Resource) Origins(path ...string) []Origin {
-	return r.scope.enter(r.block).block(r.block, path)
+// Origins is Sources with how the value comes from each.
+func (a Arguments) Origins(path ...string) []Origin {
+	return a.scope.enter(a.block).block(a.block, path)
 }
 
 // Given returns the sources of all that the root passes to the module in which the resource is, at any depth.
@@ -84,21 +85,10 @@ func (r *Resource) Given() (given []Source) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.call.attrs)) {
 		if name != "providers" && !slices.Contains(metaArguments, name) {
-			given = append(given, in.caller.sources(in.call, []string{name})...)
+			given = append(given, in.callArguments().Sources(name)...)
 		}
 	}
 	return given
-}
-
-func (s scope) sources(b *block, path []string) []Source {
-	var all []Source
-	for _, o := range s.enter(b).block(b, path) {
-		all = append(all, o.Source)
-	}
-	slices.SortFunc(all, func(a, b Source) int {
-		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Attribute, b.Attribute))
-	})
-	return slices.Compact(all)
 }
 
 // metaArguments are no part of a resource's or a provider's value.

@@ -16,9 +16,7 @@ type Provider struct {
 	Name    string    // as the module that has it refers to it, such as helm or helm.blue
 	Address string    // such as provider.helm or module.addons.provider.helm.blue
 	Range   hcl.Range // zero if no block configures it
-
-	block *block
-	scope scope
+	Arguments
 }
 
 // providerKey names a configuration within a module. Local names differ from
@@ -27,9 +25,6 @@ type providerKey struct {
 	source, alias string
 	instance      string // under OpenTofu's for_each
 }
-
-// Value returns the argument at a path of nested blocks and object attributes.
-func (p *Provider) Value(path ...string) Value { return p.scope.lookup(p.block, path) }
 
 // Repeats reports whether there may be several nested blocks of a kind.
 func (p *Provider) Repeats(kind string) bool {
@@ -53,9 +48,6 @@ func (p *Provider) Constraint() string {
 // Provider returns the configuration that the resource uses: the same pointer
 // for the same one, and an empty one if no block configures it.
 func (r *Resource) Provider() *Provider { return r.scope.providerOf(r.block) }
-
-// Calls lists the module calls from the root down to the module that has the configuration.
-func (p *Provider) Calls() []Call { return p.scope.in.callsTo() }
 
 // Providers returns the configurations that the root's blocks give, in the order of its files.
 func (c *Config) Providers() []*Provider {
@@ -113,7 +105,7 @@ func (in *instance) findProvider(key providerKey) *Provider {
 	if own == nil && in.call != nil && key.alias == "" {
 		return in.caller.in.provider(key)
 	}
-	p := &Provider{Type: path.Base(key.source), block: &block{}, scope: scope{in: in}}
+	p := &Provider{Type: path.Base(key.source), Arguments: Arguments{&block{}, scope{in: in}}}
 	name := in.localName(key.source)
 	if own != nil {
 		name, p.block, p.Range = own.labels[0], own, own.header

@@ -18,9 +18,7 @@ type Resource struct {
 	Certain       bool // it certainly exists
 	Imported      bool // an import block targets it, or may where a key is unknown
 	Range         hcl.Range
-
-	block *block
-	scope scope
+	Arguments
 }
 
 // Resources returns every instance of the matching types that exists or may
@@ -118,15 +116,14 @@ func (in *instance) expand(b *block) []*Resource {
 func (in *instance) newResource(b *block, r repetition) *Resource {
 	name := b.resourceName()
 	return &Resource{
-		Address:  in.address + name + r.key,
-		Block:    in.path + name,
-		Type:     b.labels[0],
-		Data:     b.kind == "data",
-		Certain:  in.certain && r.certain,
-		Imported: in.imported(name, r.key),
-		Range:    b.header,
-		block:    b,
-		scope:    r.scope,
+		Address:   in.address + name + r.key,
+		Block:     in.path + name,
+		Type:      b.labels[0],
+		Data:      b.kind == "data",
+		Certain:   in.certain && r.certain,
+		Imported:  in.imported(name, r.key),
+		Range:     b.header,
+		Arguments: Arguments{b, r.scope},
 	}
 }
 
@@ -137,9 +134,3 @@ func (b *block) resourceName() string {
 	}
 	return name
 }
-
-// Calls lists the module calls from the root down to the resource.
-func (r *Resource) Calls() []Call { return r.scope.in.callsTo() }
-
-// Value returns the argument at a path of nested blocks and object attributes.
-func (r *Resource) Value(path ...string) Value { return r.scope.lookup(r.block, path) }

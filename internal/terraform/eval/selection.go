@@ -35,15 +35,6 @@ func selectionOf(ref hcl.Traversal) selection {
 	return at
 }
 
-// String is the same only for the same selection.
-func (at selection) String() string {
-	var out []byte
-	for _, s := range at {
-		out = strconv.AppendBool(strconv.AppendBool(strconv.AppendQuote(out, s.name), s.any), s.splat)
-	}
-	return string(out)
-}
-
 func (s selector) key() cty.Value {
 	if s.any {
 		return cty.DynamicVal
@@ -65,13 +56,11 @@ func (at selection) cut() (selector, selection) {
 }
 
 // cutKey is cut for a value that is not a list.
-func (at selection) cutKey() (selector, selection) { return at.unsplat().cut() }
-
-func (at selection) unsplat() selection {
+func (at selection) cutKey() (selector, selection) {
 	for len(at) > 0 && at[0].splat {
 		at = at[1:]
 	}
-	return at
+	return at.cut()
 }
 
 // cutIndex is cut for a list. A name goes to every element, as JSON repeats a block.

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -15,20 +16,14 @@ import (
 // maxSelection ends a cycle, which can lengthen a selection without end.
 const maxSelection = 64
 
-// A tracer remembers where the named values of a configuration come from.
-type tracer struct {
-	found map[tracedValue][]Origin
-	parts map[hclsyntax.Expression]*attribute
-}
+// The evaluator cannot say where a value comes from by cty's marks. HCL drops them at an index or
+// a loop whose key or collection is unknown, a condition keeps those of the side that it did not
+// take, and a module that a count has switched off has no value to carry any.
 
 type tracedValue struct {
 	in        *instance
 	value     *attribute
 	selection string
-}
-
-func newTracer() *tracer {
-	return &tracer{found: map[tracedValue][]Origin{}, parts: map[hclsyntax.Expression]*attribute{}}
 }
 
 // A trace is a scope that also knows where its iterators come from.
@@ -77,13 +72,13 @@ func (t trace) attribute(a *attribute, at selection) []Origin {
 
 // named traces a local, a module's argument or an output, once.
 func (t trace) named(in *instance, a *attribute, at selection) []Origin {
-	tr := in.config.tracer
-	key := tracedValue{in, a, at.String()}
-	found, ok := tr.found[key]
+	traced := in.config.traced
+	key := tracedValue{in, a, fmt.Sprintf("%#v", at)}
+	found, ok := traced[key]
 	if ok || len(at) > maxSelection {
 		return found
 	}
-	tr.found[key] = nil
+	traced[key] = nil
 	seen := map[Origin]bool{}
 	for _, o := range t.attribute(a, at) {
 		if !seen[o] {
@@ -91,8 +86,8 @@ func (t trace) named(in *instance, a *attribute, at selection) []Origin {
 			found = append(found, o)
 		}
 	}
-	tr.found[key] = slices.Clip(found)
-	return tr.found[key]
+	traced[key] = slices.Clip(found)
+	return traced[key]
 }
 
 func (in *instance) outputOrigins(output *block, at selection) []Origin {
@@ -101,7 +96,7 @@ func (in *instance) outputOrigins(output *block, at selection) []Origin {
 
 // value evaluates a part of an expression.
 func (t trace) value(e hclsyntax.Expression) cty.Value {
-	parts := t.in.config.tracer.parts
+	parts := t.in.config.parts
 	if parts[e] == nil {
 		parts[e] = &attribute{Attribute: &hcl.Attribute{Expr: e}}
 	}

@@ -18,6 +18,15 @@ type Value struct {
 	where hcl.Range
 }
 
+// Arguments are those of an instance of a resource, or of a provider's configuration.
+type Arguments struct {
+	block *block
+	scope scope
+}
+
+// Value returns the argument at a path of nested blocks and object attributes.
+func (a Arguments) Value(path ...string) Value { return a.scope.lookup(a.block, path) }
+
 // Range is where the argument or block is written, and zero if it is not.
 func (v Value) Range() hcl.Range { return v.where }
 
@@ -45,14 +54,6 @@ func (v Value) Texts() []string {
 func (v Value) Elements() []string {
 	v.Known = v.Set && v.value.IsKnown()
 	return v.Texts()
-}
-
-// Object returns a known value whole, and an empty object for one that is not set.
-func (v Value) Object() cty.Value {
-	if !v.Set {
-		return cty.EmptyObjectVal
-	}
-	return v.value
 }
 
 func text(v cty.Value) string {

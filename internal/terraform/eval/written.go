@@ -25,20 +25,9 @@ func (c *Config) Written(v Value, path ...string) string {
 	arguments, _ := file.Body.JustAttributes()
 	for i, name := range path {
 		if a := arguments[name]; a != nil {
-			return member(src, a.Expr, path[i+1:])
-		}
-	}
-	return ""
-}
-
-func member(src []byte, e hcl.Expression, path []string) string {
-	if len(path) == 0 {
-		return string(e.Range().SliceBytes(src))
-	}
-	pairs, _ := hcl.ExprMap(e)
-	for _, pair := range pairs {
-		if literal(pair.Key) == path[0] {
-			return member(src, pair.Value, path[1:])
+			if e, reached := within(a.Expr, path[i+1:]); reached {
+				return string(e.Range().SliceBytes(src))
+			}
 		}
 	}
 	return ""
