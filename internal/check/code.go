@@ -23,7 +23,7 @@ func (r *subject) takesObjects(c terraform.Connection) bool {
 		return false
 	}
 	if v := c.Value(outer...); v.Set {
-		return r.config.Written(v, outer...) != ""
+		return v.Written() != ""
 	}
 	return !slices.ContainsFunc(r.ev.Survey().Config.Providers, func(p route.Settings) bool {
 		return p.Type == "helm" && p.Address == c.Address && (p.Major == 1 || p.Major == 2)
@@ -48,16 +48,16 @@ func (r *subject) signing(name string, aws *eval.Provider, c terraform.Connectio
 	args := []string{`"--cluster-name"`, name}
 	for _, path := range [][]string{{"region"}, {"profile"}, {"assume_role", "role_arn"}} {
 		// An expression means the same only in its own module.
-		if v := aws.Value(path...); v.Set && slices.Equal(aws.Calls(), c.Calls()) && r.portable(v, path...) != "" {
-			args = append(args, strconv.Quote("--"+strings.ReplaceAll(path[len(path)-1], "_", "-")), r.portable(v, path...))
+		if v := aws.Value(path...); v.Set && slices.Equal(aws.Calls(), c.Calls()) && portable(v) != "" {
+			args = append(args, strconv.Quote("--"+strings.ReplaceAll(path[len(path)-1], "_", "-")), portable(v))
 		}
 	}
 	return args
 }
 
 // portable returns an argument's expression, if it can stand in another block of its module.
-func (r *subject) portable(v eval.Value, path ...string) string {
-	text := r.config.Written(v, path...)
+func portable(v eval.Value) string {
+	text := v.Written()
 	e, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
 	if diags.HasErrors() || slices.ContainsFunc(e.Variables(), func(t hcl.Traversal) bool {
 		return slices.Contains([]string{"count", "each", "assume_role"}, t.RootName())

@@ -35,7 +35,7 @@ func staticToken(r *subject) (findings []Finding, notRun string) {
 			f.Fix = "replace token with an exec block that runs gke-gcloud-auth-plugin through kguard token, with the host as --server"
 			args = []string{`"--"`, `"gke-gcloud-auth-plugin"`}
 		}
-		if host := r.config.Written(c.Value(c.Path("host")...), c.Path("host")...); host != "" && args != nil {
+		if host := c.Value(c.Path("host")...).Written(); host != "" && args != nil {
 			f.Code = formatted(r.execCode(c, host, args...))
 		}
 		findings = append(findings, f)
@@ -64,8 +64,8 @@ func (r *subject) tokenSource(c terraform.Connection) (eval.Source, bool) {
 
 // signingLike returns the arguments with which kguard signs the token of an aws_eks_cluster_auth, or nil.
 func (r *subject) signingLike(source eval.Source, c terraform.Connection) []string {
-	if auth := r.instanceOf(source); auth != nil && slices.Equal(auth.Calls(), c.Calls()) && r.portable(auth.Value("name"), "name") != "" {
-		return r.signing(r.portable(auth.Value("name"), "name"), auth.Provider(), c)
+	if auth := r.instanceOf(source); auth != nil && slices.Equal(auth.Calls(), c.Calls()) && portable(auth.Value("name")) != "" {
+		return r.signing(portable(auth.Value("name")), auth.Provider(), c)
 	}
 	if cluster := r.oneCluster(c.Sources(c.Path("host")...)); cluster != nil && len(c.Calls()) == 0 && eksName(cluster) != cluster.Address {
 		return r.signing(eksName(cluster), cluster.Provider(), c)

@@ -170,3 +170,14 @@ func TestASavedPlanLeavesOnlyEphemeralVariablesToTheRun(t *testing.T) {
 		` + fmt.Sprintf(probe, "[var.a, var.b, var.e]")}, Options{SavedPlan: "plan", Values: map[string]cty.Value{"b": cty.StringVal("saved")}})
 	expect(t, "variables", show(c.Resources(every)[0].Value("v")), "default,saved,later")
 }
+
+func TestWritten(t *testing.T) {
+	for _, row := range [][3]string{
+		{"p.tf", `provider "helm" { kubernetes = { host = "https://${local.a}" } }`, `"https://${local.a}"`},
+		{"p.tf", "\ufeffprovider \"helm\" {\r\nkubernetes { host = local.a }\r\n}", "local.a"},
+		{"p.tf", `provider "helm" { kubernetes = local.all }`, ""},
+		{"p.tf.json", `{"provider": {"helm": {"kubernetes": {"host": "${local.a}"}}}}`, ""},
+	} {
+		expect(t, row[1], load(t, files{row[0]: row[1]}, Options{}).Providers()[0].Value("kubernetes", "host").Written(), row[2])
+	}
+}

@@ -14,8 +14,9 @@ type Value struct {
 	Set   bool // present and not certainly null
 	Known bool // set, and its whole value is certain; of a block, that it exists
 
-	value cty.Value
-	where hcl.Range
+	value   cty.Value
+	where   hcl.Range
+	written hcl.Expression
 }
 
 // Arguments are those of an instance of a resource, or of a provider's configuration.
@@ -73,6 +74,9 @@ func (s scope) lookup(b *block, path []string) Value {
 	if a := b.attrs[path[0]]; a != nil {
 		v := descend(s.eval(a), path[1:])
 		v.where = a.Range
+		if e, reached := within(a.Expr, path[1:]); reached {
+			v.written = e
+		}
 		return v
 	}
 	for _, nested := range b.nested {
