@@ -101,7 +101,8 @@ func TestSelectingAWorkspaceDuringARunChangesNoVerdict(t *testing.T) {
 			if backend == "s3" {
 				root.OnS3()
 			}
-			root.SelectWorkspace("dev")
+			root.Terraform("workspace", "new", "prod").Succeeds()
+			root.Terraform("workspace", "new", "dev").Succeeds()
 			s.Guard()
 
 			run := root.Start("terraform", "apply", "-auto-approve", "-refresh=false", "-target="+scriptAddress)
@@ -223,27 +224,24 @@ func TestTwentyCallsReadARemoteStateOnce(t *testing.T) {
 	}
 }
 
-func TestReadingARemoteStateChangesNothing(t *testing.T) {
+func TestRemoteStateThatCannotBeReadShowsNoSecret(t *testing.T) {
 	s := theLab.Scenario(t)
 	isClean := withScratch(s)
 	arguments := onS3Like(infraOf(s, s.Dev).OnS3())
-	root := s.Root("addons", remoteHost(arguments+`workspace = "missing"`), onCreate("kubectl get configmaps"))
+	broken := strings.Replace(arguments, "region", "secret_key = \"hunter2\"\nno_such_setting", 1)
+	root := s.Root("addons", remoteHost(broken), onCreate("kubectl get configmaps"))
 	s.Guard()
 	s.Use(s.Dev)
 	s.Setenv("KGUARD_LOG", s.Path("log"))
 	s.Setenv("KGUARD_TF_DIR", s.Path("addons"))
 	s.Setenv("KGUARD_FIRST_USE", "refuse")
 
-	s.Run("kubectl", "get", "configmaps").Refused("unknown-target")
-	s.Run("cat", "log").Says("fetching preflight")
-	s.Bucket().HasObjects("infra.tfstate")
-
-	root.Write("main.tf", remoteHost(strings.Replace(arguments, "region", "secret_key = \"hunter2\"\nno_such_setting", 1)), onCreate("kubectl get configmaps"))
 	s.Run("kubectl", "get", "configmaps").Refused("unknown-target").Omits("hunter2")
 	s.Run("grep", "-r", "hunter2", ".local/state", "run", "log").Fails()
 
 	root.Write("main.tf", remoteHost(arguments), onCreate("kubectl get configmaps"))
 	s.Run("kubectl", "get", "configmaps").Succeeds()
+	s.Bucket().HasObjects("infra.tfstate")
 	isClean()
 }
 

@@ -213,11 +213,10 @@ func TestTeamsProtectedClusterTakesOnlyItsOwnRoots(t *testing.T) {
 	root := s.Root("apps", currentContext, note, onCreate("kubectl create configmap script"))
 	protectProd(s)
 
-	refused := root.Apply().Refused("protected")
+	root.Apply().Refused("protected").Omits("kguard pin")
 	s.Prod.IsEmpty()
 
-	root.Run("sh", "-c", refused.Remedy("if prod is meant")).Succeeds()
-	root.Apply().Succeeds()
+	root.PinnedTo(s.Prod).Apply().Succeeds()
 	root.Run("kubectl", "delete", "configmap", "note").Refused("protected")
 	s.Prod.HasConfigMaps("note", "script")
 }
