@@ -15,5 +15,5 @@ var theLab lab.Lab
 
 func TestMain(m *testing.M) { os.Exit(theLab.Run(m)) }
 
-// remedySwitch is what a refusal offers where the context is wrong.
-const remedySwitch = "kguard use"
+// remedySwitch is in each remedy for a wrong context.
+const remedySwitch = "switch to"
