@@ -62,10 +62,12 @@ func (e *Evidence) issuerOf(w way) issuer.Command {
 	return w.Issuer
 }
 
+var errNotInDNS = errors.New("its endpoint is not in DNS")
+
 // through returns a way to read from a context's cluster.
 func (e *Evidence) through(ctx context.Context, w way) (*probe.API, error) {
 	if !probe.Proxied(w.Cluster, w.ProxyURL) && e.network.NotFound(ctx, w.Cluster.Host()) {
-		return nil, errors.New("its endpoint is not in DNS")
+		return nil, errNotInDNS
 	}
 	credential, err := w.files.Secret(w.UserEntry)
 	if err != nil {

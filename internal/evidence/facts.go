@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"kguard/internal/cluster"
 	"kguard/internal/route"
 	"kguard/internal/verdict"
 )
@@ -60,7 +61,7 @@ func (e *Evidence) survey() {
 	root, stored := r.root, survey.Stored
 	facts := &verdict.Root{
 		Dir: root.Home, Workspace: root.Workspace, Shell: e.shell(root), Terraform: e.command(r), BackendAtInit: len(r.atInit) > 0,
-		NeedsPin: e.Settings.RefuseFirstUse, Remembered: r.record.MemoryOf(r.state), StateCluster: r.record.StateCluster,
+		NeedsPin: e.Settings.RefuseFirstUse, Remembered: cluster.InForce(r.record.MemoryOf(r.state), r.state.Serial), StateCluster: r.record.StateCluster,
 		Routes: e.routes(survey), Kubectl: survey.Kubectl(), Switches: r.config.Scripts != nil && r.config.Scripts.Switches,
 		Managed: stored.Managed, Reads: survey.Reads(), Stored: slices.Concat(stored.Managed, stored.Read),
 		State: r.age, StateErr: r.stateErr, CodeErr: r.configErr,

@@ -31,16 +31,16 @@ func (e *Evidence) Record(learned []cluster.Memory, forgotten []cluster.Cluster)
 			record.StateCluster = r.stateCluster
 		}
 		record.Binary = cmp.Or(r.root.Binary(), record.Binary)
-		record.Remembered = slices.DeleteFunc(slices.Clone(record.Remembered), func(m cluster.Memory) bool { return cluster.Has(forgotten, m.Cluster) })
+		record.Remembered = slices.DeleteFunc(slices.Clone(record.Remembered), func(m cluster.Memory) bool {
+			return cluster.Has(forgotten, m.Cluster) || r.supersedes && m.FromSerial > r.state.Serial
+		})
 		for _, m := range learned {
-			record.Remembered = remember(record.Remembered, m, r.state.Objects)
+			record.Remembered = remember(record.Remembered, m, r.state)
 		}
 	}
-	if len(learned)+len(forgotten) == 0 && (!isNew || r.isRecorded()) {
-		return nil
-	}
 	next := r.record
-	if change(&next); reflect.DeepEqual(next.Remembered, r.record.Remembered) && (!isNew || r.isRecorded()) {
+	change(&next)
+	if slices.EqualFunc(next.Remembered, r.record.Remembered, func(a, b cluster.Memory) bool { return reflect.DeepEqual(a, b) }) && (!isNew || r.isRecorded()) {
 		return nil
 	}
 	err := e.Store.UpdateRoot(r.root, change)
@@ -48,6 +48,27 @@ func (e *Evidence) Record(learned []cluster.Memory, forgotten []cluster.Cluster)
 		r.record = next
 	}
 	return err
+}
+
+// RecordVerdicts is Record for the gate. All but a proof counts only once the run, if it starts, has written its state.
+func (e *Evidence) RecordVerdicts(verdicts []verdict.Verdict, starts bool) error {
+	var learned []cluster.Memory
+	var forgotten []cluster.Cluster
+	for _, v := range verdicts {
+		for _, m := range v.Remember {
+			if m.Basis != cluster.Proved {
+				m.FromSerial = e.read().state.Serial + 1
+			}
+			if starts || m.Basis == cluster.Proved {
+				learned = append(learned, m)
+			}
+		}
+		if starts {
+			forgotten = append(forgotten, v.Forget...)
+		}
+	}
+	e.read().supersedes = starts && e.May == Writing
+	return e.Record(learned, forgotten)
 }
 
 // isRecorded reports whether the record has the root as it is, and is young enough.
@@ -64,10 +85,13 @@ func (r *reading) isRecorded() bool {
 }
 
 // remember adds m to a memory. A cluster keeps its best basis, and the proofs of objects that are still in state.
-func remember(all []cluster.Memory, m cluster.Memory, objects []route.Object) []cluster.Memory {
-	i := slices.IndexFunc(all, func(old cluster.Memory) bool { return cluster.Same(old.Cluster, m.Cluster) })
+func remember(all []cluster.Memory, m cluster.Memory, state terraform.State) []cluster.Memory {
+	objects, serial := state.Objects, state.Serial
+	i := slices.IndexFunc(all, func(old cluster.Memory) bool { return cluster.Same(old.Cluster, m.Cluster) && old.FromSerial <= serial })
 	switch {
 	case m.Cluster.Server == "":
+	case m.FromSerial > 0 && (i < 0 || m.Holds != nil):
+		all = append(all, m)
 	case i < 0:
 		all = append(slices.DeleteFunc(all, func(old cluster.Memory) bool { return m.Cluster.ARN != "" && old.Cluster.ARN == m.Cluster.ARN }), m)
 	case m.Holds != nil:

@@ -184,15 +184,13 @@ func (e *Evidence) targets(withObjects bool) []string {
 func (e *Evidence) ownPlan() {
 	root := e.read().root
 	if e.May&verdict.Preflight == 0 {
-		if e.known.Run.Partial = false; root.CreatesOnlyClusters() {
-			e.known.Use = &verdict.Use{}
-		}
+		e.known.Use = &verdict.Use{All: !root.CreatesOnlyClusters()}
 		return
 	}
 	e.announce("preflight: this run's own plan shows which providers it uses")
 	plan, err := root.OwnPlan(e.ctx, root.Binary(), e.handoverToPlan())
 	if err != nil {
-		e.known.Run.Partial = false
+		e.known.Use = &verdict.Use{All: true}
 		return
 	}
 	e.known.Use = e.use(plan, root.Run.Refreshes())

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -20,7 +21,7 @@ const (
 
 // search looks for objects through the user's other contexts: briefly, read-only, and only with credentials that cannot prompt.
 func (e *Evidence) search(objects []route.Object, likely []cluster.Cluster, lacking cluster.Cluster) verdict.Found {
-	first, rest := e.candidates(likely, lacking)
+	first, rest, incomplete := e.candidates(likely, lacking)
 	ctx, cancel := context.WithTimeout(e.ctx, searchDeadline)
 	findings, awaited := make(chan verdict.Found, len(first)+len(rest)), 0
 	var asks sync.WaitGroup
@@ -31,9 +32,12 @@ func (e *Evidence) search(objects []route.Object, likely []cluster.Cluster, lack
 			awaited++
 			asks.Go(func() {
 				found := verdict.Found{Cluster: w.Cluster}
-				if api, err := e.through(ctx, w); err == nil {
-					found.Objects = prove(ctx, api, objects).Found
+				api, err := e.through(ctx, w)
+				if err == nil {
+					proof := prove(ctx, api, objects)
+					found.Objects, err = proof.Found, proof.Err
 				}
+				found.Incomplete = err != nil && !errors.Is(err, errNotInDNS)
 				findings <- found
 			})
 		}
@@ -43,9 +47,11 @@ func (e *Evidence) search(objects []route.Object, likely []cluster.Cluster, lack
 		if awaited > 0 {
 			select {
 			case found := <-findings:
-				if awaited--; found.Objects != nil {
+				if found.Objects != nil {
 					return found
 				}
+				awaited--
+				incomplete = incomplete || found.Incomplete
 				continue
 			case <-late:
 			}
@@ -53,33 +59,41 @@ func (e *Evidence) search(objects []route.Object, likely []cluster.Cluster, lack
 		start(rest)
 		rest = nil
 	}
-	return verdict.Found{}
+	return verdict.Found{Incomplete: incomplete}
 }
 
 // candidates returns one way to each of a few clusters: first the likely ones, and then others, from those of their accounts on.
-func (e *Evidence) candidates(likely []cluster.Cluster, lacking cluster.Cluster) (first, rest []way) {
+func (e *Evidence) candidates(likely []cluster.Cluster, lacking cluster.Cluster) (first, rest []way, leavesOut bool) {
 	isLikely, accounts := cluster.NewIndex(likely), map[string]bool{}
 	for _, c := range append(slices.Clip(likely), lacking) {
 		if c.ARN != "" {
 			accounts[c.Account()] = true
 		}
 	}
-	var ranks [3][]way
+	var likeliest, near, far []way
 	for _, w := range e.Kubeconfigs.ways() {
-		rank := slices.Index([]bool{isLikely.Has(w.Cluster), accounts[w.Cluster.Account()], true}, true)
-		ranks[rank] = append(ranks[rank], w)
-	}
-	var chosen []way
-	for _, w := range slices.Concat(ranks[:]...) {
-		if len(chosen) == searchedAtMost {
-			break
+		switch {
+		case cluster.Same(w.Cluster, lacking) || w.Pruned != "":
+		case isLikely.Has(w.Cluster):
+			likeliest = append(likeliest, w)
+		case accounts[w.Cluster.Account()]:
+			near = append(near, w)
+		default:
+			far = append(far, w)
 		}
-		if cluster.Same(w.Cluster, lacking) || slices.ContainsFunc(chosen, func(c way) bool { return cluster.Same(c.Cluster, w.Cluster) }) || !e.isQuiet(w) {
+	}
+	var chosen cluster.Index
+	all := slices.Concat(likeliest, near, far)
+	for _, w := range all {
+		if len(first)+len(rest) == searchedAtMost || chosen.Has(w.Cluster) || !e.isQuiet(w) {
 			continue
 		}
-		if chosen = append(chosen, w); isLikely.Has(w.Cluster) {
-			first = chosen
+		chosen.Add(w.Cluster)
+		if isLikely.Has(w.Cluster) {
+			first = append(first, w)
+		} else {
+			rest = append(rest, w)
 		}
 	}
-	return first, chosen[len(first):]
+	return first, rest, slices.ContainsFunc(all, func(w way) bool { return !chosen.Has(w.Cluster) })
 }

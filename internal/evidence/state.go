@@ -34,6 +34,8 @@ type reading struct {
 	stateCluster cluster.Cluster
 	// borrowed is set for a state that is not the backend's: a saved plan's or a test's.
 	borrowed, encrypted bool
+	// supersedes is set for a write that starts. What an earlier one has left to be confirmed never will be.
+	supersedes bool
 }
 
 // ErrNotPulled stands for a state that takes a pull.

@@ -10,7 +10,6 @@ import (
 
 	"kguard/config"
 	"kguard/internal/caller"
-	"kguard/internal/cluster"
 	"kguard/internal/escape"
 	"kguard/internal/evidence"
 	"kguard/internal/process"
@@ -83,16 +82,8 @@ func (g *Gate) judge(ev *evidence.Evidence, run *caller.Run) (*refusal.Refusal, 
 		return nil, err
 	}
 	refused := g.refusalOf(ev, run, verdicts)
-	var learned []cluster.Memory
-	var forgotten []cluster.Cluster
-	for _, v := range verdicts {
-		// A run that does not start learns only where objects are.
-		learned = append(learned, slices.DeleteFunc(v.Remember, func(m cluster.Memory) bool { return refused != nil && m.Holds == nil })...)
-		if refused == nil {
-			forgotten = append(forgotten, v.Forget...)
-		}
-	}
-	if _ = ev.Record(learned, forgotten); refused != nil { // the warnings say so where a record matters
+	_ = ev.RecordVerdicts(verdicts, refused == nil) // the warnings say so where a record matters
+	if refused != nil {
 		return refused, nil
 	}
 	handover := ev.Handover()
@@ -160,7 +151,8 @@ func (g *Gate) takeMove(ctx context.Context) (err error) {
 			return fmt.Errorf("--move: %w", err)
 		}
 	}
-	if setenv(evidence.HandoverVariable, ""); g.move.Known() {
+	setenv(evidence.HandoverVariable, "")
+	if g.move.Known() {
 		setenv(evidence.HandoverVariable, evidence.Handover{Move: g.move}.String())
 	}
 	return nil

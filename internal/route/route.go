@@ -66,6 +66,9 @@ type Route struct {
 	// Addresses are those of its resources in state, up to MaxAddresses.
 	Addresses []string
 
+	// RunsInPlan is set for scripts of which one is a data source.
+	RunsInPlan bool
+
 	// SignIn and Seeks are for an Account: who it is, and the clusters that it finds.
 	SignIn SignIn
 	Seeks  []Sought

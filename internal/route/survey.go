@@ -56,6 +56,7 @@ func (s Survey) scripts() []Route {
 		return nil
 	}
 	r := Route{Name: Scripts, Kind: Scripts, Through: Unknown, Choice: settings.Choice, Credential: NotShown, Kubeconfigs: s.kubectlFiles()}
+	r.RunsInPlan = slices.ContainsFunc(settings.Blocks, func(block string) bool { return strings.Contains("."+block, ".data.") })
 	if r.Choice != Ambient {
 		return []Route{r}
 	}

@@ -117,5 +117,5 @@ func (p *Plan) Uses(r route.Route, refreshes bool) bool {
 
 // Runs reports whether the plan's run would run the scripts of one of these blocks.
 func (p *Plan) Runs(blocks []string) bool {
-	return slices.ContainsFunc(p.Changes, func(c Change) bool { return !c.Actions.NoOp() && slices.Contains(blocks, eval.BlockOf(c.Address)) })
+	return len(p.Changes) == 0 || slices.ContainsFunc(p.Changes, func(c Change) bool { return !c.Actions.NoOp() && slices.Contains(blocks, eval.BlockOf(c.Address)) })
 }

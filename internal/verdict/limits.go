@@ -10,7 +10,7 @@ import (
 
 // limits refuse a route whatever the table would say. They pass none.
 func (t *trial) limits() ruling {
-	return first(t.notPruned, t.hasTarget, t.alive, t.notRedirected, t.withinVariable, t.withinPins, t.rightSigner)
+	return first(t.notPruned, t.hasTarget, t.alive, t.notRedirected, t.withinVariable, t.withinPins, t.rightSigner, t.goesWhereMoved)
 }
 
 func (t *trial) notPruned() ruling {
@@ -102,6 +102,18 @@ func (t *trial) within(because string, clusters []cluster.Cluster) ruling {
 		t.unheld = because + " " + t.list(clusters)
 	}
 	return silent
+}
+
+// goesWhereMoved refuses a run with --move in which nothing goes to that cluster.
+func (t *trial) goesWhereMoved() ruling {
+	move := t.Run.Move
+	mayGo := func(r route.Route) bool {
+		return r.Kind != route.Account && (!r.Target.Known() || r.Tentative || cluster.Same(r.Target, move))
+	}
+	if !move.Known() || t.Run.Started || t.Run.Destroys || t.Root == nil || t.is(move) || slices.ContainsFunc(t.Root.Routes, mayGo) {
+		return silent
+	}
+	return t.only(Limit, "--move names", move)
 }
 
 func (t *trial) rightSigner() ruling {

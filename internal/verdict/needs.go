@@ -104,6 +104,8 @@ type Proof struct {
 type Found struct {
 	Cluster cluster.Cluster
 	Objects []route.Object
+	// Incomplete is set if a cluster that may have them has not been asked, or has not answered.
+	Incomplete bool
 }
 
 // SignedIn is the account that an aws provider signs in to, or why that is not known.
@@ -130,11 +132,13 @@ type Use struct {
 	// Uses has the keys of the providers that the run uses, and Scripts is set if it runs any.
 	Uses    map[string]bool
 	Scripts bool
+	// All is set if that plan could not be made.
+	All bool
 }
 
 // Has reports whether the run uses a route. With no Use it may use any.
 func (u *Use) Has(r route.Route) bool {
-	return u == nil || r.IsProvider() && u.Uses[r.Key] || r.Kind == route.Scripts && u.Scripts || !r.IsProvider() && r.Kind != route.Scripts
+	return u == nil || u.All || r.IsProvider() && u.Uses[r.Key] || r.Kind == route.Scripts && (u.Scripts || r.RunsInPlan) || !r.IsProvider() && r.Kind != route.Scripts
 }
 
 // consult returns an answer, and notes the need if there is none.

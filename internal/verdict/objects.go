@@ -167,7 +167,9 @@ func (t *trial) missing(proof Proof) ruling {
 	if !t.pointedTo() {
 		return first(t.rememberedElsewhere, func() ruling { return t.lacking(proof) })
 	}
-	if _, searched := t.Searches[t.searchNeed().Key()]; !searched && len(askable(t.route.Objects)) > 0 {
+	// Today's code may be the very mistake, so where it is all that points here, every other cluster has to deny them.
+	search, searched := t.Searches[t.searchNeed().Key()]
+	if (!searched || search.Incomplete && !t.wasHere()) && len(askable(t.route.Objects)) > 0 {
 		return unknown(Objects, t.label()+" does not have its "+t.things()+", and another cluster may")
 	}
 	if t.route.Kind == "helm" && len(proof.Others) == 0 && !t.isRecreated() && !t.ask(askable(t.route.Objects)).denies() {
@@ -188,6 +190,13 @@ func (t *trial) lacking(proof Proof) ruling {
 // pointedTo reports whether the root, stored state, memory or a constant in the code says that the objects belong on the target.
 func (t *trial) pointedTo() bool {
 	r := t.route
+	_, held := t.holder()
+	return t.wasHere() || !r.Previous.Known() && !held && r.Constant() && t.is(r.Target)
+}
+
+// wasHere is pointedTo without the code.
+func (t *trial) wasHere() bool {
+	r := t.route
 	holder, held := t.holder()
 	switch {
 	case t.born():
@@ -199,7 +208,7 @@ func (t *trial) pointedTo() bool {
 	case held:
 		return t.is(holder)
 	}
-	return r.Constant() && t.is(r.Target) || t.is(t.Root.Stored...) || t.is(t.remembered()...)
+	return t.is(t.Root.Stored...) || t.is(t.remembered()...)
 }
 
 // isRecreated reports whether the cluster that had the objects has made way for the target.

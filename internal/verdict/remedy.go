@@ -41,6 +41,8 @@ func (t *trial) remedies(by ruling) []refusal.Remedy {
 		all = []refusal.Remedy{advise("to go on", "switch to the cluster that this root is for")}
 	case t.Root == nil && t.RootErr != nil:
 		all = []refusal.Remedy{advise("to go on", "set KGUARD_CLUSTER to the cluster that is meant")}
+	case t.Plan != nil && t.Plan.Err != nil && !t.Plan.Saved:
+		all = []refusal.Remedy{advise("to go on", "mend what Terraform reports above")}
 	case by.line == Objects && t.route.FollowsContext():
 		all = []refusal.Remedy{advise("to go on", "switch to the context that it was built on or, if this is it, try again once it answers")}
 	}
@@ -56,8 +58,12 @@ func (t *trial) override(by ruling) *refusal.Remedy {
 		return &refusal.Remedy{Purpose: "if you mean it", Command: "kguard unlock " + escape.Operand(name)}
 	case t.Root == nil || by.reason == refusal.NoSuchHost || by.reason == refusal.WrongCredentials || by.line == Gate:
 	case (by.line == Objects || by.line == Stored) && t.route.Kind != route.Scripts:
-		if by.refuses() && !t.Run.Destroys {
-			return &refusal.Remedy{Purpose: "to move it to " + t.target.Label(), Command: escape.Command("kguard", "exec", "--move", name, "--") + " " + t.terraform("apply")}
+		purpose, command := "to move it to "+t.target.Label(), "apply"
+		if t.Run.Destroys {
+			purpose, command = "if they were deleted there", "refresh"
+		}
+		if by.refuses() && (!t.Run.Destroys || len(by.meant) == 0) {
+			return &refusal.Remedy{Purpose: purpose, Command: escape.Command("kguard", "exec", "--move", name, "--") + " " + t.terraform(command)}
 		}
 	case by.refuses() && (by.reason != refusal.AmbiguousTarget || by.line == FirstUse):
 		return &refusal.Remedy{Purpose: "if " + t.target.Label() + " is meant", Command: t.pin(by, name)}

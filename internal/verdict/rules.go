@@ -159,9 +159,11 @@ func (t *trial) needsState(by ruling) ruling {
 	return by
 }
 
-// needsUse holds nothing against a route until it is known that a partial run uses it.
+// needsUse holds nothing against a route until it is known that the run uses it. A partial one may not, and most scripts run only once.
 func (t *trial) needsUse(by ruling) ruling {
-	if by.passes() || !t.Run.Partial || t.Use != nil || t.route.Kind == route.Account || t.route.Kind == route.Backend {
+	r := t.route
+	mayBeUnused := t.Run.Partial && r.Kind != route.Account && r.Kind != route.Backend || t.Run.Preflights && r.Kind == route.Scripts && !r.RunsInPlan
+	if by.passes() || !mayBeUnused || t.Use != nil {
 		return by
 	}
 	t.need(Need{Fact: OwnPlan})

@@ -30,11 +30,19 @@ func (t *trial) moved() ruling {
 	if !t.Run.Move.Known() || t.Run.Destroys || !t.is(t.Run.Move) {
 		return silent
 	}
-	by := t.learn(pass(Objects, "--move names "+t.target.Label()), cluster.Declares)
+	by := pass(Objects, "--move names "+t.target.Label())
 	by.leaves = t.route.HasObjects && !t.lookFor().shows()
-	if holder, held := t.holder(); held && !t.is(holder) {
-		by.forget = []cluster.Cluster{holder}
+	if t.Run.Started {
+		return by
 	}
+	// An object with an identity will show where it is. Of one without, only memory can say that it has moved.
+	moved := cluster.Memory{Cluster: t.target, Basis: cluster.Declares}
+	for _, o := range t.route.Objects {
+		if !o.HasIdentity() {
+			moved.Holds = append(moved.Holds, o.ID())
+		}
+	}
+	by.remember = []cluster.Memory{moved}
 	return by
 }
 

@@ -90,7 +90,7 @@ func (t *trial) verdict(by ruling) Verdict {
 	v := Verdict{Route: t.route, Outcome: by.outcome, Line: by.line, Because: by.because, Unverified: by.unverified, Leaves: by.leaves}
 	v.Route.Target, v.Protection = t.target, t.protection(t.target)
 	// A verdict against a route still shows where its objects are.
-	v.Remember = slices.DeleteFunc(slices.Clone(by.remember), func(m cluster.Memory) bool { return !by.passes() && m.Holds == nil })
+	v.Remember = slices.DeleteFunc(slices.Clone(by.remember), func(m cluster.Memory) bool { return !by.passes() && m.Basis != cluster.Proved })
 	if by.passes() {
 		v.Forget = by.forget
 		if by.line >= Objects && by.line <= FirstUse && t.unproved == "" && !t.route.Tentative && t.route.Pending == "" && t.target.Server != "" {
