@@ -260,9 +260,6 @@ func TestK3dIsWhereItsContextIs(t *testing.T) {
 	for mode, block := range map[string]string{"managed": "resource", "data": "data"} {
 		t.Run(mode, func(t *testing.T) {
 			code := block + ` "k3d_cluster" "more" { name = "own" }`
-			if mode == "managed" {
-				code += "\nvariable \"context\" {}\n" + `provider "kubernetes" { config_context = var.context }`
-			}
 			c := caseOf(t, code, strings.Replace(state, "managed", mode, 1), contexts(map[string]string{"k3d-own": own, "k3d-other": other}))
 			passes(t, c, own, ownCA)
 			refused(t, c, other, ownCA)

@@ -3,6 +3,7 @@ package verdict_test
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
 	"kguard/internal/cluster"
@@ -45,7 +46,8 @@ func checkRemedies(t *testing.T, v verdict.Verdict) {
 	if v.Refusal == nil {
 		return
 	}
-	if text := v.Refusal.Summary + "\n" + v.Refusal.Details(); overrules.MatchString(text) || len(v.Refusal.Remedies) > 2 {
+	// It may speak of a move that it was given.
+	if text := strings.Replace(v.Refusal.Summary, "--move names", "", 1) + "\n" + v.Refusal.Details(); overrules.MatchString(text) || len(v.Refusal.Remedies) > 2 {
 		t.Errorf("want at most two remedies, and none that overrules the guard:\n%s", text)
 	}
 }

@@ -108,12 +108,12 @@ func (t *trial) within(because string, clusters []cluster.Cluster) ruling {
 func (t *trial) goesWhereMoved() ruling {
 	move := t.Run.Move
 	mayGo := func(r route.Route) bool {
-		return r.Kind != route.Account && (!r.Target.Known() || r.Tentative || cluster.Same(r.Target, move))
+		return r.Name != t.route.Name && r.Kind != route.Account && (!r.Target.Known() || r.Tentative || cluster.Same(r.Target, move))
 	}
-	if !move.Known() || t.Run.Started || t.Run.Destroys || t.Root == nil || t.is(move) || slices.ContainsFunc(t.Root.Routes, mayGo) {
+	if !move.Known() || t.Run.Destroys || t.Root == nil || slices.ContainsFunc(t.Root.Routes, mayGo) {
 		return silent
 	}
-	return t.only(Limit, "--move names", move)
+	return t.within("--move names", []cluster.Cluster{move})
 }
 
 func (t *trial) rightSigner() ruling {

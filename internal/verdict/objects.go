@@ -278,7 +278,11 @@ func (t *trial) storedElsewhere() ruling {
 
 // rememberedHere lets an earlier proof stand where the target is certain, or the caller changes nothing.
 func (t *trial) rememberedHere() ruling {
-	if holder, held := t.holder(); held && (t.Run.Started || t.Run.Reads) && cluster.Same(holder, t.target) {
+	holder, held := t.holder()
+	if all := t.Root.Remembered; len(all) == 1 && all[0].Basis == cluster.Proved {
+		holder, held = all[0].Cluster, true // it is the only cluster that the state has had, whichever objects showed that
+	}
+	if held && (t.Run.Started || t.Run.Reads) && cluster.Same(holder, t.target) {
 		return pass(Objects, "its "+t.things()+" are on "+t.label())
 	}
 	return silent

@@ -228,7 +228,7 @@ func (t *trial) ambiguous(clusters []cluster.Cluster) bool {
 	if t.route.Choice != route.Ambient || t.route.User == "" || !t.target.Known() {
 		return false
 	}
-	return slices.ContainsFunc(clusters, func(c cluster.Cluster) bool {
+	return len(clusters) > 1 && slices.ContainsFunc(clusters[1:], func(c cluster.Cluster) bool {
 		first := clusters[0]
 		replaced := c.Source == first.Source && cluster.Has(t.Root.Managed, c)
 		return !cluster.Same(c, first) && !replaced && (c.ARN == "" || c.ARN != first.ARN)
