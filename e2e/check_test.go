@@ -30,8 +30,9 @@ func TestCheckFindsAProviderThatNamesNoCluster(t *testing.T) {
 	s.Dev.IsEmpty()
 
 	root.Write("main.tf", connectedTo(clusterAddress), note)
+	root.Check().Finds("wrong-cluster").Says("its objects are on prod")
+	root.Move(s.Dev).Succeeds()
 	root.Check().Succeeds()
-	root.Apply().Succeeds()
 	s.Dev.HasConfigMaps("note")
 }
 

@@ -7,7 +7,13 @@ import (
 	"os"
 )
 
-const clusterRoot = `resource "aws_eks_cluster" "this" {
+const clusterRoot = `provider "aws" {
+  assume_role {
+    role_arn = "arn:aws:iam::111122223333:role/deploy"
+  }
+}
+
+resource "aws_eks_cluster" "this" {
   name = "dev"
 }
 
