@@ -4,9 +4,7 @@ package e2e
 
 import (
 	"archive/zip"
-	"bufio"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -34,35 +32,6 @@ func request(s *lab.Scenario, root string, c *lab.Cluster, memory int) *lab.Resu
 	)...)
 }
 
-// stateOf is the start of a state, its one resource, which manages the cluster, and its end.
-func stateOf(c *lab.Cluster) (start, resource, end string) {
-	return `{"version":4,"serial":1,"lineage":"large","resources":[`,
-		fmt.Sprintf(`{"mode":"managed","type":"aws_eks_cluster","name":"this","instances":[{"attributes":{"name":%q,"endpoint":%q}}]}`,
-			c.Name, endpointOf(c)), `]}`
-}
-
-func endpointOf(c *lab.Cluster) string {
-	_, rest, _ := strings.Cut(c.ExecInfo(), "https://")
-	host, _, _ := strings.Cut(rest, `"`)
-	return "https://" + host
-}
-
-// writeLarge writes before, filler until there is that much of it, and after. The file lasts as long as the test.
-func writeLarge(t testing.TB, path, before, filler string, size int, after string) {
-	t.Helper()
-	f, err := os.Create(path)
-	noError(t, err)
-	t.Cleanup(func() { noError(t, os.RemoveAll(path)) })
-	out := bufio.NewWriter(f)
-	_, _ = io.WriteString(out, before) // Flush reports any failure
-	for chunk := strings.Repeat(filler, 1+(1<<20)/len(filler)); size > 0; size -= len(chunk) {
-		_, _ = io.WriteString(out, chunk)
-	}
-	_, _ = io.WriteString(out, after)
-	noError(t, out.Flush())
-	noError(t, f.Close())
-}
-
 func noError(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -70,12 +39,7 @@ func noError(t testing.TB, err error) {
 	}
 }
 
-const (
-	s3Backend = `{"version":3,"backend":{"type":"s3","config":{"bucket":"states","key":"root"}}}`
-)
-
-var policyResource = `{"mode":"managed","type":"aws_iam_policy","name":"this","instances":[{"attributes":{"name":"a","policy":"` +
-	strings.Repeat(`{\"Action\":[\"s3:GetObject\"],\"Effect\":\"Allow\",\"Resource\":\"arn:aws:s3:::bucket/*\"},`, 10) + `"}}]},`
+const s3Backend = `{"version":3,"backend":{"type":"s3","config":{"bucket":"states","key":"root"}}}`
 
 func TestLimitsEndAnEndlessPull(t *testing.T) {
 	s := theLab.Scenario(t)

@@ -121,9 +121,6 @@ func TestSavedPlanIsReadAsItsProgramShowsIt(t *testing.T) {
 				if followed.Backend != "s3" || followed.Workspace != "blue" || !maps.Equal(followed.Location, own.Location) {
 					t.Errorf("plan %v is for %+v, and its root for %+v", args, followed.Selection, own.Selection)
 				}
-				if saved.Partial != slices.Contains(args, partial) || !saved.Failed && shown.Partial != saved.Partial {
-					t.Errorf("plan %v is taken as partial: %t, and as shown: %t", args, saved.Partial, shown.Partial)
-				}
 				return saved
 			}
 

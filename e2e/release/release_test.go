@@ -6,6 +6,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,7 +73,7 @@ func TestSamples(t *testing.T) {
 		own, err := filepath.Glob(filepath.Join(dir, "script", "*.txtar"))
 		must(t, err)
 		p := params(t, "")
-		p.Files = append(shared, own...)
+		p.Files = slices.Concat(shared, own)
 		p.Cmds["samples"] = func(ts *testscript.TestScript, _ bool, _ []string) { unpack(ts, samples) }
 		testscript.Run(t, p)
 	})

@@ -18,7 +18,7 @@ func providerUnknown(r *subject) (findings []Finding, notRun string) {
 	objects := map[*eval.Provider][]string{}
 	var providers []*eval.Provider
 	for _, block := range r.config.Blocks(route.Reaches) {
-		if p := block.Provider(); !block.Data && r.blocks[block.Block] && !r.leftOut(block.Block) {
+		if p := block.Provider(); !block.Data && (r.blocks[block.Block] || r.lostBlocks[block.Block]) && !r.leftOut(block.Block) {
 			if objects[p] == nil {
 				providers = append(providers, p)
 			}

@@ -45,6 +45,8 @@ type subject struct {
 	clustersUnder map[eval.Call][]*eval.Resource
 	// held are the addresses in state, and blocks the same without their keys.
 	held, blocks map[string]bool
+	// lostBlocks are those of which the plan has not found an instance.
+	lostBlocks map[string]bool
 	// moved keeps the answers of mayBeMoved.
 	moved map[string]bool
 	// noState says why it is not known what state holds, if it is not.
@@ -56,7 +58,7 @@ func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subje
 	if located == nil {
 		return nil, cmp.Or(err, fmt.Errorf("%w; kguard check --recursive checks the roots below it", terraform.ErrNoRoot))
 	}
-	r := &subject{ev: ev, root: located, dir: located.Dir, tofu: located.IsTofu(), held: map[string]bool{}, blocks: map[string]bool{}, moved: map[string]bool{}}
+	r := &subject{ev: ev, root: located, dir: located.Dir, tofu: located.IsTofu(), held: map[string]bool{}, blocks: map[string]bool{}, lostBlocks: map[string]bool{}, moved: map[string]bool{}}
 	if located.Vars = vars; planFile != "" {
 		if r.plan, err = ev.ReadPlan(located, planFile); err != nil {
 			return nil, err
@@ -118,6 +120,9 @@ func (r *subject) readState() {
 	var addresses []string
 	if r.plan != nil && len(r.plan.Prior()) > 0 {
 		addresses = r.plan.Prior()
+		for _, address := range r.plan.Vanished {
+			r.lostBlocks[eval.BlockOf(address)] = true
+		}
 	} else {
 		state, err := r.ev.State()
 		if err == nil && state.Listed == nil && state.Stamp != "" {

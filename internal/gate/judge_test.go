@@ -56,13 +56,6 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func read(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	must(t, err)
-	return string(text)
-}
-
 // run returns what a command has printed, and its exit code.
 func run(t *testing.T, line string) (stdout, stderr string, code int) {
 	t.Helper()

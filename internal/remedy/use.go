@@ -71,7 +71,7 @@ func entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self s
 	context, found, err := findContext(config, c)
 	if err == nil && c.ARN != "" && (!found && !c.Addable() || found && isGone(ctx, ev, c, context)) {
 		// An ARN is enough to ask EKS for the rest.
-		if now, _ := eksClient(ev).Describe(ctx, c, eks.SignerOf(issuer.Command{Profile: profileOf(ev, c)})); now.Cluster.ARN == c.ARN {
+		if now, _ := eksClient(ev).Describe(ctx, c, eks.SignerOf(issuer.Command{Profile: profileOf(ev, c)})); now.ARN == c.ARN {
 			c = now.Cluster
 		} else if !found {
 			err = fmt.Errorf("no context points at %s, and EKS does not describe it to you; log in to its account, or set AWS_PROFILE", c.ARN)

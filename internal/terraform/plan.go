@@ -28,8 +28,8 @@ const (
 type Plan struct {
 	Variables map[string]cty.Value
 	Changes   []Change
-	// Partial is set if it was made with -target or -exclude, and Destroys if with -destroy.
-	Failed, Partial, Destroys bool
+	// Destroys is set if it was made with -destroy.
+	Failed, Destroys bool
 	// Vanished are the addresses of the instances that its refresh did not find.
 	Vanished []string
 

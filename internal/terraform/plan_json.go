@@ -92,12 +92,8 @@ func ParsePlan(data []byte) (*Plan, error) {
 			plan.Changes = append(plan.Changes, c.change())
 		}
 	}
-	// Only a destroy deletes without a reason, and only -target or -exclude keeps an instance from being listed.
-	listed := map[string]bool{}
-	for _, c := range plan.Changes {
-		listed[c.Address], plan.Destroys = true, plan.Destroys || c.Actions.Delete() && !c.HasReason
-	}
-	plan.Partial = slices.ContainsFunc(plan.Prior(), func(address string) bool { return !listed[address] })
+	// Only a destroy deletes without a reason.
+	plan.Destroys = slices.ContainsFunc(plan.Changes, func(c Change) bool { return c.Actions.Delete() && !c.HasReason })
 	return plan, nil
 }
 

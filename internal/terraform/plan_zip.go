@@ -22,7 +22,7 @@ import (
 // A saved plan is a zip of two states and a protobuf message. That format is not documented, but it has
 // what the JSON lacks, and `show -json` takes seconds with a large provider. These are the message's fields.
 const (
-	planVersion, planVariables, planChanges, planTargets, planExcludes, planBackend, planMode, planErrored = 1, 2, 3, 5, 6, 13, 17, 20
+	planVersion, planVariables, planChanges, planBackend, planMode, planErrored = 1, 2, 3, 13, 17, 20
 
 	entryKey, entryValue                         = 1, 2
 	valuePacked                                  = 1
@@ -69,7 +69,7 @@ func unpackPlan(data []byte) (*Plan, error) {
 		return nil, unknown
 	}
 	plan := &Plan{Variables: map[string]cty.Value{}, Failed: m.number(planErrored) != 0, prior: prior, stored: &stored}
-	plan.Partial, plan.Destroys = m.text(planTargets)+m.text(planExcludes) != "", m.number(planMode) == destroyMode
+	plan.Destroys = m.number(planMode) == destroyMode
 	for _, entry := range m.messages(planVariables) {
 		plan.Variables[entry.text(entryKey)] = entry.message(entryValue).value()
 	}

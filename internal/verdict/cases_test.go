@@ -156,6 +156,7 @@ func TestFailuresAndTheirTwins(t *testing.T) {
 	}
 	run(t, []row{
 		{"pinned, with the state of prod's cluster and no cluster in the code", newWorld().has().pins(dev).manages(prod).context(prod).with(func(w *world) { w.Declares = nil }), gate, wrong},
+		{"the provider does not go where its code says", newWorld().host(dev).with(func(w *world) { w.reaches, w.hidden, w.strays = prod, true, true }), gate, wrong},
 		{"pinned, a host on prod, and the pull fails", newWorld().pins(dev).host(prod).with(failedPull), gate, wrong},
 		{"the same for check", newWorld().pins(dev).host(prod).with(failedPull), check, wrong},
 		{"a host on dev, and the pull fails", newWorld().pins(dev).host(dev).with(failedPull), gate, unknown},

@@ -161,7 +161,7 @@ func (t *trial) foundByName(proof Proof) func() ruling {
 
 // missing refuses a cluster that lacks the objects, unless they were deleted there by hand.
 func (t *trial) missing(proof Proof) ruling {
-	if by := first(t.searched, t.storedElsewhere); by.refuses() {
+	if by := first(t.searched, t.storedElsewhere, t.strayed); !by.isSilent() {
 		return by
 	}
 	if !t.pointedTo() {
@@ -177,6 +177,17 @@ func (t *trial) missing(proof Proof) ruling {
 	}
 	t.unproved = ""
 	return first(t.exactPin, t.managed, t.variable, t.reads, t.memory, t.firstUse)
+}
+
+// strayed speaks for a provider that has not found objects which are where its code says that it goes.
+func (t *trial) strayed() ruling {
+	switch {
+	case t.Plan == nil || t.borrowed || !t.ask(askable(t.route.Objects)).shows():
+		return silent
+	case t.route.Kind == "helm":
+		return unknown(Objects, "Helm takes its releases for gone, as it does when it cannot reach "+t.label()+" or is not let in")
+	}
+	return refuse(Objects, refusal.WrongCluster, "Terraform has not found its objects, which are there, so it really goes elsewhere")
 }
 
 func (t *trial) lacking(proof Proof) ruling {
@@ -230,7 +241,7 @@ func (t *trial) searched() ruling {
 	}
 	by := t.only(Objects, "its "+t.things()+" are on", found.Cluster)
 	if by.isUnknown() && t.planned().denies() {
-		by = refuse(Objects, refusal.WrongCluster, "its "+t.things()+" are on "+t.name(found.Cluster), found.Cluster)
+		by = refuse(Objects, refusal.WrongCluster, "it has not reached its "+t.things()+", which are on "+t.name(found.Cluster), found.Cluster)
 	}
 	if by.refuses() {
 		t.unproved = ""

@@ -61,6 +61,8 @@ type world struct {
 	// reaches is where a route goes if its code does not show that. With hidden set, no plan shows it either.
 	reaches cluster.Cluster
 	hidden  bool
+	// strays is set if it goes there although its code shows another.
+	strays bool
 	// home has the objects of the state, and namesakes have others of their names.
 	home      cluster.Cluster
 	namesakes []cluster.Cluster
@@ -214,7 +216,7 @@ func (w *world) with(change func(w *world)) *world {
 
 // destination is where a route really goes.
 func (w *world) destination(r route.Route) cluster.Cluster {
-	if r.Tentative || r.Target.Server == "" && r.Pending == "" {
+	if r.Tentative || r.Target.Server == "" && r.Pending == "" || w.strays {
 		return w.reaches
 	}
 	return r.Target

@@ -174,7 +174,7 @@ func (in *instance) input(name string) (v cty.Value, given bool) {
 	if v, ok := in.config.options.Values[name]; ok {
 		return v, true
 	}
-	if o := in.config.options; o.SavedPlan != "" && !o.VarsUnknown && in.declared["variable."+name].text("ephemeral") != "true" {
+	if o := in.config.options; (o.SavedPlan != "" || o.Values != nil) && !o.VarsUnknown && in.declared["variable."+name].text("ephemeral") != "true" {
 		return cty.DynamicVal, false
 	}
 	if v, ok := in.config.inputs.values[name]; ok {
