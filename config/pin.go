@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -42,9 +41,6 @@ const (
 	stackDir = ".terragrunt-stack"
 	cacheDir = ".terragrunt-cache"
 )
-
-// bindKey passes over only those lines that are all comment, because a # further on could be in a value.
-var bindKey = regexp.MustCompile(`(^|[\r\n])[ \t]*([^#\s][^\r\n]*)?\bbind["']?\s*:`)
 
 // Where is the pin's file and line.
 func (p Pin) Where() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }

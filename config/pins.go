@@ -32,11 +32,10 @@ func FindPin(at Place) (Pin, error) {
 	return Pin{File: f.path}, nil
 }
 
-// MayBind reports whether a pins file at or above dir could have bind: all. Every kubectl
-// call asks, and a file that binds nobody must neither slow nor stop it, even if it is broken.
+// MayBind reports whether a pins file at or above dir could have bind: all.
 func MayBind(dir string) bool {
 	for dir := range upwards(dir) {
-		if data, _ := safefile.ReadFile(filepath.Join(dir, pinsName), maxFile); bindKey.Match(bytes.ToLower(safefile.Decode(data))) {
+		if mentions(filepath.Join(dir, pinsName), bindKey) {
 			return true
 		}
 	}

@@ -33,6 +33,7 @@ type pinsFile struct {
 	// names are the file's own names for clusters.
 	names map[string]string
 	pins  []Pin
+	team  Team
 }
 
 func (f *pinsFile) lists(dir string) bool {
@@ -89,7 +90,7 @@ func (p *pinsParser) read() error {
 }
 
 func (p *pinsParser) readVersion2() error {
-	top, err := p.knownFields(p.top, wantTop, "version", "pins", "clusters")
+	top, err := p.knownFields(p.top, wantTop, "version", "pins", "clusters", "protected", "require_pins")
 	if err != nil {
 		return err
 	}
@@ -97,6 +98,9 @@ func (p *pinsParser) readVersion2() error {
 		if err := p.readNames(top["clusters"]); err != nil {
 			return err
 		}
+	}
+	if err := p.readTeam(top["protected"], top["require_pins"]); err != nil {
+		return err
 	}
 	list := top["pins"]
 	if list == nil || isNull(list) {

@@ -20,11 +20,16 @@ import (
 type Wider struct {
 	// Path is a pattern, relative to the place's directory. With one, the pin is for any backend, and by default any workspace.
 	Path, Workspace string
+	// Backend has patterns for the backend's settings. With any, it is for every backend that matches them.
+	Backend map[string]string
 	// Bind is "all" or "terraform". By default it stays as it is for that place.
 	Bind string
 	// Add keeps the clusters of the pin that has these patterns, and of the one in force for them.
 	Add bool
 }
+
+// IsWide reports whether the pin is for more than one state.
+func (w Wider) IsWide() bool { return w.Path+w.Workspace != "" || len(w.Backend) > 0 }
 
 // PinChange is a pin as it was set. Its File is empty if there was nothing to clear.
 type PinChange struct {
@@ -108,6 +113,17 @@ func (p *Pin) selecting(at Place, wider Wider) (Place, error) {
 		text := strings.ReplaceAll(wider.Path, "**", strings.Repeat("*/", 15)+"*")
 		at = Place{Dir: filepath.Join(at.Dir, text), Workspace: cmp.Or(wider.Workspace, "*")}
 	}
+	if len(wider.Backend) > 0 {
+		p.Backend, at.Backend = wider.Backend, wider.Backend
+	}
+	for name, pattern := range wider.Backend {
+		if !slices.Contains(backendKeys, name) {
+			return at, fmt.Errorf("%q is no setting that says where a state is; the nearest is %s", name, nearest(name, backendKeys))
+		}
+		if err := checkPattern(pattern, 0); err != nil {
+			return at, err
+		}
+	}
 	if filepath.IsAbs(wider.Path) || !filepath.IsLocal(p.Path) {
 		return at, fmt.Errorf("path %q is not a relative path at or below %s", wider.Path, p.File)
 	}
@@ -115,7 +131,8 @@ func (p *Pin) selecting(at Place, wider Wider) (Place, error) {
 }
 
 // fileFor returns the file that lists dir, else the nearest of version 2 in its repository, else
-// a new one in dir. That is never among the files that Terragrunt makes and throws away.
+// the one at the top of that, so that a copied directory does not bring its pin along. Outside
+// a repository it is a new one in dir. That is never among the files that Terragrunt makes and throws away.
 func fileFor(dir string) (string, error) {
 	lasting := dir
 	for _, made := range []string{stackDir, cacheDir} {
@@ -136,10 +153,8 @@ func fileFor(dir string) (string, error) {
 		if f, _ := readPins(filepath.Join(above, pinsName)); shared == "" && f != nil && f.version == pinsVersion {
 			shared = f.path
 		}
-		if _, err := os.Stat(filepath.Join(above, ".git")); err == nil && shared != "" {
-			return shared, nil
-		} else if err == nil {
-			break
+		if _, err := os.Stat(filepath.Join(above, ".git")); err == nil {
+			return cmp.Or(shared, filepath.Join(above, pinsName)), nil
 		}
 	}
 	return filepath.Join(lasting, pinsName), nil

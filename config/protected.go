@@ -12,14 +12,33 @@ import (
 
 const protectedKey = "protected"
 
-// Protects returns the entry of the setting protected that matches any of a cluster's names, or "".
-func (s Settings) Protects(names ...string) string {
-	for _, pattern := range s.Protected {
-		if slices.ContainsFunc(names, func(name string) bool { return name != "" && (name == pattern || matchesName(pattern, name)) }) {
-			return pattern
-		}
+// Protected is an entry of a list of protected clusters.
+type Protected struct {
+	// Name is a name, an ARN, a URL or a pattern, and Where the variable, or the file, that has it.
+	Name, Where string
+}
+
+// Protections returns the entries of the setting protected.
+func (s Settings) Protections() (entries []Protected) {
+	where := settingsFile()
+	if variable := variableOf(protectedKey); os.Getenv(variable) != "" {
+		where = variable
 	}
-	return ""
+	for _, name := range s.Protected {
+		entries = append(entries, Protected{name, where})
+	}
+	return entries
+}
+
+// Matches reports whether the entry matches any of a cluster's names.
+func (p Protected) Matches(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return name != "" && (name == p.Name || matchesName(p.Name, name)) })
+}
+
+// IsAddress reports whether the entry is one ARN or URL.
+func (p Protected) IsAddress() bool {
+	isPattern, _ := IsPattern(p.Name) // a broken one matches nothing
+	return !isPattern && checkCluster(p.Name) == nil
 }
 
 // IsPattern reports whether an entry of that setting stands for more than one name. Its error says that it is a broken one.

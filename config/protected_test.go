@@ -85,7 +85,13 @@ func TestChangeProtectedWritesOnlyAChange(t *testing.T) {
 func TestProtects(t *testing.T) {
 	s := Settings{Protected: []string{"hub", "*prod", "https://[::1]:6443"}}
 	for name, want := range map[string]string{"hub": "hub", prodARN: "*prod", "https://[::1]:6443": "https://[::1]:6443", "hub2": "", devARN: ""} {
-		if got := s.Protects("", name); got != want {
+		var got string
+		for _, entry := range s.Protections() {
+			if entry.Matches("", name) {
+				got = entry.Name
+			}
+		}
+		if got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}

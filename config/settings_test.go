@@ -76,7 +76,7 @@ func TestAPatternKeepsItsCommas(t *testing.T) {
 	clearEnv(t)
 	for _, text := range []string{`protected: ["{dev,prod}", hub]`, `protected: "{dev,prod}, hub"`} {
 		s, err := load(save(t, "config.yaml", text))
-		if err != nil || s.Protects("prod") != "{dev,prod}" || s.Protects("hub") != "hub" || s.Protects("test") != "" {
+		if err != nil || len(s.Protected) != 2 || !s.Protections()[0].Matches("prod") || !s.Protections()[1].Matches("hub") {
 			t.Errorf("%s: %q, %v", text, s.Protected, err)
 		}
 	}

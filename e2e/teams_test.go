@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -150,12 +149,12 @@ func TestTeamsProtectedClusterTakesWritesOnlyWhileUnlocked(t *testing.T) {
 	s.Run("kubectl", "get", "configmaps").Succeeds().Says("first")
 	cached := cachedTokens()
 	s.Run("helm", "list").Succeeds()
-	refused := s.Run("kubectl", "delete", "configmap", "first").Refused("protected")
+	s.Run("kubectl", "delete", "configmap", "first").Refused("protected")
 	s.Run(upgrade...).Refused("protected")
 	s.Prod.HasConfigMaps("first", "second")
 	s.Prod.HasSecrets()
 
-	s.Run("sh", "-c", refused.Remedy("if you mean it")).Succeeds()
+	s.Run("kguard", "unlock", "prod").Succeeds()
 	s.Run("kguard", "status", "--short").Says("unlocked")
 	s.Run("kubectl", "delete", "configmap", "first").Succeeds()
 	s.Run(upgrade...).Succeeds()
@@ -182,28 +181,17 @@ while kubectl delete configmap absent --ignore-not-found; do sleep 0.2; done`).S
 }
 
 func TestTeamsProtectedClusterAsksForItsNameOnce(t *testing.T) {
-	const question = "Type its name"
 	s := theLab.Scenario(t)
 	protectProd(s)
-	answer := func(terminal, command, name string) *lab.Result {
-		run, press := s.Dir(terminal).StartOnTerminal(command)
-		run.AwaitText(question)
-		// A second question would take an empty line, and so fail the test without hanging it.
-		press(name + "\n" + strings.Repeat("\n", 20))
-		result := run.Wait()
-		if asked := strings.Count(result.Output(), question); asked != 1 {
-			t.Errorf("%s asked %d times", command, asked)
-		}
-		return result
-	}
+	here := s.Dir("here")
 	const create, install = "kubectl create configmap typed", "helm install app ~/chart"
 
-	answer("one", create, "dev").Refused("protected")
-	answer("two", install, "dev").Refused("protected")
+	answer(t, here, create, "dev").Refused("protected")
+	answer(t, here, install, "dev").Refused("protected")
 	s.Prod.IsEmpty()
 
-	answer("three", create, "prod").Succeeds()
-	answer("four", install, "prod").Succeeds()
+	answer(t, here, create, "prod").Succeeds()
+	answer(t, here, install, "prod").Succeeds()
 	s.Run("kubectl", "delete", "configmap", "typed").Refused("protected").Omits(question)
 	s.Prod.HasConfigMaps("typed", "app")
 }

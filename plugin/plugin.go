@@ -91,7 +91,7 @@ func Run(ctx context.Context, opts Options) int {
 		c.warn(v.Refusal, err)
 	case err != nil:
 		return c.fail(err, exitError)
-	case v.Refusal != nil && !c.confirmed(v.Refusal):
+	case v.Refusal != nil && !c.confirmed(ctx, v.Refusal):
 		return c.refuse(*v.Refusal)
 	}
 	return c.answer(ctx)

@@ -182,3 +182,13 @@ func (r *Run) Option(name string) string {
 	}
 	return ""
 }
+
+// Whole returns the Terragrunt whose unit the run is, or else the run's own process.
+func (r *Run) Whole() process.Process {
+	for p, err := process.Find(r.Parent); err == nil && p.PID > 0; p, err = process.Find(p.Parent) {
+		if strings.HasPrefix(p.Name(), "terragrunt") {
+			return p
+		}
+	}
+	return r.Process
+}

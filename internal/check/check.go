@@ -94,6 +94,7 @@ type rule struct {
 
 var rules = []rule{
 	{"wrong-account", wrongAccount},
+	{"cluster-replaced", clusterReplaced},
 	{"ambient-provider", ambientProvider},
 	{"aws-auth-race", awsAuthRace},
 	{"provider-unknown", providerUnknown},

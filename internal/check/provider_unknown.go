@@ -61,6 +61,9 @@ func (r *subject) blank(c terraform.Connection, objects []string) (Finding, bool
 			case change.Actions.Create():
 				verb = "has yet to create"
 			}
+			if r.isKept(change.Address) {
+				f.Fix = "check the variables, the workspace and the backend: that cluster is pinned or protected"
+			}
 			f.Cause = fmt.Sprintf("the %s of %s comes from %s, which this plan %s, so %s cannot be refreshed", name, c.Address, change.Address, verb, objects[0])
 			return f, true
 		}

@@ -19,7 +19,7 @@ func wrongCluster(r *subject) (findings []Finding, notRun string) {
 	open := map[string][]string{}
 	for _, v := range r.verdicts {
 		switch {
-		case r.explained[v.Route.Name] || v.Route.Kind == route.Account:
+		case r.explained[v.Route.Name] || v.Route.Kind == route.Account || v.Route.Kind == route.Cluster:
 		case v.Outcome == verdict.Unknown || v.Line == verdict.Later:
 			if open[v.Because] = append(open[v.Because], v.Route.Name); len(open[v.Because]) == 1 {
 				whys = append(whys, v.Because)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,20 +50,9 @@ with no network. If it finds no fault but could not fully check a root, it exits
 	cmd.Flags().VarP(output, "output", "o", "text, json, sarif or github")
 	move := moveFlag(cmd)
 	recursive := cmd.Flags().Bool("recursive", false, "check every root below a directory, given in place of PLAN")
-	var vars []eval.VarOption
-	cmd.Flags().Func("var", "a variable, as `NAME=VALUE`", func(value string) error {
-		if !strings.Contains(value, "=") {
-			return errors.New("want NAME=VALUE")
-		}
-		vars = append(vars, eval.VarOption{Value: value})
-		return nil
-	})
-	cmd.Flags().Func("var-file", "a `file` of variables", func(value string) error {
-		vars = append(vars, eval.VarOption{File: true, Value: value})
-		return mustExist(value)
-	})
+	vars := variableFlags(cmd)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if *recursive && (len(vars) > 0 || *move != "") {
+		if *recursive && (len(*vars) > 0 || *move != "") {
 			return errors.New("--var, --var-file and --move are for one root, so they cannot go with --recursive")
 		}
 		return cobra.MaximumNArgs(1)(cmd, args)
@@ -84,9 +74,26 @@ with no network. If it finds no fault but could not fully check a root, it exits
 				return fmt.Errorf("--move: %w", err)
 			}
 		}
-		return checkRoot(ev, strings.Join(args, ""), vars, output.format)
+		return checkRoot(ev, strings.Join(args, ""), *vars, output.format)
 	}
 	return cmd
+}
+
+func variableFlags(cmd *cobra.Command) *[]eval.VarOption {
+	var vars []eval.VarOption
+	cmd.Flags().Func("var", "a variable, as `NAME=VALUE`", func(value string) error {
+		if !strings.Contains(value, "=") {
+			return errors.New("want NAME=VALUE")
+		}
+		vars = append(vars, eval.VarOption{Value: value})
+		return nil
+	})
+	cmd.Flags().Func("var-file", "a `file` of variables", func(value string) error {
+		path, err := filepath.Abs(value)
+		vars = append(vars, eval.VarOption{File: true, Value: path})
+		return cmp.Or(err, mustExist(value))
+	})
+	return &vars
 }
 
 func checkRoot(ev *evidence.Evidence, plan string, vars []eval.VarOption, output format) error {

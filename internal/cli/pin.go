@@ -21,8 +21,8 @@ A CLUSTER is a context name, an EKS name, an ARN or a URL. The pin goes into
 .kguard.yaml, which you should commit. It rules out other clusters, and never
 overrules the objects in a state.
 
-With no flags, the pin is for this root, its workspace and its backend. With --path
-or --workspace it covers all that match.`,
+With no flags, the pin is for this root, its workspace and its backend. With --path,
+--workspace or --backend it covers all that match.`,
 		Example: "  kguard pin dev\n  kguard pin --add hub\n  kguard pin --path 'live/prod/**' --bind all prod",
 	}
 	explicit := kubeconfigFlag(cmd)
@@ -32,6 +32,14 @@ or --workspace it covers all that match.`,
 	var wider config.Wider
 	cmd.Flags().StringVar(&wider.Path, "path", "", "pin the directories that match this `pattern`, from here")
 	cmd.Flags().StringVar(&wider.Workspace, "workspace", "", "pin the workspaces that match this `pattern`")
+	wider.Backend = map[string]string{}
+	cmd.Flags().Func("backend", "pin the states whose backend has a setting that matches, as `KEY=PATTERN`", func(value string) error {
+		key, pattern, _ := strings.Cut(value, "=")
+		if wider.Backend[strings.ToLower(key)] = pattern; pattern == "" {
+			return errors.New("want KEY=PATTERN, such as 'key=prod/*'")
+		}
+		return nil
+	})
 	cmd.Flags().StringVar(&wider.Bind, "bind", "", "`all` holds kubectl and helm in those directories to the pin too; terraform is the default")
 	_ = cmd.RegisterFlagCompletionFunc("bind", cobra.FixedCompletions([]string{"all", "terraform"}, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
 	cmd.Args = func(_ *cobra.Command, args []string) error {
@@ -82,11 +90,9 @@ func printPinned(pinned remedy.Pinned, ev *evidence.Evidence) {
 	switch {
 	case len(pinned.Clusters) > 0:
 		say("pinned for %s in %s", pinned.Pin, pinned.File)
-		// A wider pin to several clusters is no evidence for any one of them.
-		chooses := len(pinned.Clusters) == 1 || pinned.Root != nil && pinned.IsOnlyFor(evidence.PlaceOf(pinned.Root))
 		for _, pin := range pinned.Clusters {
 			say("  %s", withName(ev, pin))
-			if c, err := ev.Kubeconfigs.Lookup(pin); err == nil && chooses && ev.ProtectedAs(c) != "" {
+			if c, err := ev.Kubeconfigs.Lookup(pin); err == nil && len(pinned.Clusters) == 1 && ev.Protection(c).Protected {
 				note("%s is protected, and this pin lets Terraform change it from there", c.Label())
 			}
 		}

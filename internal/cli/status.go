@@ -14,6 +14,7 @@ import (
 	"kguard/internal/evidence"
 	"kguard/internal/route"
 	"kguard/internal/status"
+	"kguard/internal/verdict"
 )
 
 const (
@@ -35,6 +36,7 @@ It runs no other program, so of a remote state it knows only what the last run
 read. --pull reads that state now. It exits 0 whatever the answer.`,
 	}
 	explicit, output := kubeconfigFlag(cmd), outputFlag(cmd)
+	vars := variableFlags(cmd)
 	short := cmd.Flags().Bool("short", false, "one line for a shell prompt, with no network")
 	pull := cmd.Flags().Bool("pull", false, "read remote state now, and ask clusters for the objects in it")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
@@ -52,15 +54,24 @@ read. --pull reads that state now. It exits 0 whatever the answer.`,
 		if len(args) > 0 {
 			setup.Settings.TFDir = "" // the root that was typed beats one that is set
 		}
+		about := func(ctx context.Context, may verdict.Fact) *evidence.Evidence {
+			ev := evidence.InDir(ctx, setup, dir, may)
+			if root, _ := ev.Root(); root != nil { // Judge reports the error
+				root.Vars = *vars
+			}
+			return ev
+		}
 		var report status.Report
-		switch {
-		case *short:
-			report, err = shortStatus(cmd.Context(), setup, dir)
-		case *pull:
-			report, err = withContexts(cmd.Context(), setup, func(context.Context) (status.Report, error) { return pulledStatus(cmd.Context(), setup, dir) })
-		default:
+		if *short {
+			ctx, cancel := context.WithTimeout(cmd.Context(), promptDeadline)
+			defer cancel()
+			report, _, err = status.Judge(about(ctx, evidence.Offline))
+		} else {
 			report, err = withContexts(cmd.Context(), setup, func(ctx context.Context) (status.Report, error) {
-				report, _, err := status.Judge(evidence.InDir(ctx, setup, dir, evidence.AtRest))
+				if *pull {
+					return pulledStatus(about(cmd.Context(), evidence.Investigating))
+				}
+				report, _, err := status.Judge(about(ctx, evidence.AtRest))
 				return report, err
 			})
 		}
@@ -81,15 +92,7 @@ read. --pull reads that state now. It exits 0 whatever the answer.`,
 	return cmd
 }
 
-func shortStatus(ctx context.Context, setup evidence.Setup, dir string) (status.Report, error) {
-	ctx, cancel := context.WithTimeout(ctx, promptDeadline)
-	defer cancel()
-	report, _, err := status.Judge(evidence.InDir(ctx, setup, dir, evidence.Offline))
-	return report, err
-}
-
-func pulledStatus(ctx context.Context, setup evidence.Setup, dir string) (status.Report, error) {
-	ev := evidence.InDir(ctx, setup, dir, evidence.Investigating)
+func pulledStatus(ev *evidence.Evidence) (status.Report, error) {
 	report, learned, err := status.Judge(ev)
 	_ = ev.Record(learned, nil) // the report says so where that matters
 	return report, err

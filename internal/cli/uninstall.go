@@ -56,7 +56,7 @@ func newUninstallCommand() *cobra.Command {
 
 func noteUnprotected(ev *evidence.Evidence, before *kubeconfig.Config) {
 	for _, context := range before.Contexts() {
-		if context.Guard.Program != "" && ev.ProtectedAs(context.Cluster) != "" {
+		if context.Guard.Program != "" && ev.Protection(context.Cluster).Protected {
 			note("%s is protected, but nothing keeps kubectl from it through context %s any more", context.Cluster.Label(), context.Name)
 		}
 	}

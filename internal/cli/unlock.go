@@ -33,7 +33,7 @@ func newUnlockCommand() *cobra.Command {
 		until := time.Now().Add(*length)
 		c, err := remedy.Unlock(evidence.InDir(cmd.Context(), setup, ".", evidence.AtRest), args[0], until)
 		if err == nil {
-			say("%s is unlocked for %s, until %s; kguard lock ends that sooner", c.Label(), left(until), until.Format(time.TimeOnly))
+			say("%s is unlocked until %s; kguard lock ends that sooner", c.Label(), until.Format("2 Jan, 15:04"))
 		}
 		return err
 	}

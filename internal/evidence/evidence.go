@@ -57,6 +57,8 @@ type Evidence struct {
 	Root func() (*terraform.Root, error)
 	// Pin returns the root's pin or, with no root, one that binds the caller's directory. It has no clusters if there is none.
 	Pin func() (config.Pin, error)
+	// Team returns what the settings and the pins files protect and require.
+	Team func() (config.Team, error)
 	// Config returns what its code says.
 	Config func() (route.Config, error)
 	// Withholds is set by a caller whose current context is not the run's.
@@ -72,9 +74,10 @@ type Evidence struct {
 	// patience is how old a state may be that stands in for a pull.
 	patience time.Duration
 
-	read       func() *reading
-	unusedPins func() string
-	network    *network
+	read          func() *reading
+	unusedPins    func() string
+	wereProtected func() []store.Protected
+	network       *network
 	// known are the facts so far, and tried has the kind of each need that has been fetched, or could not be.
 	known *verdict.Facts
 	tried map[verdict.Key]verdict.Fact
@@ -131,6 +134,7 @@ func OfRequest(ctx context.Context, setup Setup, who caller.Caller, access *Acce
 		e.Run.Reads, e.patience = true, forReaders // it has no run to share a pull with
 	}
 	if who.Run != nil {
+		e.Run.Looks = who.Run.Command == "plan"
 		e.Run.SwitchedFrom = who.Run.Env.Get(caller.SwitchedFrom)
 		e.takeOver()
 	}
@@ -149,8 +153,9 @@ func newEvidence(ctx context.Context, setup Setup, who caller.Caller, dir string
 		return root.CachedSummary()
 	})
 	e.Pin, e.read, e.unusedPins = sync.OnceValues(e.findPin), sync.OnceValue(e.readRoot), sync.OnceValue(e.findUnusedPins)
+	e.Team, e.wereProtected = sync.OnceValues(e.findTeam), sync.OnceValue(setup.Store.Protected)
 	if e.Run.ID = e.runID(); who.Run != nil {
-		e.Run.Tests, e.Run.Destroys, e.Run.Applies = who.Run.Command == "test", who.Run.Destroys(), who.Run.Applies()
+		e.Run.Tests, e.Run.Destroys, e.Run.Applies = who.Run.Command == "test", who.Run.Destroys() && who.Run.Writes(), who.Run.Applies()
 	}
 	return e
 }

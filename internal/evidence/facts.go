@@ -16,7 +16,7 @@ func (e *Evidence) Facts() (*verdict.Facts, error) {
 	if e.known != nil {
 		return e.known, nil
 	}
-	f := &verdict.Facts{Run: e.Run, LimitFrom: e.Settings.ClustersFrom, Protects: len(e.Settings.Protected) > 0, Answers: verdict.NewAnswers()}
+	f := &verdict.Facts{Run: e.Run, LimitFrom: e.Settings.ClustersFrom, Answers: verdict.NewAnswers()}
 	for _, name := range e.Settings.Clusters {
 		named, err := e.Kubeconfigs.Lookup(name)
 		if err != nil {
@@ -35,6 +35,11 @@ func (e *Evidence) Facts() (*verdict.Facts, error) {
 	if err != nil {
 		return nil, err
 	}
+	team, err := e.Team()
+	if err != nil {
+		return nil, err
+	}
+	f.Protects = len(team.Protected) > 0
 	if e.known = f; root == nil {
 		f.Bound = e.pinned(pin)
 	} else {
@@ -47,6 +52,8 @@ func (e *Evidence) Facts() (*verdict.Facts, error) {
 	}
 	if f.Protects && e.access != nil {
 		f.Run.Harmless = f.Run.Harmless || e.caller.ForBackend || e.caller.OnlyReads()
+	} else if root == nil {
+		f.Run.Harmless = true // which command will come is not known
 	}
 	return f, nil
 }
@@ -67,6 +74,8 @@ func (e *Evidence) survey() {
 		State: r.age, StateErr: r.stateErr, CodeErr: r.configErr,
 	}
 	facts.Declares, facts.Creates = survey.Declares()
+	team, _ := e.Team() // Facts has reported its error
+	facts.RequiresPin = team.RequiresPins
 	if pin, _ := e.Pin(); len(pin.Clusters) > 0 { // Facts has reported its error
 		at := PlaceOf(root)
 		at.AtInit = r.atInit

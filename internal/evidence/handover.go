@@ -15,6 +15,7 @@ type Handover struct {
 	// Root is the state that it is about. It is empty for a command that has yet to start Terraform.
 	Root   string                  `json:"root,omitempty"`
 	Move   cluster.Cluster         `json:"move,omitzero"`
+	Typed  []cluster.Cluster       `json:"typed,omitempty"`
 	Passed map[string]verdict.Pass `json:"passed,omitzero"`
 }
 
@@ -33,7 +34,7 @@ func (h Handover) String() string {
 
 // Handover returns what the plugins of the gate's run are told, before any route has passed.
 func (e *Evidence) Handover() Handover {
-	h := Handover{Move: e.Run.Move}
+	h := Handover{Move: e.Run.Move, Typed: e.Run.Typed}
 	if root, _ := e.Root(); root != nil {
 		h.Root = root.ID
 	}
@@ -54,8 +55,14 @@ func (e *Evidence) takeOver() {
 	if root, _ := e.Root(); h.Root != "" && (root == nil || root.ID != h.Root) {
 		return
 	}
-	e.Run.Move, e.Run.Passed, e.plans.targets = h.Move, h.Passed, map[string]cluster.Cluster{}
+	e.Run.Move, e.Run.Typed, e.Run.Passed, e.plans.targets = h.Move, h.Typed, h.Passed, map[string]cluster.Cluster{}
 	for name, pass := range h.Passed {
 		e.plans.targets[name] = pass.Target
 	}
+}
+
+// Typed notes that a person has typed the name of a protected cluster, for this run.
+func (e *Evidence) Typed(c cluster.Cluster) {
+	e.Run.Typed = append(e.Run.Typed, c)
+	e.known.Run.Typed = e.Run.Typed
 }

@@ -12,6 +12,7 @@ import (
 
 	"kguard/internal/cluster"
 	"kguard/internal/refusal"
+	"kguard/internal/route"
 	"kguard/internal/terminal"
 	"kguard/internal/terraform"
 	"kguard/internal/terraform/eval"
@@ -94,8 +95,9 @@ func (e *Evidence) follow(plan *terraform.Plan, saved bool) {
 		}
 	}
 	e.survey()
-	shown := &verdict.Plan{Saved: saved, Proofs: map[string]verdict.Proof{}, Blanks: map[string]string{}, Accounts: map[string]string{}}
+	shown := &verdict.Plan{Saved: saved, Proofs: map[string]verdict.Proof{}, Blanks: map[string]string{}, Accounts: map[string]string{}, Deletes: map[string]bool{}}
 	for _, way := range e.known.Root.Routes {
+		shown.Deletes[way.Name] = way.Kind == route.Cluster && plan.Deletes(way.Address)
 		objects := way.Objects
 		if saved {
 			objects = plan.Telling(way)
@@ -166,6 +168,9 @@ func (e *Evidence) targets(withObjects bool) []string {
 		if !e.known.Use.Has(way) || way.Frozen {
 			continue
 		}
+		if way.Kind == route.Cluster && withObjects && e.known.Run.Applies && e.Protection(way.Target).Protected {
+			targets = append(targets, way.Address)
+		}
 		for _, source := range way.Sources {
 			if way.Pending == "" || way.HasObjects {
 				targets = append(targets, eval.Targetable(source.Address))
@@ -184,7 +189,7 @@ func (e *Evidence) targets(withObjects bool) []string {
 func (e *Evidence) ownPlan() {
 	root := e.read().root
 	if e.May&verdict.Preflight == 0 {
-		e.known.Use = &verdict.Use{All: !root.CreatesOnlyClusters()}
+		e.known.Use = &verdict.Use{All: !root.CreatesOnlyClusters() || e.known.Protects && len(e.known.Root.Managed) > 0}
 		return
 	}
 	e.announce("preflight: this run's own plan shows which providers it uses")
@@ -207,6 +212,8 @@ func (e *Evidence) use(plan *terraform.Plan, refreshes bool) *verdict.Use {
 	for _, way := range e.known.Root.Routes {
 		if way.IsProvider() {
 			use.Uses[way.Key] = plan.Uses(way, refreshes)
+		} else if way.Kind == route.Cluster {
+			use.Uses[way.Key] = plan.Deletes(way.Address)
 		}
 	}
 	return use

@@ -41,11 +41,15 @@ func (e *Evidence) routes(survey route.Survey) []route.Route {
 		backend.Kind = route.Backend
 		routes = slices.Insert(routes, 0, backend)
 	}
+	protects := e.known.Protects && !e.Run.Tests && !e.Run.Harmless && !e.Run.Started
+	if protects {
+		routes = append(routes, survey.Clusters()...)
+	}
 	for i := range routes {
 		e.complete(&routes[i])
 	}
 	if r.configErr != nil && (r.root.Run == nil || r.root.LocksRoute()) ||
-		r.age == verdict.Unread && !slices.ContainsFunc(routes, route.Route.IsProvider) && r.root.LocksRoute() {
+		r.age == verdict.Unread && !slices.ContainsFunc(routes, route.Route.IsProvider) && (protects && e.May == Writing || r.root.LocksRoute()) {
 		routes = append(routes, route.Unseen())
 	}
 	return routes

@@ -73,7 +73,7 @@ func (e *Evidence) readRoot() *reading {
 // mayMatter is false for a run in a root that has no way to a cluster. Its state may be large.
 func (e *Evidence) mayMatter(r *reading) bool {
 	c := r.config
-	return e.Run.Started || r.root.Run == nil || len(c.Clusters)+len(c.Providers) > 0 || c.Scripts != nil || r.root.LocksRoute()
+	return e.Run.Started || r.root.Run == nil || len(c.Clusters)+len(c.Providers) > 0 || c.Scripts != nil || len(e.protected()) > 0 || r.root.LocksRoute()
 }
 
 func (e *Evidence) readFile(r *reading) {

@@ -40,7 +40,7 @@ func (g *Gate) admit(ctx context.Context, run *caller.Run, owner process.Process
 	}
 	var refused *refusal.Refusal
 	if g.Settings.Mode != config.Off && err == nil {
-		refused, err = g.judge(ev, run)
+		refused, err = g.judge(ctx, ev, run)
 	}
 	return g.conclude(run, refused, err)
 }
@@ -75,9 +75,9 @@ func (g *Gate) conclude(run *caller.Run, refused *refusal.Refusal, err error) (*
 }
 
 // judge acts on the verdicts: it returns a refusal, or tells the run's plugins what has passed.
-func (g *Gate) judge(ev *evidence.Evidence, run *caller.Run) (*refusal.Refusal, error) {
+func (g *Gate) judge(ctx context.Context, ev *evidence.Evidence, run *caller.Run) (*refusal.Refusal, error) {
 	ev.Run.Move = g.move
-	verdicts, err := ev.Routes()
+	verdicts, err := g.verdicts(ctx, ev, run)
 	if err != nil {
 		return nil, err
 	}
@@ -111,10 +111,12 @@ func (g *Gate) refusalOf(ev *evidence.Evidence, run *caller.Run, verdicts []verd
 		fmt.Fprintln(os.Stderr, escape.Text(strings.TrimRight(line, "\r\n")))
 	}
 	if g.Settings.Mode == config.Enforce && run.TakesInput() && terminal.CanAsk() {
+		var doubts []string
 		for _, v := range open {
-			g.Note("%s", v.Refusal.Summary)
+			doubts = append(doubts, v.Refusal.Summary)
 		}
-		if g.confirmed = terminal.Ask("kguard cannot tell whether this run goes to the right cluster. Type yes to go on: ") == "yes"; g.confirmed {
+		g.confirmed = terminal.Ask("it is not known whether this run goes to the right cluster. Type yes to go on:", doubts...) == "yes"
+		if g.confirmed {
 			return nil
 		}
 	}

@@ -45,7 +45,7 @@ func Pin(ev *evidence.Evidence, names []string, add bool, wider config.Wider) (P
 		return Pinned{}, err
 	}
 	var pins []string
-	if wider.Add = add && wider.Path+wider.Workspace != ""; add && !wider.Add {
+	if wider.Add = add && wider.IsWide(); add && !wider.Add {
 		if pins, err = standing(ev, at); err != nil {
 			return Pinned{}, err
 		}
@@ -124,7 +124,7 @@ func with(pins []string, c cluster.Cluster) []string {
 // Clear drops the pin and the memory of the root and workspace, or else a wider pin.
 func Clear(ev *evidence.Evidence, wider config.Wider) (Pinned, error) {
 	pinned, err := Pin(ev, nil, false, wider)
-	if err != nil || pinned.Root == nil || wider.Path+wider.Workspace != "" {
+	if err != nil || pinned.Root == nil || wider.IsWide() {
 		return pinned, err
 	}
 	if record, _ := ev.Store.Root(pinned.Root.ID); len(record.Remembered) > 0 {

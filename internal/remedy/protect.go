@@ -17,7 +17,7 @@ import (
 // Protect adds names, ARNs, URLs or patterns to the setting protected. It returns the contexts that they cover.
 func Protect(ev *evidence.Evidence, names []string) (covered []kubeconfig.Context, err error) {
 	for _, name := range names {
-		if strings.Contains(name, ",") || strings.TrimSpace(name) == "" {
+		if strings.Contains(name, ",") && !strings.Contains(name, "{") || strings.TrimSpace(name) == "" {
 			return nil, fmt.Errorf("%q is not one name or pattern; give each by itself", name)
 		}
 		isPattern, err := config.IsPattern(name)
@@ -38,11 +38,17 @@ func Protect(ev *evidence.Evidence, names []string) (covered []kubeconfig.Contex
 		return protected, nil
 	})
 	ev.Settings.Protected = names
-	return slices.DeleteFunc(ev.Kubeconfigs.Entries(), func(c kubeconfig.Context) bool { return ev.ProtectedAs(c.Cluster) == "" }), err
+	for _, c := range ev.Kubeconfigs.Entries() {
+		if entry, ok := ev.ProtectedAs(c.Cluster); ok && err == nil && slices.Contains(names, entry.Name) {
+			ev.KeepProtected(entry, c.Cluster)
+			covered = append(covered, c)
+		}
+	}
+	return covered, err
 }
 
 // Unprotect takes entries out of the setting.
-func Unprotect(names []string) error {
+func Unprotect(records store.Store, names []string) error {
 	_, err := config.ChangeProtected(func(protected []string) ([]string, error) {
 		for _, name := range names {
 			if !slices.Contains(protected, name) {
@@ -51,7 +57,10 @@ func Unprotect(names []string) error {
 		}
 		return slices.DeleteFunc(protected, func(name string) bool { return slices.Contains(names, name) }), nil
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return records.ForgetProtected(names)
 }
 
 // Unlock opens a protected cluster until a time.
@@ -60,8 +69,8 @@ func Unlock(ev *evidence.Evidence, name string, until time.Time) (cluster.Cluste
 	if err != nil {
 		return c, err
 	}
-	if ev.ProtectedAs(c) == "" {
-		return c, fmt.Errorf("%s is not protected", c.Label())
+	if _, err := ev.Team(); !ev.Protection(c).Protected {
+		return c, cmp.Or(err, fmt.Errorf("%s is not protected here", c.Label()))
 	}
 	return c, ev.Store.Unlock(store.Unlock{Cluster: c, Until: until.UTC()})
 }

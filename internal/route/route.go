@@ -14,6 +14,7 @@ const (
 	Scripts = "scripts" // local-exec and external
 	Backend = "backend" // a state that is kept in a cluster
 	Account = "aws"     // the provider that finds EKS clusters by their names
+	Cluster = "cluster" // a cluster that the root manages, and that its run could delete
 	Code    = "code"    // stands for all, in a root whose code or state cannot be read
 )
 
@@ -66,6 +67,8 @@ type Route struct {
 	// Addresses are those of its resources in state, up to MaxAddresses.
 	Addresses []string
 
+	// Renamed is for a Cluster: the other name that its code now gives it.
+	Renamed string
 	// RunsInPlan is set for scripts of which one is a data source.
 	RunsInPlan bool
 
@@ -87,7 +90,7 @@ type Sought struct {
 
 // IsProvider reports whether the route is one of a Kubernetes provider.
 func (r Route) IsProvider() bool {
-	return r.Kind != Scripts && r.Kind != Backend && r.Kind != Account && r.Kind != Code
+	return r.Kind != Scripts && r.Kind != Backend && r.Kind != Account && r.Kind != Cluster && r.Kind != Code
 }
 
 // Listed names the resources that state has for the route.
@@ -115,6 +118,7 @@ const (
 	ServiceAccount Through = "service account"
 	Nothing        Through = "nothing" // so it dials localhost
 	SignedIn       Through = "its AWS account"
+	Managed        Through = "its resource"
 	Unknown        Through = "unknown"
 )
 

@@ -110,6 +110,19 @@ func (s Survey) accounts(providers []Route) (routes []Route) {
 	return routes
 }
 
+// Clusters returns a route for each cluster that the root manages.
+func (s Survey) Clusters() (routes []Route) {
+	s = s.Indexed()
+	for _, c := range s.Stored.Managed {
+		r := Route{Name: c.Source, Address: c.Source, Key: c.Source, Kind: Cluster, Target: c, Through: Managed, Choice: ByCode, Credential: NotShown}
+		if d := s.at.declared[c.Source]; d != nil && d.Name.Text() != "" && !c.Called(d.Name.Text()) {
+			r.Renamed, r.Inputs = d.Name.Text(), d.Name.Inputs
+		}
+		routes = append(routes, r)
+	}
+	return routes
+}
+
 // ScriptThrough returns the route of a script that follows the current context, if that is c.
 func ScriptThrough(c Context) Route {
 	r := Route{Name: Scripts, Kind: Scripts, Choice: Ambient}

@@ -49,11 +49,11 @@ type Route struct {
 	verdict.Protection
 }
 
-// RoutesOf returns verdicts as they are shown. An aws provider is among them only if it is refused.
+// RoutesOf returns verdicts as they are shown. An aws provider or a cluster is among them only if it is refused.
 func RoutesOf(root *terraform.Root, verdicts []verdict.Verdict) []Route {
 	routes := []Route{}
 	for _, v := range verdicts {
-		if v.Route.Kind != route.Code && (v.Route.Kind != route.Account || v.Outcome == verdict.Refuse) {
+		if v.Route.Kind != route.Code && (v.Route.Kind != route.Account && v.Route.Kind != route.Cluster || v.Outcome == verdict.Refuse) {
 			routes = append(routes, routeOf(root, v))
 		}
 	}

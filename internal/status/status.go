@@ -4,6 +4,7 @@ package status
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -94,6 +95,9 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 	}
 	if r.Warnings = ev.Warnings(verdicts); ev.UnusedPins() != "" && !slices.Contains(r.Warnings, ev.UnusedPins()) {
 		r.Warnings = append(r.Warnings, ev.UnusedPins())
+	}
+	for _, entry := range ev.Idle() {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%q is protected in %s, but matches no cluster", entry.Name, entry.Where))
 	}
 	if pin, _ := ev.Pin(); len(pin.Clusters) > 0 { // Routes has reported its error
 		if r.Pin = (&Pin{File: pin.File, Line: pin.Line, Bind: "terraform"}); pin.BindsAll {

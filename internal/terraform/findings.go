@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"slices"
 
 	"kguard/internal/cluster"
@@ -118,4 +119,11 @@ func (p *Plan) Uses(r route.Route, refreshes bool) bool {
 // Runs reports whether the plan's run would run the scripts of one of these blocks.
 func (p *Plan) Runs(blocks []string) bool {
 	return len(p.Changes) == 0 || slices.ContainsFunc(p.Changes, func(c Change) bool { return !c.Actions.NoOp() && slices.Contains(blocks, eval.BlockOf(c.Address)) })
+}
+
+// Deletes reports whether the plan deletes or replaces the instance that state has at an address.
+func (p *Plan) Deletes(address string) bool {
+	return slices.ContainsFunc(p.Changes, func(c Change) bool {
+		return cmp.Or(c.Previous, c.Address) == address && (c.Actions.Delete() || c.Actions.Replace())
+	})
 }

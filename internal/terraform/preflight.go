@@ -81,7 +81,14 @@ func (r *Root) OwnPlan(ctx context.Context, binary string, env []string) (*Plan,
 // planOptions returns those of the run's options that have these names, and the one that the command refresh stands for.
 func (r *Root) planOptions(names ...string) (args []string) {
 	if r.Run == nil {
-		return nil
+		for _, v := range r.Vars {
+			if v.File {
+				args = append(args, "-var-file="+v.Value)
+			} else {
+				args = append(args, "-var="+v.Value)
+			}
+		}
+		return args
 	}
 	if r.Run.Command == "refresh" {
 		args = append(args, "-refresh-only")

@@ -51,6 +51,8 @@ type Run struct {
 	Reads bool
 	// Harmless is set if protection does not hold it back: it only reads, or only reaches its state.
 	Harmless bool
+	// Looks is set for a plan whose request is being judged.
+	Looks bool
 	// Plans is set for a plan at the gate, which only refuses what it can show to be wrong.
 	Plans bool
 	// Tests is set for terraform test, Destroys for a destroy, and Applies if the run can create things.
@@ -61,6 +63,8 @@ type Run struct {
 	Preflights bool
 	// Move is the cluster that --move names, if it is given.
 	Move cluster.Cluster
+	// Typed are the protected clusters whose names a person has typed for this run.
+	Typed []cluster.Cluster
 	// SwitchedFrom is the context that kguard exec has replaced, for a run that was started past the shims.
 	SwitchedFrom string
 	// Passed has what the gate has found for each route, by its name.
@@ -88,6 +92,8 @@ type Root struct {
 	// NeedsPin is the setting first_use: refuse.
 	NeedsPin   bool
 	Remembered []cluster.Memory
+	// RequiresPin is where require_pins is set, if it is.
+	RequiresPin string
 	// StateCluster is where a kubernetes backend was last found to have the state.
 	StateCluster cluster.Cluster
 
@@ -131,6 +137,8 @@ type Context struct {
 // Protection is how a cluster is protected.
 type Protection struct {
 	Protected bool `json:"protected,omitempty"`
+	// Unsure is set if it could be a protected cluster under a name that is not known.
+	Unsure bool `json:"-"`
 	// UnlockedUntil is set while an unlock lasts.
 	UnlockedUntil time.Time `json:"unlocked_until,omitzero"`
 }

@@ -10,7 +10,7 @@ import (
 
 // limits refuse a route whatever the table would say. They pass none.
 func (t *trial) limits() ruling {
-	return first(t.notPruned, t.hasTarget, t.alive, t.notRedirected, t.withinVariable, t.withinPins, t.rightSigner, t.goesWhereMoved)
+	return first(t.notPruned, t.hasTarget, t.alive, t.notRedirected, t.withinVariable, t.hasPin, t.withinPins, t.rightSigner, t.goesWhereMoved)
 }
 
 func (t *trial) notPruned() ruling {
@@ -71,6 +71,13 @@ func (t *trial) withinVariable() ruling {
 	return t.within(t.LimitFrom+" names", t.Limit)
 }
 
+func (t *trial) hasPin() ruling {
+	if t.Root == nil || t.Root.RequiresPin == "" || len(t.Root.Pins) > 0 {
+		return silent
+	}
+	return refuse(Limit, refusal.UnknownTarget, "this root has no pin, and "+t.Root.RequiresPin+" requires one")
+}
+
 // withinPins refuses what is neither pinned nor managed. A root whose code declares no cluster manages none, whatever its state.
 func (t *trial) withinPins() ruling {
 	root := t.Root
@@ -108,7 +115,7 @@ func (t *trial) within(because string, clusters []cluster.Cluster) ruling {
 func (t *trial) goesWhereMoved() ruling {
 	move := t.Run.Move
 	mayGo := func(r route.Route) bool {
-		return r.Name != t.route.Name && r.Kind != route.Account && (!r.Target.Known() || r.Tentative || cluster.Same(r.Target, move))
+		return r.Name != t.route.Name && r.Kind != route.Account && r.Kind != route.Cluster && (!r.Target.Known() || r.Tentative || cluster.Same(r.Target, move))
 	}
 	if !move.Known() || t.Run.Destroys || t.Root == nil || slices.ContainsFunc(t.Root.Routes, mayGo) {
 		return silent

@@ -122,6 +122,8 @@ type Plan struct {
 	// Blanks has the address that a route's target comes from, where the plan leaves that unknown.
 	Blanks   map[string]string
 	Accounts map[string]string
+	// Deletes has the clusters that it deletes or replaces.
+	Deletes map[string]bool
 	// Err says why it shows nothing, and Refusal is the plugin's, if that was the cause.
 	Err     error
 	Refusal *refusal.Refusal
@@ -129,7 +131,7 @@ type Plan struct {
 
 // Use is what the run's own plan says.
 type Use struct {
-	// Uses has the keys of the providers that the run uses, and Scripts is set if it runs any.
+	// Uses has the keys of the providers that the run uses and of the clusters that it deletes, and Scripts is set if it runs any.
 	Uses    map[string]bool
 	Scripts bool
 	// All is set if that plan could not be made.
@@ -138,7 +140,14 @@ type Use struct {
 
 // Has reports whether the run uses a route. With no Use it may use any.
 func (u *Use) Has(r route.Route) bool {
-	return u == nil || u.All || r.IsProvider() && u.Uses[r.Key] || r.Kind == route.Scripts && (u.Scripts || r.RunsInPlan) || !r.IsProvider() && r.Kind != route.Scripts
+	switch {
+	case u == nil || u.All:
+	case r.IsProvider() || r.Kind == route.Cluster:
+		return u.Uses[r.Key]
+	case r.Kind == route.Scripts:
+		return u.Scripts || r.RunsInPlan
+	}
+	return true
 }
 
 // consult returns an answer, and notes the need if there is none.

@@ -48,6 +48,12 @@ func (t *trial) blank() ruling {
 		Summary:  "provider " + t.route.Name + " takes its cluster from " + source + ", which is known only after the apply, so it cannot find its " + t.things(),
 		Remedies: []refusal.Remedy{{Purpose: "to apply that first", Command: t.terraform("apply", "-target="+source)}},
 	}
+	isKept := func(c cluster.Cluster) bool {
+		return c.Source == source && (cluster.Has(t.Root.Pins, c) || t.protection(c).Protected)
+	}
+	if i := slices.IndexFunc(t.Root.Managed, isKept); i >= 0 {
+		by.refusal.Remedies = []refusal.Remedy{advise("since this run replaces "+t.Root.Managed[i].Label(), "check the variables, the workspace and the backend")}
+	}
 	return by
 }
 

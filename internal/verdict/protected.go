@@ -1,21 +1,139 @@
 package verdict
 
 import (
+	"slices"
+	"strings"
+
 	"kguard/internal/cluster"
 	"kguard/internal/refusal"
+	"kguard/internal/route"
 )
 
-// barred keeps a protected cluster from a caller that the table has passed, unless its root is meant for that cluster.
+// itsName stands in a ruling for the name of the protected cluster.
+const itsName = "\x00"
+
+// barred has what the table has passed take the deliberate step, where it could do harm on a protected cluster.
 func (t *trial) barred(by ruling) ruling {
-	if !by.passes() || by.line == Later || t.Run.Harmless {
+	switch {
+	case !t.Protects || !by.passes() || by.line == Later || t.Run.Harmless || !t.goesSomewhere():
+		return by
+	case t.Root == nil || t.Run.Person:
+		return t.unlessOpen(by, t.target, itsName+" is protected, and this command is not known only to read")
+	case t.Run.Looks && !by.unverified && !by.unchosen:
+		if t.protection(t.target).Protected && by.line != Objects {
+			by.remember = nil // a plan must not make the first write a second one
+		}
+		return by
+	case by.moves:
+		by = t.unlessOpen(by, t.target, "this run moves a stack to "+itsName+", which is protected")
+		return t.unlessOpen(by, t.home(), "this run moves a stack away from "+itsName+", which is protected")
+	case t.Run.Destroys && t.route.HasObjects:
+		return t.unlessRuledOut(by, "this run destroys "+t.subject(t.route)+"'s "+t.things()+" on "+itsName+", which is protected: "+t.route.Listed())
+	case t.Run.Destroys && t.route.Kind == route.Scripts:
+		return t.unlessRuledOut(by, "this destroy may run scripts on "+itsName+", which is protected")
+	case t.isFirstWrite(by):
+		return t.unlessRuledOut(by, t.subject(t.route)+" goes to "+itsName+", which is protected, and nothing shows that this root is meant for it")
+	}
+	return by
+}
+
+// isFirstWrite reports whether nothing but the code, or the context, connects the state with the target. Code gets copied.
+func (t *trial) isFirstWrite(by ruling) bool {
+	root := t.Root
+	hasObjectsThere := func(r route.Route) bool { return r.HasObjects && (t.is(r.Previous) || t.is(r.Target)) }
+	wasWritten := func(m cluster.Memory) bool { return m.Basis != cluster.FirstUse && t.is(m.Cluster) }
+	switch {
+	case by.line == Gate || by.line == Objects || by.line == Stored || t.own():
+		return false
+	case len(cluster.Distinct(root.Pins)) == 1 && t.pinned():
+		return false
+	}
+	return !t.is(root.Stored...) && !t.anyRoute(hasObjectsThere) && !slices.ContainsFunc(root.Remembered, wasWritten)
+}
+
+// unlessRuledOut is unlessOpen for a target that may have no name.
+func (t *trial) unlessRuledOut(by ruling, because string) ruling {
+	target := t.target
+	if !target.Known() || t.route.Tentative {
+		if home := t.home(); home.Known() || !target.Known() {
+			target = home
+		}
+	}
+	if target.Known() && !t.protection(target).Unsure {
+		return t.unlessOpen(by, target, because)
+	}
+	if pins := t.Root.Pins; len(pins) > 0 && !slices.ContainsFunc(pins, t.isClosed) || t.creates() {
 		return by
 	}
-	p := t.protection(t.target)
-	intended := t.Root != nil && !t.Run.Person && !by.unverified && !by.unchosen
-	if !p.Protected || !p.UnlockedUntil.IsZero() || intended {
+	return t.leftToPlugin(unknown(by.line, "it is not known whether "+t.label()+" is one of the protected"))
+}
+
+// unlessOpen takes back a pass if a cluster is protected, and nobody has typed its name or unlocked it.
+func (t *trial) unlessOpen(by ruling, c cluster.Cluster, because string) ruling {
+	if !by.passes() || !t.protection(c).Protected {
 		return by
 	}
-	return refuse(by.line, refusal.Protected, t.target.Label()+" is protected")
+	if !t.isClosed(c) {
+		// The step has been taken, so the next write is no first one.
+		for i, m := range by.remember {
+			if m.Basis == cluster.FirstUse && cluster.Has(t.Run.Typed, c) {
+				by.remember[i].Basis = cluster.Declares
+			}
+		}
+		return by
+	}
+	c = t.identify(c, "")
+	barred := refuse(by.line, refusal.Protected, strings.Replace(because, itsName, c.Label(), 1))
+	barred.closed, barred.unverified = c, t.Root != nil && !t.Run.Person && !t.Run.Destroys && !by.moves && t.route.Kind != route.Cluster
+	return barred
+}
+
+func (t *trial) isClosed(c cluster.Cluster) bool {
+	p := t.protection(c)
+	return p.Protected && p.UnlockedUntil.IsZero() && !cluster.Has(t.Run.Typed, c)
+}
+
+// home is where the route's objects are, as far as state, memory or the user's contexts show.
+func (t *trial) home() cluster.Cluster {
+	if t.route.Previous.Known() {
+		return t.route.Previous
+	}
+	if holder, held := t.holder(); held || len(askable(t.route.Objects)) == 0 {
+		return holder
+	}
+	found, _ := consult(t, t.Searches, t.searchNeed())
+	return found.Cluster
+}
+
+// keeps judges what the run does to a cluster that the root manages.
+func (t *trial) keeps() ruling {
+	r, kept := t.route, pass(Unchecked, "the run is not known to delete it")
+	if t.Run.Harmless || !t.isClosed(t.target) {
+		return kept
+	}
+	switch {
+	case t.Run.Destroys:
+		return t.unlessOpen(kept, t.target, "this run destroys the cluster "+itsName+", which is protected")
+	case t.Plan != nil && t.Plan.Deletes[r.Name], r.Renamed != "" && t.Plan == nil && !t.Run.Preflights:
+		return t.unlessOpen(kept, t.target, "this run deletes or replaces the cluster "+itsName+", which is protected"+Renaming(r))
+	case t.Plan != nil && t.Plan.Err != nil:
+		return unknown(Managed, "it is not known whether this run keeps "+t.target.Label()+", which is protected: "+t.Plan.Err.Error())
+	case t.Plan == nil && t.Run.Applies:
+		t.need(Need{Fact: Preflight})
+		return unknown(Managed, "only a plan shows whether this run keeps "+t.target.Label()+", which is protected")
+	}
+	return kept
+}
+
+// Renaming ends a sentence on a cluster that is replaced with the cause, if that is another name.
+func Renaming(r route.Route) string {
+	switch {
+	case r.Renamed == "":
+		return ""
+	case len(r.Inputs) > 0:
+		return ": " + describe(r.Inputs) + " names it " + r.Renamed
+	}
+	return ": its code names it " + r.Renamed
 }
 
 func (t *trial) protection(c cluster.Cluster) Protection {

@@ -37,8 +37,13 @@ func (t *trial) remedies(by ruling) []refusal.Remedy {
 		all = []refusal.Remedy{advise("to go on", "switch both to the cluster that this root is for")}
 	case by.reason == refusal.AmbiguousTarget:
 		all = []refusal.Remedy{advise("to mend it", "give that provider a host or a config_context, or pass its module one that has")}
-	case by.reason == refusal.Protected && t.Root != nil && !t.Run.Person:
-		all = []refusal.Remedy{advise("to go on", "switch to the cluster that this root is for")}
+	case by.reason == refusal.Protected:
+		all = []refusal.Remedy{
+			advise("if it is a mistake", "check the context, the variables, the workspace and the backend"),
+			advise("if it is meant", "a person has to decide"),
+		}
+	case by.refuses() && by.reason == refusal.UnknownTarget:
+		all = []refusal.Remedy{advise("to go on", "a person has to decide which cluster this root is for")}
 	case t.Root == nil && t.RootErr != nil:
 		all = []refusal.Remedy{advise("to go on", "set KGUARD_CLUSTER to the cluster that is meant")}
 	case t.Plan != nil && t.Plan.Err != nil && !t.Plan.Saved:
@@ -53,9 +58,9 @@ func (t *trial) remedies(by ruling) []refusal.Remedy {
 func (t *trial) override(by ruling) *refusal.Remedy {
 	name := t.reference(t.target)
 	switch {
+	case by.closed.Known() && !by.unverified:
+		return &refusal.Remedy{Purpose: "if you mean it", Command: "kguard unlock " + escape.Operand(t.reference(by.closed))}
 	case name == "" || t.isByVariable(by):
-	case by.reason == refusal.Protected && (t.Root == nil || t.Run.Person):
-		return &refusal.Remedy{Purpose: "if you mean it", Command: "kguard unlock " + escape.Operand(name)}
 	case t.Root == nil || by.reason == refusal.NoSuchHost || by.reason == refusal.WrongCredentials || by.line == Gate:
 	case (by.line == Objects || by.line == Stored) && t.route.Kind != route.Scripts:
 		purpose, command := "to move it to "+t.target.Label(), "apply"
@@ -73,7 +78,7 @@ func (t *trial) override(by ruling) *refusal.Remedy {
 
 // pin adds the target to the root's clusters where a route may be for a second one, and otherwise makes it the only one.
 func (t *trial) pin(by ruling, name string) string {
-	if by.reason == refusal.Protected || by.line == Memory && t.route.Kind != route.Scripts || by.line == FirstUse {
+	if by.reason == refusal.Protected || by.line == Memory && t.route.Kind != route.Scripts || by.line == FirstUse || by.reason == refusal.UnknownTarget {
 		return t.kguard("pin", name)
 	}
 	return t.kguard("pin", "--add", name)

@@ -18,6 +18,8 @@ func (t *trial) judge() ruling {
 		by = t.backend()
 	case t.Root == nil:
 		by = t.barred(first(t.limits, t.withoutRoot))
+	case t.route.Kind == route.Cluster:
+		by = t.needsState(t.keeps())
 	case t.route.Kind == route.Code:
 		by = t.unseen()
 	case t.Run.Tests:

@@ -31,7 +31,8 @@ func (t *trial) moved() ruling {
 		return silent
 	}
 	by := pass(Objects, "--move names "+t.target.Label())
-	by.leaves = t.route.HasObjects && !t.lookFor().shows()
+	by.moves = !t.route.HasObjects || !t.lookFor().shows()
+	by.leaves = by.moves && t.route.HasObjects
 	if t.Run.Started {
 		return by
 	}

@@ -52,9 +52,12 @@ type ruling struct {
 	proved bool
 	// unverified is set for a pass on a first use, and unchosen for one that any of several pinned clusters would have had.
 	unverified, unchosen bool
-	leaves               bool
-	remember             []cluster.Memory
-	forget               []cluster.Cluster
+	// moves is set for a pass by --move, and leaves if objects stay behind.
+	moves, leaves bool
+	// closed is the protected cluster that it is refused for.
+	closed   cluster.Cluster
+	remember []cluster.Memory
+	forget   []cluster.Cluster
 }
 
 // silent is the ruling of a rule that has nothing to say.

@@ -21,7 +21,9 @@ func (t *trial) refusal(by ruling) *refusal.Refusal {
 		r.Remedies, r.Override = t.remedies(by), t.override(by)
 	}
 	r.Reason = by.reason
-	if !r.Request.Known() {
+	if by.closed.Known() {
+		r.Request = by.closed.Identity()
+	} else if !r.Request.Known() {
 		r.Request = t.target.Identity()
 	}
 	if t.Root != nil {
@@ -42,10 +44,8 @@ func (t *trial) summary(by ruling) string {
 		return fmt.Sprintf("the endpoint of %s is not in DNS: %s", t.target.Label(), cmp.Or(causes[t.fate(t.target)], causes[cluster.FateUnknown]))
 	case by.reason == refusal.WrongCredentials:
 		return fmt.Sprintf("the server is %s, but the token command signs for %s", t.target.Label(), t.route.Signs)
-	case by.reason == refusal.Protected && (t.Root == nil || t.Run.Person):
-		return t.target.Label() + " is protected, and this command is not known only to read"
 	case by.reason == refusal.Protected:
-		return t.goes(nil) + ", which is protected, and nothing shows that this root is meant for it"
+		return by.because
 	case by.reason == refusal.AmbiguousTarget && by.line != FirstUse:
 		return fmt.Sprintf("%s, but %s uses provider %s, which names no cluster", by.because, t.route.User, t.route.Name)
 	case by.reason == refusal.AmbiguousTarget:

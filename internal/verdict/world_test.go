@@ -372,7 +372,7 @@ func (w *world) fetch(f *verdict.Facts, need verdict.Need) {
 
 // preflight names the targets and, for the gate, looks for the objects. Helm takes any failure for "gone".
 func (w *world) preflight(f *verdict.Facts) {
-	plan := &verdict.Plan{Proofs: map[string]verdict.Proof{}, Blanks: map[string]string{}}
+	plan := &verdict.Plan{Proofs: map[string]verdict.Proof{}, Blanks: map[string]string{}, Deletes: map[string]bool{}}
 	routes := slices.Clone(f.Root.Routes)
 	for i, r := range routes {
 		at := w.destination(r)
@@ -386,6 +386,7 @@ func (w *world) preflight(f *verdict.Facts) {
 			proof = verdict.Proof{Gone: r.Objects}
 		}
 		plan.Proofs[r.Name], plan.Blanks[r.Name] = proof, w.deferred
+		plan.Deletes[r.Name] = r.Renamed != ""
 		if len(r.Sources) > 0 && r.Pending == "" && !w.hidden {
 			routes[i].Target, routes[i].Tentative = from(r.Target.Source, at), false
 		}
