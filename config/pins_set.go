@@ -150,12 +150,17 @@ func fileFor(dir string) (string, error) {
 	}
 	shared := ""
 	for above := range upwards(lasting) {
-		if f, _ := readPins(filepath.Join(above, pinsName)); shared == "" && f != nil && f.version == pinsVersion {
+		f, _ := readPins(filepath.Join(above, pinsName))
+		if shared == "" && f != nil && f.version == pinsVersion {
 			shared = f.path
 		}
-		if _, err := os.Stat(filepath.Join(above, ".git")); err == nil {
-			return cmp.Or(shared, filepath.Join(above, pinsName)), nil
+		if _, err := os.Stat(filepath.Join(above, ".git")); err != nil {
+			continue
 		}
+		if shared == "" && f != nil && f.version == 1 {
+			break // colleagues with an older release may still read it
+		}
+		return cmp.Or(shared, filepath.Join(above, pinsName)), nil
 	}
 	return filepath.Join(lasting, pinsName), nil
 }

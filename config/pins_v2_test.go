@@ -254,20 +254,21 @@ func TestSetPinRefusesABadPattern(t *testing.T) {
 
 func TestWhereSetPinWrites(t *testing.T) {
 	for _, c := range []struct{ name, git, top, root, want string }{
-		{"no file", ".", "", "a/b", "a/b"},
+		{"no file", ".", "", "a/b", "."},
+		{"no repository", "other", "", "a/b", "a/b"},
 		{"the repository's file", ".", header2, "a/b", "."},
 		{"not one of version 1", ".", header, "a/b", "a/b"},
-		{"not one above the repository", "a", header2, "a/b", "a/b"},
+		{"not one above the repository", "a", header2, "a/b", "a"},
 		{"unless that lists the root", "a", header2 + "- {path: a/*, clusters: []}", "a/b", "."},
-		{"a stack's unit", ".", "", "a/.terragrunt-stack/b/.terragrunt-stack/c", "a"},
-		{"a cache", ".", "", "a/.terragrunt-cache/x/y", "a"},
-		{"the cache of a stack's unit", ".", "", "a/.terragrunt-stack/b/.terragrunt-cache/x", "a"},
+		{"a stack's unit", "other", "", "a/.terragrunt-stack/b/.terragrunt-stack/c", "a"},
+		{"a cache", "other", "", "a/.terragrunt-cache/x/y", "a"},
+		{"the cache of a stack's unit", "other", "", "a/.terragrunt-stack/b/.terragrunt-cache/x", "a"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			dir := t.TempDir()
 			root, want := filepath.Join(dir, c.root), filepath.Join(dir, c.want, pinsName)
 			noError(t, os.MkdirAll(root, 0o755))
-			noError(t, os.Mkdir(filepath.Join(dir, c.git, ".git"), 0o755))
+			noError(t, os.MkdirAll(filepath.Join(dir, c.git, ".git"), 0o755))
 			if c.top != "" {
 				savePins(t, dir, c.top)
 			}

@@ -60,6 +60,8 @@ func TeamOf(dirs ...string) (team Team, err error) {
 	return team, nil
 }
 
+const wantProtected = "protected: want a list of ARNs, URLs, patterns, or names that are under clusters in this file"
+
 // readTeam takes no bare name that the file does not explain: on a colleague's machine it would protect nothing.
 func (p *pinsParser) readTeam(protected, requirePins *yaml.Node) error {
 	if requirePins != nil {
@@ -79,6 +81,8 @@ func (p *pinsParser) readTeam(protected, requirePins *yaml.Node) error {
 		named, isNamed := p.file.names[entry.Name]
 		isPattern, err := IsPattern(entry.Name)
 		switch {
+		case entry.Name == "":
+			return p.errorAt(item.Line, wantProtected)
 		case isNamed:
 			entry.Name = named
 		case err != nil:
@@ -91,7 +95,7 @@ func (p *pinsParser) readTeam(protected, requirePins *yaml.Node) error {
 		case len(p.file.names) > 0:
 			return p.errorAt(item.Line, "protected: unknown cluster name; the nearest under clusters is %.60q", nearest(entry.Name, slices.Sorted(maps.Keys(p.file.names))))
 		default:
-			return p.errorAt(item.Line, "protected: want a list of ARNs, URLs, patterns, or names that are under clusters in this file")
+			return p.errorAt(item.Line, wantProtected)
 		}
 		p.file.team.Protected = append(p.file.team.Protected, entry)
 	}

@@ -23,7 +23,7 @@ func writePins(t *testing.T, dir, text string) string {
 func TestAFileFurtherDownOnlyTightens(t *testing.T) {
 	top := t.TempDir()
 	below := filepath.Join(top, "live", "dev")
-	outer := writePins(t, top, "\ufeffversion: 2\r\nclusters: {prod: \""+prodARN+"\"}\r\nProtected: [prod, 'live-*']\r\nrequire_pins: true\r\n")
+	outer := writePins(t, top, "\ufeffversion: 2\r\nclusters: {prod: \""+prodARN+"\"}\r\nprotected: [prod, 'live-*']\r\nrequire_pins: true\r\n")
 	inner := writePins(t, below, "version: 2\nprotected: https://hub.example\nrequire_pins: false\n")
 	team, err := TeamOf(below, top)
 	want := []Protected{{"https://hub.example", inner + ":2"}, {prodARN, outer + ":3"}, {"live-*", outer + ":3"}}

@@ -33,7 +33,8 @@ func (e *Evidence) protected() []config.Protected {
 func (e *Evidence) Protection(c cluster.Cluster) (p verdict.Protection) {
 	entry, isProtected := e.ProtectedAs(c)
 	if !isProtected && c.EKSHost() != "" && e.Run.ID != "" && !e.hasEKSName(c) {
-		isProtected, p.Unsure = e.protectedByARN(c)
+		p.As, p.Unsure = e.protectedByARN(c)
+		isProtected = p.As.Known()
 	}
 	if p.Protected = isProtected; !isProtected {
 		return p
@@ -42,7 +43,7 @@ func (e *Evidence) Protection(c cluster.Cluster) (p verdict.Protection) {
 		e.KeepProtected(entry, c)
 	}
 	for _, unlock := range e.Store.Unlocks() {
-		if cluster.Same(unlock.Cluster, c) {
+		if cluster.Same(unlock.Cluster, c) || cluster.Same(unlock.Cluster, p.As) {
 			p.UnlockedUntil = unlock.Until
 		}
 	}
@@ -103,14 +104,17 @@ func (e *Evidence) KeepProtected(entry config.Protected, c cluster.Cluster) {
 }
 
 // protectedByARN asks EKS about a bare endpoint, as on a runner with no kubeconfig.
-func (e *Evidence) protectedByARN(c cluster.Cluster) (is, unsure bool) {
+func (e *Evidence) protectedByARN(c cluster.Cluster) (as cluster.Cluster, unsure bool) {
 	for _, entry := range e.protected() {
 		if byARN, ok := cluster.FromARN(entry.Name); ok && byARN.Region == c.EKSRegion() && len(e.Covered(entry)) == 0 {
 			same, other := e.underARN(c, byARN)
-			is, unsure = is || same, unsure || !same && !other
+			if same {
+				return byARN, false
+			}
+			unsure = unsure || !other
 		}
 	}
-	return is, unsure && !is
+	return as, unsure
 }
 
 func (e *Evidence) hasEKSName(c cluster.Cluster) bool {

@@ -137,6 +137,8 @@ type Context struct {
 // Protection is how a cluster is protected.
 type Protection struct {
 	Protected bool `json:"protected,omitempty"`
+	// As is the name under which it is protected, if only EKS could tell that.
+	As cluster.Cluster `json:"-"`
 	// Unsure is set if it could be a protected cluster under a name that is not known.
 	Unsure bool `json:"-"`
 	// UnlockedUntil is set while an unlock lasts.

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -82,7 +83,9 @@ func (t *trial) unlessOpen(by ruling, c cluster.Cluster, because string) ruling 
 		}
 		return by
 	}
+	as := t.protection(c).As
 	c = t.identify(c, "")
+	c.Name, c.ARN = cmp.Or(c.Name, as.Name), cmp.Or(c.ARN, as.ARN)
 	barred := refuse(by.line, refusal.Protected, strings.Replace(because, itsName, c.Label(), 1))
 	barred.closed, barred.unverified = c, t.Root != nil && !t.Run.Person && !t.Run.Destroys && !by.moves && t.route.Kind != route.Cluster
 	return barred
