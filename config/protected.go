@@ -16,6 +16,8 @@ const protectedKey = "protected"
 type Protected struct {
 	// Name is a name, an ARN, a URL or a pattern, and Where the variable, or the file, that has it.
 	Name, Where string
+	// Called is the pins file's own name for it, if it has one.
+	Called string
 }
 
 // Protections returns the entries of the setting protected.
@@ -25,7 +27,7 @@ func (s Settings) Protections() (entries []Protected) {
 		where = variable
 	}
 	for _, name := range s.Protected {
-		entries = append(entries, Protected{name, where})
+		entries = append(entries, Protected{Name: name, Where: where})
 	}
 	return entries
 }

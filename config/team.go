@@ -26,7 +26,8 @@ func keyPattern(names string) *regexp.Regexp {
 	return regexp.MustCompile(`(^|[\r\n])[ \t]*([^#\s][^\r\n]*)?\b(` + names + `)["']?\s*:`)
 }
 
-var bindKey, teamKey = keyPattern("bind"), keyPattern("protected|require_pins")
+// teamKey takes in slips of the pen, which must not pass in silence.
+var bindKey, teamKey = keyPattern("bind"), keyPattern(`prot\w*|require\S*`)
 
 // mentions reports whether a pins file could have a key. Every kubectl call asks, and
 // a file that has nothing for it must neither slow nor stop it, even if it is broken.
@@ -44,7 +45,8 @@ func TeamOf(dirs ...string) (team Team, err error) {
 			if seen[path] {
 				break
 			}
-			if seen[path] = true; !mentions(path, teamKey) {
+			seen[path] = true
+			if !mentions(path, teamKey) {
 				continue
 			}
 			f, err := readPins(path)
@@ -84,7 +86,7 @@ func (p *pinsParser) readTeam(protected, requirePins *yaml.Node) error {
 		case entry.Name == "":
 			return p.errorAt(item.Line, wantProtected)
 		case isNamed:
-			entry.Name = named
+			entry.Called, entry.Name = entry.Name, named
 		case err != nil:
 			return p.errorAt(item.Line, "protected: a pattern has a bracket or a brace that is not closed")
 		case isPattern && !strings.ContainsAny(entry.Name, " \t"):

@@ -26,7 +26,7 @@ func TestAFileFurtherDownOnlyTightens(t *testing.T) {
 	outer := writePins(t, top, "\ufeffversion: 2\r\nclusters: {prod: \""+prodARN+"\"}\r\nprotected: [prod, 'live-*']\r\nrequire_pins: true\r\n")
 	inner := writePins(t, below, "version: 2\nprotected: https://hub.example\nrequire_pins: false\n")
 	team, err := TeamOf(below, top)
-	want := []Protected{{"https://hub.example", inner + ":2"}, {prodARN, outer + ":3"}, {"live-*", outer + ":3"}}
+	want := []Protected{{"https://hub.example", inner + ":2", ""}, {prodARN, outer + ":3", "prod"}, {"live-*", outer + ":3", ""}}
 	if err != nil || !slices.Equal(team.Protected, want) || team.RequiresPins != outer+":4" {
 		t.Errorf("got %+v, %v", team, err)
 	}
@@ -41,6 +41,7 @@ func TestAMistakeInTheTeamsKeysHasItsLine(t *testing.T) {
 		"protected:\n- prod\n- prod staging": ":5: protected: unknown cluster name",
 		"protected: ['prod-{']":              ":3: protected: a pattern has",
 		"protected: {prod: true}":            ":3: protected:",
+		"protect: [prod]":                    `:3: unknown key "protect"`,
 		"require_pins: always":               ":3: require_pins: want true or false",
 		"require_pins:":                      ":3: require_pins: want true or false",
 	} {

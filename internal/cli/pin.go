@@ -35,7 +35,8 @@ With no flags, the pin is for this root, its workspace and its backend. With --p
 	wider.Backend = map[string]string{}
 	cmd.Flags().Func("backend", "pin the states whose backend has a setting that matches, as `KEY=PATTERN`", func(value string) error {
 		key, pattern, _ := strings.Cut(value, "=")
-		if wider.Backend[strings.ToLower(key)] = pattern; pattern == "" {
+		wider.Backend[strings.ToLower(key)] = pattern
+		if pattern == "" {
 			return errors.New("want KEY=PATTERN, such as 'key=prod/*'")
 		}
 		return nil
@@ -95,6 +96,9 @@ func printPinned(pinned remedy.Pinned, ev *evidence.Evidence) {
 			if c, err := ev.Kubeconfigs.Lookup(pin); err == nil && len(pinned.Clusters) == 1 && ev.Protection(c).Protected {
 				note("%s is protected, and this pin lets Terraform change it from there", c.Label())
 			}
+		}
+		if len(pinned.Backend) > 0 && pinned.Root != nil && len(inForce.Clusters) == 0 {
+			note("that does not match the backend which this root has now")
 		}
 		for _, pin := range pinned.Dropped {
 			note("what this pin covers was pinned to %s before", withName(ev, pin))

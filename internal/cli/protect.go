@@ -53,7 +53,8 @@ With none, it lists what is protected here. For a whole team, set protected in
 		if err != nil {
 			return err
 		}
-		if say("protected: %s", strings.Join(args, ", ")); len(covered) == 0 {
+		say("protected: %s", strings.Join(args, ", "))
+		if len(covered) == 0 {
 			note("no context leads there yet")
 		}
 		for _, c := range covered {
@@ -97,7 +98,7 @@ func listProtected(ev *evidence.Evidence) error {
 		if slices.Contains(idle, entry) {
 			contexts = cell{"none: it matches no cluster", yellow}
 		}
-		rows = append(rows, append(cells(plain, entry.Name, entry.Where), contexts))
+		rows = append(rows, append(cells(plain, cmp.Or(entry.Called, entry.Name), entry.Where), contexts))
 	}
 	printTable(os.Stdout, rows)
 	return nil

@@ -35,8 +35,9 @@ func (e *Evidence) Facts() (*verdict.Facts, error) {
 	if err != nil {
 		return nil, err
 	}
+	// One bad commit must not keep everybody from looking at a cluster.
 	team, err := e.Team()
-	if err != nil {
+	if err != nil && (root != nil || e.access == nil || !e.caller.OnlyReads()) {
 		return nil, err
 	}
 	f.Protects = len(team.Protected) > 0

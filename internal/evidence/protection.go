@@ -36,9 +36,10 @@ func (e *Evidence) Protection(c cluster.Cluster) (p verdict.Protection) {
 		p.As, p.Unsure = e.protectedByARN(c)
 		isProtected = p.As.Known()
 	}
-	if p.Protected = isProtected; !isProtected {
+	if !isProtected {
 		return p
 	}
+	p.Protected = true
 	if e.Run.ID != "" {
 		e.KeepProtected(entry, c)
 	}

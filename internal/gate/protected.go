@@ -17,29 +17,29 @@ func (g *Gate) verdicts(ctx context.Context, ev *evidence.Evidence, run *caller.
 	for {
 		verdicts, err := ev.Routes()
 		refused := slices.DeleteFunc(slices.Clone(verdicts), func(v verdict.Verdict) bool { return v.Outcome != verdict.Refuse })
-		isForGood := func(v verdict.Verdict) bool { return !v.Closed.Known() }
-		if len(refused) == 0 || slices.ContainsFunc(refused, isForGood) || !g.opens(ctx, run, refused) {
+		isForAnotherReason := func(v verdict.Verdict) bool { return !v.Locked.Known() }
+		if len(refused) == 0 || slices.ContainsFunc(refused, isForAnotherReason) || !g.opens(ctx, run, refused) {
 			return verdicts, err
 		}
-		ev.Typed(refused[0].Closed)
+		ev.Typed(refused[0].Locked)
 	}
 }
 
 // opens says what would be lost on the first of these verdicts' clusters, and asks for its name. Terragrunt's units share one answer.
 func (g *Gate) opens(ctx context.Context, run *caller.Run, refused []verdict.Verdict) bool {
-	closed, whole := refused[0].Closed, run.Whole()
+	locked, whole := refused[0].Locked, run.Whole()
 	// Terragrunt gives -input=false to all units, whoever has started it.
 	if g.Settings.Mode != config.Enforce || !terminal.CanAsk() || !run.TakesInput() && whole.PID == run.PID {
 		return false
 	}
 	var losses []string
 	for _, v := range refused {
-		if cluster.Same(v.Closed, closed) {
+		if cluster.Same(v.Locked, locked) {
 			losses = append(losses, v.Refusal.Summary)
 		}
 	}
 	if whole.PID != run.PID {
 		losses = append(losses, "that is in "+refused[0].Refusal.Root+"; your answer holds for every unit of this run")
 	}
-	return g.Store.AskOnce(ctx, whole.ID(), closed, func() bool { return terminal.AskName(closed.Label(), losses...) })
+	return g.Store.AskOnce(ctx, whole.ID(), locked, func() bool { return terminal.AskName(locked.Label(), losses...) })
 }

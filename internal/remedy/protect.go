@@ -52,7 +52,7 @@ func Unprotect(records store.Store, names []string) error {
 	_, err := config.ChangeProtected(func(protected []string) ([]string, error) {
 		for _, name := range names {
 			if !slices.Contains(protected, name) {
-				return nil, fmt.Errorf("%q is not among the protected: %s", name, cmp.Or(strings.Join(protected, ", "), "there are none"))
+				return nil, fmt.Errorf("%q is not among the protected of your settings: %s; kguard protect shows where each is set", name, cmp.Or(strings.Join(protected, ", "), "there are none"))
 			}
 		}
 		return slices.DeleteFunc(protected, func(name string) bool { return slices.Contains(names, name) }), nil
@@ -65,12 +65,19 @@ func Unprotect(records store.Store, names []string) error {
 
 // Unlock opens a protected cluster until a time.
 func Unlock(ev *evidence.Evidence, name string, until time.Time) (cluster.Cluster, error) {
+	team, err := ev.Team()
+	if err != nil {
+		return cluster.Cluster{}, err
+	}
+	if i := slices.IndexFunc(team.Protected, func(entry config.Protected) bool { return entry.Called == name }); i >= 0 {
+		name = team.Protected[i].Name
+	}
 	c, err := ev.Kubeconfigs.Lookup(name)
 	if err != nil {
 		return c, err
 	}
-	if _, err := ev.Team(); !ev.Protection(c).Protected {
-		return c, cmp.Or(err, fmt.Errorf("%s is not protected here", c.Label()))
+	if !ev.Protection(c).Protected {
+		return c, fmt.Errorf("%s is not protected here", c.Label())
 	}
 	return c, ev.Store.Unlock(store.Unlock{Cluster: c, Until: until.UTC()})
 }

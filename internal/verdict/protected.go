@@ -13,27 +13,28 @@ import (
 // itsName stands in a ruling for the name of the protected cluster.
 const itsName = "\x00"
 
-// barred has what the table has passed take the deliberate step, where it could do harm on a protected cluster.
-func (t *trial) barred(by ruling) ruling {
+// deliberate has what the table has passed take the deliberate step, where it could do harm on a protected cluster.
+func (t *trial) deliberate(by ruling) ruling {
 	switch {
 	case !t.Protects || !by.passes() || by.line == Later || t.Run.Harmless || !t.goesSomewhere():
 		return by
 	case t.Root == nil || t.Run.Person:
-		return t.unlessOpen(by, t.target, itsName+" is protected, and this command is not known only to read")
+		return t.needsStep(by, t.target, itsName+" is protected, and this command is not known only to read")
 	case t.Run.Looks && !by.unverified && !by.unchosen:
 		if t.protection(t.target).Protected && by.line != Objects {
 			by.remember = nil // a plan must not make the first write a second one
 		}
 		return by
 	case by.moves:
-		by = t.unlessOpen(by, t.target, "this run moves a stack to "+itsName+", which is protected")
-		return t.unlessOpen(by, t.home(), "this run moves a stack away from "+itsName+", which is protected")
+		by = t.needsStep(by, t.target, "this run moves a stack to "+itsName+", which is protected")
+		return t.needsStep(by, t.home(), "this run moves a stack away from "+itsName+", which is protected")
 	case t.Run.Destroys && t.route.HasObjects:
-		return t.unlessRuledOut(by, "this run destroys "+t.subject(t.route)+"'s "+t.things()+" on "+itsName+", which is protected: "+t.route.Listed())
+		return t.needsStepUnlessRuledOut(by, "this run destroys "+t.subject(t.route)+"'s "+t.things()+" on "+itsName+", which is protected: "+t.route.Listed())
 	case t.Run.Destroys && t.route.Kind == route.Scripts:
-		return t.unlessRuledOut(by, "this destroy may run scripts on "+itsName+", which is protected")
+		return t.needsStepUnlessRuledOut(by, "this destroy may run scripts on "+itsName+", which is protected")
 	case t.isFirstWrite(by):
-		return t.unlessRuledOut(by, t.subject(t.route)+" goes to "+itsName+", which is protected, and nothing shows that this root is meant for it")
+		by = t.needsStepUnlessRuledOut(by, t.subject(t.route)+" goes to "+itsName+", which is protected, and nothing shows that this root is meant for it")
+		by.firstWrite = true
 	}
 	return by
 }
@@ -52,8 +53,8 @@ func (t *trial) isFirstWrite(by ruling) bool {
 	return !t.is(root.Stored...) && !t.anyRoute(hasObjectsThere) && !slices.ContainsFunc(root.Remembered, wasWritten)
 }
 
-// unlessRuledOut is unlessOpen for a target that may have no name.
-func (t *trial) unlessRuledOut(by ruling, because string) ruling {
+// needsStepUnlessRuledOut is needsStep for a target that may have no name.
+func (t *trial) needsStepUnlessRuledOut(by ruling, because string) ruling {
 	target := t.target
 	if !target.Known() || t.route.Tentative {
 		if home := t.home(); home.Known() || !target.Known() {
@@ -61,20 +62,20 @@ func (t *trial) unlessRuledOut(by ruling, because string) ruling {
 		}
 	}
 	if target.Known() && !t.protection(target).Unsure {
-		return t.unlessOpen(by, target, because)
+		return t.needsStep(by, target, because)
 	}
-	if pins := t.Root.Pins; len(pins) > 0 && !slices.ContainsFunc(pins, t.isClosed) || t.creates() {
+	if pins := t.Root.Pins; len(pins) > 0 && !slices.ContainsFunc(pins, t.isLocked) || t.creates() {
 		return by
 	}
 	return t.leftToPlugin(unknown(by.line, "it is not known whether "+t.label()+" is one of the protected"))
 }
 
-// unlessOpen takes back a pass if a cluster is protected, and nobody has typed its name or unlocked it.
-func (t *trial) unlessOpen(by ruling, c cluster.Cluster, because string) ruling {
+// needsStep takes back a pass if a cluster is protected, and nobody has typed its name or unlocked it.
+func (t *trial) needsStep(by ruling, c cluster.Cluster, because string) ruling {
 	if !by.passes() || !t.protection(c).Protected {
 		return by
 	}
-	if !t.isClosed(c) {
+	if !t.isLocked(c) {
 		// The step has been taken, so the next write is no first one.
 		for i, m := range by.remember {
 			if m.Basis == cluster.FirstUse && cluster.Has(t.Run.Typed, c) {
@@ -86,12 +87,12 @@ func (t *trial) unlessOpen(by ruling, c cluster.Cluster, because string) ruling 
 	as := t.protection(c).As
 	c = t.identify(c, "")
 	c.Name, c.ARN = cmp.Or(c.Name, as.Name), cmp.Or(c.ARN, as.ARN)
-	barred := refuse(by.line, refusal.Protected, strings.Replace(because, itsName, c.Label(), 1))
-	barred.closed, barred.unverified = c, t.Root != nil && !t.Run.Person && !t.Run.Destroys && !by.moves && t.route.Kind != route.Cluster
-	return barred
+	by = refuse(by.line, refusal.Protected, strings.Replace(because, itsName, c.Label(), 1))
+	by.locked = c
+	return by
 }
 
-func (t *trial) isClosed(c cluster.Cluster) bool {
+func (t *trial) isLocked(c cluster.Cluster) bool {
 	p := t.protection(c)
 	return p.Protected && p.UnlockedUntil.IsZero() && !cluster.Has(t.Run.Typed, c)
 }
@@ -108,17 +109,17 @@ func (t *trial) home() cluster.Cluster {
 	return found.Cluster
 }
 
-// keeps judges what the run does to a cluster that the root manages.
-func (t *trial) keeps() ruling {
+// keepsCluster judges what the run does to a cluster that the root manages.
+func (t *trial) keepsCluster() ruling {
 	r, kept := t.route, pass(Unchecked, "the run is not known to delete it")
-	if t.Run.Harmless || !t.isClosed(t.target) {
+	if t.Run.Harmless || !t.isLocked(t.target) {
 		return kept
 	}
 	switch {
 	case t.Run.Destroys:
-		return t.unlessOpen(kept, t.target, "this run destroys the cluster "+itsName+", which is protected")
+		return t.needsStep(kept, t.target, "this run destroys the cluster "+itsName+", which is protected")
 	case t.Plan != nil && t.Plan.Deletes[r.Name], r.Renamed != "" && t.Plan == nil && !t.Run.Preflights:
-		return t.unlessOpen(kept, t.target, "this run deletes or replaces the cluster "+itsName+", which is protected"+Renaming(r))
+		return t.needsStep(kept, t.target, "this run deletes or replaces the cluster "+itsName+", which is protected"+Renaming(r))
 	case t.Plan != nil && t.Plan.Err != nil:
 		return unknown(Managed, "it is not known whether this run keeps "+t.target.Label()+", which is protected: "+t.Plan.Err.Error())
 	case t.Plan == nil && t.Run.Applies:

@@ -54,7 +54,7 @@ func TestProtectedClustersTakeTheDeliberateStep(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			v := expect(t, c.world, c.by, refusal.Protected)
-			if v.Refusal == nil || !strings.Contains(v.Refusal.Summary, c.says) || !cluster.Same(v.Closed, prod) || !strings.Contains(v.Refusal.Details(), "a person has to decide") {
+			if v.Refusal == nil || !strings.Contains(v.Refusal.Summary, c.says) || !cluster.Same(v.Locked, prod) || !strings.Contains(v.Refusal.Details(), "a person has to decide") {
 				t.Fatalf("got %+v, want it to say %q", v.Refusal, c.says)
 			}
 			c.world.run.Typed = list(prod)

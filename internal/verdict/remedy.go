@@ -40,7 +40,7 @@ func (t *trial) remedies(by ruling) []refusal.Remedy {
 	case by.reason == refusal.Protected:
 		all = []refusal.Remedy{
 			advise("if it is a mistake", "check the context, the variables, the workspace and the backend"),
-			advise("if it is meant", "a person has to decide"),
+			advise("if it is meant", "a person has to decide, at a terminal"),
 		}
 	case by.refuses() && by.reason == refusal.UnknownTarget:
 		all = []refusal.Remedy{advise("to go on", "a person has to decide which cluster this root is for")}
@@ -58,8 +58,8 @@ func (t *trial) remedies(by ruling) []refusal.Remedy {
 func (t *trial) override(by ruling) *refusal.Remedy {
 	name := t.reference(t.target)
 	switch {
-	case by.closed.Known() && !by.unverified:
-		return &refusal.Remedy{Purpose: "if you mean it", Command: "kguard unlock " + escape.Operand(t.reference(by.closed))}
+	case by.locked.Known() && !by.firstWrite:
+		return &refusal.Remedy{Purpose: "if you mean it", Command: "kguard unlock " + escape.Operand(t.reference(by.locked))}
 	case name == "" || t.isByVariable(by):
 	case t.Root == nil || by.reason == refusal.NoSuchHost || by.reason == refusal.WrongCredentials || by.line == Gate:
 	case (by.line == Objects || by.line == Stored) && t.route.Kind != route.Scripts:

@@ -17,16 +17,16 @@ func (t *trial) judge() ruling {
 	case t.route.Kind == route.Backend:
 		by = t.backend()
 	case t.Root == nil:
-		by = t.barred(first(t.limits, t.withoutRoot))
+		by = t.deliberate(first(t.limits, t.withoutRoot))
 	case t.route.Kind == route.Cluster:
-		by = t.needsState(t.keeps())
+		by = t.needsState(t.keepsCluster())
 	case t.route.Kind == route.Code:
 		by = t.unseen()
 	case t.Run.Tests:
-		by = t.barred(t.needsName(first(t.limits, t.tested)))
+		by = t.deliberate(t.needsName(first(t.limits, t.tested)))
 	default:
 		by = t.needsPreflight(t.needsProof(t.needsName(first(t.limits, t.table))))
-		by = t.barred(t.needsState(t.leftToPlugin(by)))
+		by = t.deliberate(t.needsState(t.leftToPlugin(by)))
 	}
 	if !by.passes() && by.reason != refusal.NoSuchHost {
 		t.resolveAliases()

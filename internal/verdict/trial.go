@@ -54,10 +54,12 @@ type ruling struct {
 	unverified, unchosen bool
 	// moves is set for a pass by --move, and leaves if objects stay behind.
 	moves, leaves bool
-	// closed is the protected cluster that it is refused for.
-	closed   cluster.Cluster
-	remember []cluster.Memory
-	forget   []cluster.Cluster
+	// locked is the protected cluster that it is refused for.
+	locked cluster.Cluster
+	// firstWrite is set if a pin would open that.
+	firstWrite bool
+	remember   []cluster.Memory
+	forget     []cluster.Cluster
 }
 
 // silent is the ruling of a rule that has nothing to say.

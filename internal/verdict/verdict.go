@@ -57,8 +57,8 @@ type Verdict struct {
 	// Unverified is set for a pass that rests on a first use, now or earlier.
 	Unverified bool
 	Protection Protection
-	// Closed is the protected cluster that it is refused for. A person can open that.
-	Closed cluster.Cluster
+	// Locked is the protected cluster that it is refused for. A person can open that.
+	Locked cluster.Cluster
 	// Remember and Forget are what the verdict has learned for the root's memory.
 	Remember []cluster.Memory
 	Forget   []cluster.Cluster
@@ -89,7 +89,7 @@ func Judge(f *Facts, r route.Route) Verdict {
 }
 
 func (t *trial) verdict(by ruling) Verdict {
-	v := Verdict{Route: t.route, Outcome: by.outcome, Line: by.line, Because: by.because, Unverified: by.unverified && by.passes(), Closed: by.closed, Leaves: by.leaves}
+	v := Verdict{Route: t.route, Outcome: by.outcome, Line: by.line, Because: by.because, Unverified: by.unverified, Locked: by.locked, Leaves: by.leaves}
 	v.Route.Target, v.Protection = t.target, t.protection(t.target)
 	// A verdict against a route still shows where its objects are.
 	v.Remember = slices.DeleteFunc(slices.Clone(by.remember), func(m cluster.Memory) bool { return !by.passes() && m.Basis != cluster.Proved })

@@ -21,8 +21,8 @@ func (t *trial) refusal(by ruling) *refusal.Refusal {
 		r.Remedies, r.Override = t.remedies(by), t.override(by)
 	}
 	r.Reason = by.reason
-	if by.closed.Known() {
-		r.Request = by.closed.Identity()
+	if by.locked.Known() {
+		r.Request = by.locked.Identity()
 	} else if !r.Request.Known() {
 		r.Request = t.target.Identity()
 	}
