@@ -1,17 +1,11 @@
 package config
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
 	"path/filepath"
-	"sync"
 
 	"github.com/agext/levenshtein"
-
-	"kguard/internal/store/safefile"
 )
 
 const (
@@ -35,24 +29,31 @@ func FindPin(at Place) (Pin, error) {
 // MayBind reports whether a pins file at or above dir could have bind: all.
 func MayBind(dir string) bool {
 	for dir := range upwards(dir) {
-		if mentions(filepath.Join(dir, pinsName), bindKey) {
+		if text, _ := readText(filepath.Join(dir, pinsName)); text != nil && text.mayBind() {
 			return true
 		}
 	}
 	return false
 }
 
-// PinsIn returns the pins of the file in dir, if there is one.
-func PinsIn(dir string) ([]Pin, error) {
+// IdlePins returns the pins of the file in dir, if there is one, that have no effect with roots in these directories.
+func IdlePins(dir string, roots []string) (idle []Pin, err error) {
 	f, err := readPins(filepath.Join(dir, pinsName))
-	if f == nil || err != nil {
+	if f == nil {
 		return nil, err
 	}
-	var pins []Pin
-	for _, pin := range f.pins {
-		pins = append(pins, pin.clone())
+	near := make([][]string, len(f.pins))
+	for _, root := range roots {
+		for _, i := range f.candidates(root) {
+			near[i] = append(near[i], root)
+		}
 	}
-	return pins, nil
+	for i, pin := range f.pins {
+		if pin.Idle(near[i]) {
+			idle = append(idle, pin.clone())
+		}
+	}
+	return idle, nil
 }
 
 // NearestPin is for a root and workspace that have no pins. It returns the nearest pins
@@ -106,35 +107,4 @@ func findPinsFrom(from, root string) (*pinsFile, error) {
 		}
 	}
 	return nil, nil
-}
-
-// parsed has the last valid contents of each pins file, so that one with a thousand roots is parsed once.
-var parsed = struct {
-	sync.Mutex
-	byPath map[string]parsedPins
-}{byPath: map[string]parsedPins{}}
-
-type parsedPins struct {
-	data []byte
-	file *pinsFile
-}
-
-// readPins returns nil if there is no file.
-func readPins(path string) (*pinsFile, error) {
-	data, err := safefile.ReadFile(path, maxFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	parsed.Lock()
-	defer parsed.Unlock()
-	if last, ok := parsed.byPath[path]; ok && bytes.Equal(last.data, data) {
-		return last.file, nil
-	}
-	f, _, err := parsePins(path, data)
-	if err == nil {
-		parsed.byPath[path] = parsedPins{data, f}
-	}
-	return f, err
 }

@@ -33,11 +33,9 @@ type pinsFile struct {
 	// names are the file's own names for clusters.
 	names map[string]string
 	pins  []Pin
+	// under has the positions of the pins, as index files them.
+	under map[string][]int
 	team  Team
-}
-
-func (f *pinsFile) lists(dir string) bool {
-	return slices.ContainsFunc(f.pins, func(p Pin) bool { return p.Lists(dir) })
 }
 
 // pinsParser fills a pinsFile from a document.
@@ -58,6 +56,7 @@ func parsePins(path string, data []byte) (*pinsFile, *document, error) {
 	if err := p.read(); err != nil {
 		return nil, nil, err
 	}
+	p.file.index()
 	return p.file, doc, nil
 }
 

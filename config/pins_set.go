@@ -165,14 +165,6 @@ func fileFor(dir string) (string, error) {
 	return filepath.Join(lasting, pinsName), nil
 }
 
-// first returns the index of the first pin for a place, or else the number of pins.
-func (f *pinsFile) first(at Place) int {
-	if i := slices.IndexFunc(f.pins, func(p Pin) bool { return p.isFor(at) }); i >= 0 {
-		return i
-	}
-	return len(f.pins)
-}
-
 // with puts a pin in the file's document, above any that would hide it. It returns the new contents, or nil if
 // nothing changes. It reads them back to see that no other pin has changed.
 func (f *pinsFile) with(doc *document, pin Pin, at Place) ([]byte, error) {
@@ -244,9 +236,9 @@ func (f *pinsFile) listIn(doc *document) (key, list *yaml.Node) {
 // keepsOut reports whether, but for this pin, a version 1 file further up would take over a directory.
 // A version 2 file is a team's, and should.
 func (f *pinsFile) keepsOut(index int, dir string) bool {
-	others := pinsFile{pins: slices.Delete(slices.Clone(f.pins), index, index+1)}
+	others := slices.Delete(slices.Clone(f.pins), index, index+1)
 	above, _ := findPinsFrom(filepath.Dir(filepath.Dir(f.path)), dir)
-	return above != nil && above.version == 1 && above.path != f.path && !others.lists(dir)
+	return above != nil && above.version == 1 && above.path != f.path && !slices.ContainsFunc(others, func(p Pin) bool { return p.Lists(dir) })
 }
 
 // named returns clusters by the file's own names for them.

@@ -21,7 +21,11 @@ func setPin(t *testing.T, at Place, wider Wider, clusters ...string) PinChange {
 
 func wantOrder(t *testing.T, dir string, want ...string) {
 	t.Helper()
-	pins, err := PinsIn(dir)
+	f, err := readPins(filepath.Join(dir, pinsName))
+	var pins []Pin
+	if f != nil {
+		pins = f.pins
+	}
 	noError(t, err)
 	var got []string
 	for _, p := range pins {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -10,7 +9,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kguard/internal/store/safefile"
 	"kguard/internal/yamledit"
 )
 
@@ -29,13 +27,6 @@ func keyPattern(names string) *regexp.Regexp {
 // teamKey takes in slips of the pen, which must not pass in silence.
 var bindKey, teamKey = keyPattern("bind"), keyPattern(`prot\w*|require\S*`)
 
-// mentions reports whether a pins file could have a key. Every kubectl call asks, and
-// a file that has nothing for it must neither slow nor stop it, even if it is broken.
-func mentions(path string, key *regexp.Regexp) bool {
-	data, _ := safefile.ReadFile(path, maxFile) // most directories have none
-	return len(data) > 0 && key.Match(bytes.ToLower(safefile.Decode(data)))
-}
-
 // TeamOf adds up the files at and above these directories.
 func TeamOf(dirs ...string) (team Team, err error) {
 	seen := map[string]bool{}
@@ -46,10 +37,11 @@ func TeamOf(dirs ...string) (team Team, err error) {
 				break
 			}
 			seen[path] = true
-			if !mentions(path, teamKey) {
+			text, _ := readText(path) // most directories have none
+			if text == nil || !text.mayHaveTeam() {
 				continue
 			}
-			f, err := readPins(path)
+			f, err := text.parse()
 			if f == nil {
 				return team, err
 			}

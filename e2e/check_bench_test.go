@@ -167,13 +167,15 @@ resource "aws_iam_role" "r0" {}
 "instances":[{"attributes":{"metadata":[{"name":"team%[1]d","uid":"uid-%[1]d"}]}}]}]}`
 )
 
-// Each root has 20 resources, two routes, a local state and one finding, and all share a module.
+// Each root has 20 resources, two routes, a local state, a pin and one finding, and all share a module and a pins file.
 func BenchmarkRecursive(b *testing.B) {
 	const roots = 100
 	s := theLab.Bench(b)
 	write := func(dir string, roots int) {
 		s.Write(dir+"/modules/service/main.tf", serviceModule)
+		pins := []byte("version: 2\nrequire_pins: true\npins:\n")
 		for i := range roots {
+			pins = fmt.Appendf(pins, "  - path: live/team%d\n    clusters: [arn:aws:eks:us-west-2:111122223333:cluster/team%[1]d]\n", i)
 			code := fmt.Appendf(nil, serviceRoot, i)
 			for role := range 17 {
 				code = fmt.Appendf(code, chainedRole, role+1, role)
@@ -181,6 +183,7 @@ func BenchmarkRecursive(b *testing.B) {
 			s.Write(fmt.Sprintf("%s/live/team%d/main.tf", dir, i), string(code))
 			s.Write(fmt.Sprintf("%s/live/team%d/terraform.tfstate", dir, i), fmt.Sprintf(serviceState, i))
 		}
+		s.Write(dir+"/.kguard.yaml", string(pins))
 	}
 	write("small", roots)
 	write("large", 10*roots)

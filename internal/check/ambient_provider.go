@@ -88,7 +88,7 @@ func (r *subject) orphaned(managed []*eval.Resource) (findings []Finding) {
 			continue
 		}
 		// A root may always have left its provider to the environment. One with a cluster and resources has its finding already.
-		nowhere := len(way.Kubeconfigs) == 0
+		nowhere := len(way.Kubeconfigs) == 0 && (!r.ev.NoKubeconfig || !c.Used)
 		if len(managed) > 0 && len(c.Users) > 0 || len(managed) == 0 && (!nowhere || c.Used && len(state.Read) == 0) {
 			continue
 		}

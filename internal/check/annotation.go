@@ -22,6 +22,7 @@ type annotation struct {
 }
 
 func (t Tree) annotations() (all []annotation) {
+	var gaps []annotation
 	for _, c := range t.Roots {
 		top := repositoryOf(c.home)
 		root := from(top, c.home)
@@ -34,10 +35,16 @@ func (t Tree) annotations() (all []annotation) {
 			all = append(all, a)
 		}
 		for _, why := range c.Unchecked {
-			all = append(all, annotation{incomplete, "warning", from(top, c.firstFile()), 1, root + " was not fully checked: " + why})
+			gaps = append(gaps, annotation{incomplete, "warning", from(top, c.firstFile()), 1, root + " was not fully checked: " + why})
 		}
 	}
-	return all
+	if t.Strict || len(gaps) == 0 {
+		return append(all, gaps...)
+	}
+	sum := gaps[0]
+	sum.level = "note"
+	sum.message = fmt.Sprintf("roots not fully checked: %d of %d (--strict says why)\nfor example, %s", t.Incomplete(), len(t.Roots), sum.message)
+	return append(all, sum)
 }
 
 // place returns a finding's file and line. What is only in Terragrunt's cache is put on the unit.

@@ -20,14 +20,12 @@ func idlePins(top string, roots []terraform.Found) ([]string, error) {
 	}
 	notes := []string{}
 	for _, dir := range slices.Sorted(maps.Keys(below)) {
-		pins, err := config.PinsIn(dir)
+		pins, err := config.IdlePins(dir, below[dir])
 		if err != nil {
 			return nil, err
 		}
 		for _, pin := range pins {
-			if pin.Idle(below[dir]) {
-				notes = append(notes, fmt.Sprintf("%s:%d: the pin for %s matches no root", from(top, pin.File), pin.Line, pin.Path))
-			}
+			notes = append(notes, fmt.Sprintf("%s:%d: the pin for %s matches no root", from(top, pin.File), pin.Line, pin.Path))
 		}
 	}
 	return notes, nil

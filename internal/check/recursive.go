@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,6 +28,8 @@ type Tree struct {
 	Modules []string `json:"modules"`
 	// Notes are about no one root, such as a pin that matches none.
 	Notes []string `json:"notes"`
+	// Strict has each gap shown by itself, and count as a failure. Otherwise they are summed up.
+	Strict bool `json:"-"`
 }
 
 // Checked is a root's report, with what the check left out.
@@ -52,6 +55,7 @@ func Recursive(ctx context.Context, setup evidence.Setup, dir string) (Tree, err
 		return Tree{}, err
 	}
 	setup.Settings.TFDir = "" // it would put one root in the place of each
+	setup.NoKubeconfig = setup.Kubeconfig == ""
 	tree := Tree{Modules: []string{}}
 	var roots []terraform.Found
 	looking := terminal.Start("looking for roots", 0)
@@ -95,7 +99,7 @@ func checkFound(ctx context.Context, setup evidence.Setup, found terraform.Found
 	checked, err := checkOffline(ctx, setup, found.Dir, false)
 	if missing := err; errors.Is(missing, eval.ErrNotInstalled) {
 		checked, err = checkOffline(ctx, setup, found.Dir, true)
-		checked.doubt(missing)
+		checked.doubt(cmp.Or(errors.Unwrap(missing), missing)) // without "nothing was checked"
 	}
 	if err != nil {
 		return unreadable(found.Dir, err)
@@ -114,12 +118,20 @@ func checkOffline(ctx context.Context, setup evidence.Setup, dir string, partial
 	ev := evidence.InDir(ctx, setup, dir, evidence.Offline)
 	if root, _ := ev.Root(); root != nil { // Check reports the error
 		root.Partial = partial
+		if setup.NoKubeconfig {
+			root.Env = slices.DeleteFunc(slices.Clone(root.Env), choosesCluster)
+		}
 	}
 	report, err := Check(ev, "", nil)
 	if err != nil {
 		return Checked{}, err
 	}
 	return Of(ev, report), nil
+}
+
+// choosesCluster reports whether an entry of the environment is one by which providers find a cluster.
+func choosesCluster(entry string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(entry, "HELM_"), "KUBE")
 }
 
 // Of returns the report that Check made of some evidence, with what it left out. To lack a plan is no gap.

@@ -54,7 +54,7 @@ type sarifLocation struct {
 
 // SARIF returns the findings as a log. A gap is a result too, since viewers hide a tool's notifications.
 func (t Tree) SARIF() SARIF {
-	run := sarifRun{Invocations: []sarifInvocation{{t.Incomplete() == 0}}, Results: []sarifResult{}}
+	run := sarifRun{Invocations: []sarifInvocation{{!t.Strict || t.Incomplete() == 0}}, Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Rules = "kguard", []sarifRule{}
 	// In a message, braces are placeholders and brackets are links.

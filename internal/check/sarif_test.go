@@ -45,7 +45,7 @@ func TestSARIF(t *testing.T) {
 		{Rule: "wrong-cluster", File: "main.tf", Line: 3, Cause: `{0} \[x](y)`, Error: "e", Fix: "f"},
 		{Rule: "static-token", Note: true, Cause: "with no place"},
 	}
-	full := Tree{Roots: []Checked{{Report: Report{Findings: findings}, home: home, runDir: home}, unreadable(home, os.ErrPermission)}}.SARIF()
+	full := Tree{Strict: true, Roots: []Checked{{Report: Report{Findings: findings}, home: home, runDir: home}, unreadable(home, os.ErrPermission)}}.SARIF()
 	clean := Tree{Roots: []Checked{{Complete: true, home: top, runDir: top}}}.SARIF()
 	broken := clean
 	broken.Version = "2"

@@ -132,6 +132,9 @@ func (r *subject) readState() {
 			r.noState = err.Error()
 			return
 		}
+		if r.plan == nil && state.Listed == nil && r.root.AwaitsGenerated() && state.Stamp == "" && (r.root.Backend == "" || r.root.Backend == "local") {
+			r.noState = "Terragrunt may give this unit a backend; run terragrunt init"
+		}
 		addresses = state.Listed
 		for _, c := range state.Managed {
 			addresses = append(addresses, c.Source)

@@ -21,6 +21,9 @@ func unknownContext(r *subject) (findings []Finding, notRun string) {
 		if name == "" || !certain || len(paths) == 0 || r.mayComeInTime(c) {
 			continue
 		}
+		if r.ev.NoKubeconfig {
+			return nil, "no --kubeconfig was given to look for contexts in"
+		}
 		files := strings.Join(paths, ", ")
 		if !slices.ContainsFunc(paths, func(path string) bool { _, err := os.Stat(path); return err == nil }) {
 			notRun = "there is no kubeconfig at " + files

@@ -43,13 +43,15 @@ plan or its JSON. It changes nothing, and exits 3 if it finds a fault. A comment
 "kguard:ignore RULE" on a block silences that rule there.
 
 "check --recursive [DIR]" checks every root and Terragrunt unit below a directory,
-with no network. If it finds no fault but could not fully check a root, it exits 4.`,
+with no network, and with no kubeconfig unless you give --kubeconfig. It says how
+many roots it could not fully check. With --strict it says why, and exits 4.`,
 		Example: "  terraform plan -out=tfplan && kguard check tfplan\n  kguard check --var-file prod.tfvars\n  kguard check --recursive -o github",
 	}
 	explicit, output := kubeconfigFlag(cmd), &checkFormat{"text"}
 	cmd.Flags().VarP(output, "output", "o", "text, json, sarif or github")
 	move := moveFlag(cmd)
 	recursive := cmd.Flags().Bool("recursive", false, "check every root below a directory, given in place of PLAN")
+	strict := cmd.Flags().Bool("strict", false, "exit 4 if a root was not fully checked, and say why")
 	vars := variableFlags(cmd)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if *recursive && (len(*vars) > 0 || *move != "") {
@@ -63,7 +65,7 @@ with no network. If it finds no fault but could not fully check a root, it exits
 			return err
 		}
 		if *recursive {
-			return checkTree(cmd.Context(), setup, cmp.Or(strings.Join(args, ""), "."), output.format)
+			return checkTree(cmd.Context(), setup, cmp.Or(strings.Join(args, ""), "."), output.format, *strict)
 		}
 		if info, err := os.Stat(strings.Join(args, "")); err == nil && info.IsDir() {
 			return fmt.Errorf("%s is not a plan but a directory; try %s", args[0], escape.Command("kguard", "check", "--recursive", args[0]))
@@ -74,7 +76,7 @@ with no network. If it finds no fault but could not fully check a root, it exits
 				return fmt.Errorf("--move: %w", err)
 			}
 		}
-		return checkRoot(ev, strings.Join(args, ""), *vars, output.format)
+		return checkRoot(ev, strings.Join(args, ""), *vars, output.format, *strict)
 	}
 	return cmd
 }
@@ -96,25 +98,26 @@ func variableFlags(cmd *cobra.Command) *[]eval.VarOption {
 	return &vars
 }
 
-func checkRoot(ev *evidence.Evidence, plan string, vars []eval.VarOption, output format) error {
+func checkRoot(ev *evidence.Evidence, plan string, vars []eval.VarOption, output format, strict bool) error {
 	report, err := check.Check(ev, plan, vars)
 	if err != nil {
 		return err
 	}
-	switch checked := check.Of(ev, report); output {
+	checked := check.Of(ev, report)
+	switch output {
 	case "text":
 		root, _ := ev.Root() // Check has reported its error
 		printReport(inRepository(root.Home)+", workspace "+root.Workspace, checked)
 	case "json":
 		err = printJSON(report)
 	default:
-		err = printAnnotations(check.Tree{Roots: []check.Checked{checked}}, output)
+		err = printAnnotations(check.Tree{Roots: []check.Checked{checked}, Strict: true}, output)
 	}
 	switch {
 	case err != nil:
 	case report.Fails():
 		return exitStatus(exitFindings)
-	case plan != "" && report.IsOpen():
+	case plan != "" && report.IsOpen(), strict && !checked.Complete:
 		return exitStatus(exitIncomplete)
 	}
 	return err

@@ -5,17 +5,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kguard/internal/check"
 	"kguard/internal/evidence"
 )
 
-func checkTree(ctx context.Context, setup evidence.Setup, dir string, output format) error {
+func checkTree(ctx context.Context, setup evidence.Setup, dir string, output format, strict bool) error {
 	tree, err := check.Recursive(ctx, setup, dir)
 	if err != nil {
 		return err
 	}
+	tree.Strict = strict
 	switch output {
 	case "text":
 		printTree(dir, tree)
@@ -29,7 +31,7 @@ func checkTree(ctx context.Context, setup evidence.Setup, dir string, output for
 		return err
 	case tree.Fails():
 		return exitStatus(exitFindings)
-	case tree.Incomplete() > 0:
+	case strict && tree.Incomplete() > 0:
 		return exitStatus(exitIncomplete)
 	}
 	return nil
@@ -37,24 +39,37 @@ func checkTree(ctx context.Context, setup evidence.Setup, dir string, output for
 
 func printTree(dir string, tree check.Tree) {
 	printTable(os.Stdout, [][]cell{{treeAnswer(tree)}})
-	var gaps [][]cell
-	table := [][]cell{cells(bold, "ROOT", "INTENT", "ROUTES GUARDED", "FINDINGS")}
+	var rows, notes [][]cell
 	for _, c := range tree.Roots {
 		root := filepath.Join(dir, c.Dir)
 		printFaults(root, c.Findings)
-		for _, why := range c.Unchecked {
-			gaps = append(gaps, cells(plain, root+": not fully checked: "+why))
+		// Most roots of a large repository have nothing to do with Kubernetes.
+		if tree.Strict || len(c.Routes)+len(c.Findings) > 0 {
+			rows = append(rows, append(cells(plain, root, intended(c), guardedRoutes(c)), findingsCell(c)))
 		}
-		table = append(table, append(cells(plain, root, intended(c), guardedRoutes(c)), findingsCell(c)))
+	}
+	if tree.Strict {
+		notes = treeGaps(dir, tree)
+	}
+	for _, note := range tree.Notes {
+		notes = append(notes, cells(plain, "note: "+note))
+	}
+	printParagraph(notes)
+	if len(rows) > 0 {
+		printParagraph(slices.Insert(rows, 0, cells(bold, "ROOT", "INTENT", "ROUTES GUARDED", "FINDINGS")))
+	}
+}
+
+func treeGaps(dir string, tree check.Tree) (gaps [][]cell) {
+	for _, c := range tree.Roots {
+		for _, why := range c.Unchecked {
+			gaps = append(gaps, cells(plain, filepath.Join(dir, c.Dir)+": not fully checked: "+why))
+		}
 	}
 	for _, module := range tree.Modules {
 		gaps = append(gaps, cells(plain, filepath.Join(dir, module)+": passed over, since it looks like a shared module"))
 	}
-	for _, note := range tree.Notes {
-		gaps = append(gaps, cells(plain, "note: "+note))
-	}
-	printParagraph(gaps)
-	printParagraph(table)
+	return gaps
 }
 
 func treeAnswer(tree check.Tree) cell {
@@ -67,6 +82,9 @@ func treeAnswer(tree check.Tree) cell {
 	if n := tree.Incomplete(); n > 0 {
 		if answer.text += fmt.Sprintf("; %d not fully checked", n); !tree.Fails() {
 			answer.colour = yellow
+		}
+		if !tree.Strict {
+			answer.text += " (--strict says why)"
 		}
 	}
 	return answer

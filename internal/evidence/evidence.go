@@ -43,6 +43,8 @@ type Setup struct {
 	Store    store.Store
 	// Kubeconfig replaces the files that kubectl reads by default.
 	Kubeconfig string
+	// NoKubeconfig takes every kubeconfig for empty, so that verdicts are the same on any machine.
+	NoKubeconfig bool
 }
 
 // Evidence is the evidence about one caller or directory. Its exported fields are set before the first verdict.

@@ -80,6 +80,9 @@ func (k *Kubeconfigs) load() (all Lists, err error) {
 }
 
 func (k *Kubeconfigs) index(paths []string) (index *kubeconfig.Index, err error) {
+	if k.setup.NoKubeconfig {
+		return &kubeconfig.Index{}, nil
+	}
 	key := strings.Join(paths, "\x00")
 	if k.indexes[key] == nil {
 		k.indexes[key], err = kubeconfig.CachedIndex(paths)

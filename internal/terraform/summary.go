@@ -41,7 +41,11 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 		}
 	}
 	for _, c := range Connections(config) {
-		s.Providers = append(s.Providers, s.settings(c, locked))
+		settings := s.settings(c, locked)
+		if c.Range.Filename == "" && r.AwaitsGenerated() {
+			settings.Host = route.Value{Set: true}
+		}
+		s.Providers = append(s.Providers, settings)
 	}
 	s.Scripts, s.Others = scriptSettings(config), otherProviders(config)
 	return s.Config, config.Err()

@@ -19,6 +19,9 @@ const (
 // InUnit reports whether Terragrunt runs the root.
 func (r *Root) InUnit() bool { return exists(filepath.Join(r.Home, unitFile)) }
 
+// AwaitsGenerated reports whether Terragrunt may add providers and a backend to the code before Terraform runs.
+func (r *Root) AwaitsGenerated() bool { return r.Run == nil && r.Dir == r.Home && r.InUnit() }
+
 // isUnit reports whether dir is a unit whose code is elsewhere.
 func isUnit(dir string) bool {
 	return exists(filepath.Join(dir, unitFile)) && !hasEntry(dir, isConfigFile) && unitOf(dir) == dir

@@ -1,18 +1,22 @@
 package eval
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"kguard/internal/store/safefile"
 )
 
 // inputs are the values given to the root's variables.
@@ -70,13 +74,13 @@ func IsDescriptor(path string) bool {
 }
 
 func (c *Config) readVarFile(in *inputs, path string) error {
-	// A pipe, the run's own descriptor or a file since removed could have set anything.
+	// A pipe, the run's own descriptor, an encrypted file or one since removed could have set anything.
 	info, err := os.Stat(path)
 	descriptor := IsDescriptor(path)
 	if !descriptor {
 		c.files[path] = true
 	}
-	if descriptor || errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+	if descriptor || errors.Is(err, fs.ErrNotExist) || err == nil && (!info.Mode().IsRegular() || isEncrypted(path)) {
 		clear(in.values)
 		in.hidden = true
 		return nil
@@ -100,6 +104,13 @@ func (c *Config) readVarFile(in *inputs, path string) error {
 		in.values[name] = c.watch.constant(a.Expr)
 	}
 	return nil
+}
+
+// isEncrypted reports whether a file is no text in any encoding, as git-crypt leaves it in a checkout that has no key.
+func isEncrypted(path string) bool {
+	data, _ := safefile.ReadFile(path, maxCode) // readCode reports the error
+	text := safefile.Decode(data)
+	return bytes.HasPrefix(data, []byte("\x00GITCRYPT")) || bytes.IndexByte(text, 0) >= 0 && !utf8.Valid(text)
 }
 
 // parseInput reads the text of a -var or TF_VAR_*, which is an expression only
