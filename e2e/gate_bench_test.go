@@ -93,3 +93,15 @@ func BenchmarkGateWithNoKubernetes(b *testing.B) {
 	s.Report(lab.Samples{gated.cpu.Median() - plain.cpu.Median()}, "added-cpu-ms")
 	s.ReportUnder(30, lab.Samples{gated.wall.Median() - plain.wall.Median()}, "added-ms")
 }
+
+func BenchmarkShim(b *testing.B) {
+	s := theLab.Bench(b)
+	shims := strings.TrimSpace(s.Run("kguard", "shims").Succeeds().Output())
+	path := "PATH=" + strings.TrimSpace(s.Run("printenv", "PATH").Succeeds().Output())
+
+	var shimmed, plain times
+	s.Interleave(30,
+		shimmed.of(s, "Terraform v", "env", strings.Replace(path, "=", "="+shims+":", 1), "terraform", "version"),
+		plain.of(s, "Terraform v", "env", path, "terraform", "version"))
+	s.ReportUnder(15, lab.Samples{shimmed.wall.Median() - plain.wall.Median()}, "added-ms")
+}

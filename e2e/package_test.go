@@ -77,18 +77,18 @@ func installDeb(t *testing.T, s *lab.Scenario) *lab.Result {
 // guardsAnApply asserts that the kguard in dir refuses prod for dev's root, and passes dev.
 func guardsAnApply(t *testing.T, s *lab.Scenario, dir string) {
 	t.Helper()
-	s.Guard()
+	s.Run("kguard", "setup", "--no-service").Succeeds()
 	if got := s.Kubeconfig().AuthInfos[s.Prod.ARN()].Exec.Command; got != s.Path(dir+"/kguard") {
 		t.Fatalf("the kubeconfig runs %s, want the kguard in %s", got, dir)
 	}
-	root := s.Root("infra", awsAuth).Manages(s.Dev)
+	root := s.Root("infra", currentContext, note).PinnedTo(s.Dev)
 	s.Use(s.Prod)
-	root.Apply().Refused("wrong-cluster")
+	root.Run("bash", "-ic", applyLine).Refused("wrong-cluster").Exits(10)
 	s.Dev.IsEmpty()
 
 	root.Run("kguard", "use").Succeeds()
-	root.Apply().Succeeds()
-	s.Dev.HasConfigMaps("aws-auth")
+	root.Run("bash", "-ic", applyLine).Succeeds()
+	s.Dev.HasConfigMaps("note")
 	s.Prod.IsEmpty()
 }
 
@@ -105,10 +105,12 @@ func TestPackageDebGuards(t *testing.T) {
 	s.Run("KGUARD_CLUSTER=prod", "kubectl", "get", "configmaps").Refused("wrong-cluster")
 	s.Run("kubectl", "get", "configmaps").Succeeds()
 
-	s.Run("kguard", "uninstall").Succeeds()
+	s.Run("bash", "-ic", "kguard doctor").Succeeds()
+
+	s.Run("kguard", "setup", "--undo", "--no-service").Succeeds()
 	dpkg(s, "--purge", "kguard").Succeeds()
 	s.Run("test", "-e", "root/usr").Fails()
-	s.Run("kubectl", "get", "configmaps").Succeeds().Says("aws-auth")
+	s.Run("kubectl", "get", "configmaps").Succeeds().Says("note")
 }
 
 func TestPackageFromACloneGuards(t *testing.T) {

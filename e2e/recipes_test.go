@@ -49,9 +49,10 @@ func gitHubJob(t *testing.T, heading, name string) (commands []string) {
 			Steps []struct{ Run string }
 		}
 	}](t, heading).Jobs[name]
-	commands = []string{"cd ./" + job.Defaults.Run.Dir}
+	// After each step, the runner puts the directories of that file first on PATH.
+	commands = []string{"export GITHUB_PATH=$(mktemp)", "cd ./" + job.Defaults.Run.Dir}
 	for _, step := range job.Steps {
-		commands = append(commands, step.Run)
+		commands = append(commands, step.Run, `while read -r dir; do PATH=$dir:$PATH; done <"$GITHUB_PATH"`)
 	}
 	return commands
 }
@@ -150,7 +151,6 @@ func TestRecipesStopAWrongVariableOnAFreshRunner(t *testing.T) {
 	s.Run("rm", "-r", ".kube").Succeeds()
 	setEnv("prod")
 	job("cd live/dev", "kguard check").Finds("wrong-cluster") // EKS gives the pinned cluster's endpoint
-	job(recipe(t, "If a provider's host is only a URL")).Succeeds()
 
 	// Each recipe that applies has one more ConfigMap to make.
 	made := []string{"note"}
@@ -167,12 +167,10 @@ func TestRecipesStopAWrongVariableOnAFreshRunner(t *testing.T) {
 		setEnv("prod")
 	}
 
-	plan := gitHubJob(t, "Check a plan", "dev")
-	job(plan...).Fails().Says("::error file=live/dev/main.tf,").Says("wrong-cluster")
-	passes(plan)
+	apply := gitHubJob(t, "Guard an apply", "dev")
+	job(apply...).Refused("wrong-cluster")
+	passes(apply)
 
-	job(gitLabJob(t, "plan")...).Finds("wrong-cluster")
-	passes(gitLabJob(t, "plan"))
 	adds("gitlab")
 	job(gitLabJob(t, "apply")...).Refused("wrong-cluster")
 	passes(gitLabJob(t, "apply"))
@@ -183,7 +181,7 @@ func TestRecipesStopAWrongVariableOnAFreshRunner(t *testing.T) {
 	passes(append(append(atlantisStage(t, "plan"), "cd ../.."), atlantisStage(t, "apply")...))
 
 	s.Write("repo/live/unprepared/terragrunt.hcl", `terraform { source = "../../modules/app" }`)
-	job(preCommitHook(t)...).Fails().Says(": wrong-cluster: ").Says("not fully checked")
+	job(preCommitHook(t)...).Fails().Says(": wrong-cluster: ")
 	passes(preCommitHook(t))
 
 	// This job has a bare checkout, no credentials and no kubeconfig, so the cluster is known only by its name.

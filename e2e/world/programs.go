@@ -41,7 +41,7 @@ func logLine(file, line string) {
 
 func runConnected(args ...string) {
 	child := exec.Command(args[0], args[1:]...)
-	child.Stdout, child.Stderr = os.Stdout, os.Stderr
+	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
 	ExitOn(child.Run())
 }
 

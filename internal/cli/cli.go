@@ -16,7 +16,7 @@ import (
 	"kguard/config"
 	"kguard/internal/escape"
 	"kguard/internal/evidence"
-	"kguard/internal/gate"
+	"kguard/internal/shim"
 	"kguard/internal/store"
 )
 
@@ -33,7 +33,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 // Run runs a command line, and returns its exit code.
 func Run(build Build, argv []string) int {
 	args := argv[1:]
-	if gate.IsShimName(argv[0]) {
+	if shim.IsName(argv[0]) {
 		args = append([]string{"exec", "--", filepath.Base(argv[0])}, args...)
 	}
 	root := newRootCommand(build)
@@ -82,7 +82,8 @@ func newRootCommand(build Build) *cobra.Command {
 		Long: `kguard works out which Kubernetes cluster a Terraform run is meant for, and stops
 it from reaching any other. A root is a directory that you run Terraform in.
 
-Start with "kguard install --all", then run "kguard status" in a root.
+Start with "kguard setup". From then on, a run that would reach the wrong cluster is
+refused, and "kguard status" in a root says where its runs would go.
 
 A refusal names its reason. "kguard help REASON" says what to do about each:
   ` + strings.Join(reasonNames()[:4], ", ") + ",\n  " + strings.Join(reasonNames()[4:], ", "),
@@ -94,17 +95,21 @@ A refusal names its reason. "kguard help REASON" says what to do about each:
 	}
 	cobra.EnableCommandSorting = false
 	group := func(name string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: name, Title: name + " Commands:"})
+		root.AddGroup(&cobra.Group{ID: name, Title: name + ":"})
 		for _, cmd := range commands {
 			cmd.GroupID = name
 		}
 		root.AddCommand(commands...)
 	}
-	group("Set-up", newInstallCommand(), newUninstallCommand(), newPinCommand())
-	group("Everyday", newStatusCommand(), newExecCommand(), newCheckCommand(), newUseCommand(), newEnvCommand(), newExplainCommand())
+	group("Everyday", newSetupCommand(), newDoctorCommand(), newStatusCommand(), newUseCommand(), newExplainCommand(), newPinCommand())
 	group("Protection", newProtectCommand(), newUnlockCommand(), newLockCommand())
-	group("Clean-up", newPruneCommand(), newRestoreCommand(), newServiceCommand(), newDaemonCommand())
-	root.AddCommand(newTokenCommand(), newVersionCommand(build))
+	group("CI and scripts", newShimsCommand(), newCheckCommand(), newExecCommand(), newEnvCommand())
+	group("Kubeconfig", newPruneCommand(), newRestoreCommand(), newInstallCommand(), newUninstallCommand(), newServiceCommand())
+	group("Run by kubectl and the service, not by you", newTokenCommand(), newDaemonCommand())
+	root.AddCommand(newVersionCommand(build))
+	root.Version = build.String()
+	root.SetVersionTemplate("kguard {{.Version}}\n")
+	root.Flags().Bool("version", false, "print the version and commit")
 	root.SetHelpCommand(newHelpCommand())
 	rejectUnknownSubcommands(root)
 	return root

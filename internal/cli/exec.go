@@ -28,10 +28,8 @@ func newExecCommand() *cobra.Command {
 		Short: "Run a command only if its Terraform would reach the right cluster",
 		Long: `For Terraform, OpenTofu and Terragrunt, it first checks where each provider would
 go, however that logs in, and does not start a run that would reach the wrong
-cluster. It changes where a run goes only if you give --cluster. So this guards
-all your runs:
-
-  alias terraform='kguard exec -- terraform'
+cluster. It changes where a run goes only if you give --cluster. After "kguard setup",
+plain terraform and tofu do the same.
 
 Any other command, or your shell, gets this root's cluster as its current context.
 A Terraform that it starts is checked, on the context that you had before.`,
@@ -89,10 +87,10 @@ func moveFlag(cmd *cobra.Command) *string {
 }
 
 func newGate(cluster string) (*gate.Gate, error) {
-	setup, err := setupWith("")
-	if err != nil {
-		return nil, fmt.Errorf("%w (KGUARD_MODE=off gets past this)", err)
+	setup, settingsErr := setupWith("")
+	if settingsErr != nil {
+		settingsErr = fmt.Errorf("%w (KGUARD_MODE=off gets past this)", settingsErr)
 	}
 	self, _, err := process.Self()
-	return &gate.Gate{Setup: setup, Cluster: cluster, Self: self, Note: note}, err
+	return &gate.Gate{Setup: setup, SettingsErr: settingsErr, Cluster: cluster, Self: self, Note: note}, err
 }

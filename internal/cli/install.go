@@ -43,57 +43,69 @@ wherever the same identity would sign, and says why it left each other entry.`,
 	cmd.Flags().BoolVar(&in.All, "all", false, "also guard the users that have a client certificate or a token")
 	cmd.Flags().BoolVar(&in.Native, "native", false, "sign EKS tokens without the AWS CLI, where the same identity would sign")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		self, lasts, err := process.Self()
-		if err != nil {
-			return err
-		}
-		in.Kguard = self
-		if err := in.CheckKuberc(); err != nil {
-			return fmt.Errorf("nothing was changed, since %w", err)
-		}
-		paths := ownKubeconfigs(*explicit, *dryRun)
-		if !slices.ContainsFunc(paths, exists) {
-			return fmt.Errorf("there is no kubeconfig at %s", strings.Join(paths, " or "))
-		}
-		if in.Custody = prune.Custody(store.Open(), paths); *dryRun {
-			in.Trash = nil
-		}
-		// If one file of a list does not parse, none is touched.
-		if len(paths) > 1 {
-			if _, err := kubeconfig.Load(paths); err != nil {
-				return err
-			}
-		}
-		after, changed, err := editUsers(paths, *dryRun, in.Install)
-		if err != nil {
-			return err
-		}
-		if !lasts {
-			note("%s looks like a path that an upgrade replaces; run kguard install again after each", self)
-		}
-		reportGaps(paths, after)
+		changed, err := install(in, *explicit, *dryRun)
 		switch {
+		case err != nil:
 		case changed == 0:
 			say("nothing to change")
 		case *dryRun:
 			say("dry run: nothing was written")
 		}
-		if *dryRun {
-			return nil
-		}
-		// First, because the daemon acts as soon as a file is covered.
-		for extra, given := range map[store.Extra]bool{store.Native: in.Native, store.All: in.All} {
-			if !given {
-				continue
-			}
-			if err := store.Open().SetExtra(paths, extra); err != nil {
-				note("cannot record that --%s holds for these kubeconfigs: %s", extra, err)
-			}
-		}
-		noteUnrecorded(store.Open().Cover(paths))
-		return nil
+		return err
 	}
 	return cmd
+}
+
+// install guards the users of a kubeconfig, and returns how many have changed.
+func install(in guard.Installer, explicit string, dryRun bool) (changed int, err error) {
+	self, lasts, err := process.Self()
+	if err != nil {
+		return 0, err
+	}
+	in.Kguard = self
+	if err := in.CheckKuberc(); err != nil {
+		return 0, fmt.Errorf("nothing was changed, since %w", err)
+	}
+	paths := ownKubeconfigs(explicit, dryRun)
+	if !slices.ContainsFunc(paths, exists) {
+		return 0, fmt.Errorf("there is no kubeconfig at %s", strings.Join(paths, " or "))
+	}
+	in.Custody = prune.Custody(store.Open(), paths)
+	if dryRun {
+		in.Trash = nil
+	}
+	// If one file of a list does not parse, none is touched.
+	if len(paths) > 1 {
+		if _, err := kubeconfig.Load(paths); err != nil {
+			return 0, err
+		}
+	}
+	after, changed, err := editUsers(paths, dryRun, in.Install)
+	if err != nil {
+		return changed, err
+	}
+	if !lasts {
+		note("%s looks like a path that an upgrade replaces; run kguard install again after each", self)
+	}
+	reportGaps(paths, after)
+	if !dryRun {
+		cover(in, paths)
+	}
+	return changed, nil
+}
+
+// cover has the daemon guard these files from now on.
+func cover(in guard.Installer, paths []string) {
+	// First, because the daemon acts as soon as a file is covered.
+	for extra, given := range map[store.Extra]bool{store.Native: in.Native, store.All: in.All} {
+		if !given {
+			continue
+		}
+		if err := store.Open().SetExtra(paths, extra); err != nil {
+			note("cannot record that --%s holds for these kubeconfigs: %s", extra, err)
+		}
+	}
+	noteUnrecorded(store.Open().Cover(paths))
 }
 
 // reportGaps names what stays unguarded for a reason that is not in a user entry.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -22,18 +23,18 @@ func newServiceCommand() *cobra.Command {
 gets this shell's KUBECONFIG, PATH and AWS profile, but no keys or passwords.
 Run it again after you change those, or upgrade kguard.`,
 		Args: cobra.NoArgs,
-		RunE: installService,
+		RunE: func(cmd *cobra.Command, _ []string) error { return installService(cmd.Context()) },
 	}, &cobra.Command{
 		Use:   "uninstall",
 		Short: "Stop the daemon and remove its service",
 		Long:  "Stops the daemon, and removes its unit or agent. Kubeconfigs stay guarded.",
 		Args:  cobra.NoArgs,
-		RunE:  uninstallService,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return uninstallService(cmd.Context()) },
 	})
 	return cmd
 }
 
-func installService(cmd *cobra.Command, _ []string) error {
+func installService(ctx context.Context) error {
 	// The daemon would fail on these too, but where nobody is looking.
 	if _, err := config.Load(); err != nil {
 		return err
@@ -50,7 +51,7 @@ func installService(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if err := s.Install(cmd.Context(), packaging.Daemon{Program: program, Environment: environment}); err != nil {
+	if err := s.Install(ctx, packaging.Daemon{Program: program, Environment: environment}); err != nil {
 		return err
 	}
 	say("installed and started %s", s.Path)
@@ -64,12 +65,12 @@ func installService(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-func uninstallService(cmd *cobra.Command, _ []string) error {
+func uninstallService(ctx context.Context) error {
 	s, err := service.For(runtime.GOOS)
 	if err != nil {
 		return err
 	}
-	switch found, err := s.Uninstall(cmd.Context()); {
+	switch found, err := s.Uninstall(ctx); {
 	case err != nil:
 		return err
 	case found:

@@ -113,7 +113,7 @@ func withContexts(ctx context.Context, setup evidence.Setup, judge func(context.
 func printShort(r status.Report) {
 	c := cmp.Or(r.ProviderCurrent, r.Current)
 	if worst := r.Worst(); worst != nil && (configured(*worst) || worst.Answer == status.Unsafe) {
-		c = &status.Current{Context: worst.Context, Guarded: worst.Guarded, Answer: r.Answer, Refusal: worst.Refusal, Protection: worst.Protection}
+		c = &status.Current{Context: worst.Context, Guarded: worst.Guarded || worst.Shimmed, Answer: r.Answer, Refusal: worst.Refusal, Protection: worst.Protection}
 		if worst.Through == route.OwnHost || c.Context == "" {
 			c.Context = goesTo(*worst)
 		}

@@ -36,13 +36,21 @@ func printRoutes(routes []status.Route) {
 	}
 	rows := [][]cell{cells(bold, "ROUTE", "GOES TO", "THROUGH", "GUARDED BY", "ANSWER")}
 	for _, route := range routes {
-		guard := "check only"
-		if route.Guarded {
-			guard = "plugin"
-		}
-		rows = append(rows, append(cells(plain, route.Name, goesTo(route), string(route.Through), guard), answerCell(route.Answer, route.Refusal, route.Evidence)))
+		rows = append(rows, append(cells(plain, route.Name, goesTo(route), string(route.Through), guardOf(route)), answerCell(route.Answer, route.Refusal, route.Evidence)))
 	}
 	printParagraph(rows)
+}
+
+func guardOf(r status.Route) string {
+	switch {
+	case r.Shimmed && r.Guarded:
+		return "shim and plugin"
+	case r.Shimmed:
+		return "shim"
+	case r.Guarded:
+		return "plugin"
+	}
+	return "nothing"
 }
 
 func headline(r status.Report) cell {
@@ -118,6 +126,9 @@ func remedyRows(r status.Report, shell string) (rows [][]cell) {
 			last = append(last, route.Refusal.Reason.Help())
 		case route.Answer == status.Unverified && route.Target.Server != "":
 			rest = append(rest, confirming(shell, goesTo(route), pinName(route)))
+		}
+		if !route.Guarded && !route.Shimmed && r.Mode == config.Enforce && installFor(route) == "" && configured(route) {
+			rest = append(rest, refusal.Remedy{Purpose: "to guard every run", Command: "kguard setup"})
 		}
 		if install := installFor(route); install != "" && r.Mode == config.Enforce {
 			for _, path := range filepath.SplitList(route.Kubeconfig) {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"kguard/internal/escape"
@@ -19,39 +21,45 @@ func newUninstallCommand() *cobra.Command {
 	}
 	explicit := kubeconfigFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := mustExist(*explicit); err != nil {
-			return err
-		}
-		paths := ownKubeconfigs(*explicit, false)
-		before, err := kubeconfig.Load(paths)
-		if err != nil {
-			return err
-		}
-		wasPruned := before.CurrentContext() == kubeconfig.Placeholder
-		custody := prune.Custody(store.Open(), paths)
-		// First, or the daemon would guard each file again as it is written.
-		noteUnrecorded(store.Open().Uncover(paths))
-		after, changed, err := editUsers(paths, false, custody.Uninstall)
-		if err != nil {
-			return err
-		}
-		if changed == 0 {
+		changed, err := uninstall(cmd.Context(), *explicit)
+		if err == nil && changed == 0 {
 			say("nothing to change")
 		}
-		if wasPruned {
-			if current := after.CurrentContext(); current != "" {
-				note("the current context is now %s, from a later file; check that before the next run", current)
-			} else {
-				note("no context is current now; choose one before the next run, or a Helm provider takes its releases for gone")
-			}
-		}
-		if setup, err := setupWith(*explicit); err == nil { // broken settings must not keep anyone from leaving
-			noteUnprotected(evidence.InDir(cmd.Context(), setup, ".", evidence.AtRest), before)
-		}
-		noteStillCovered()
-		return nil
+		return err
 	}
 	return cmd
+}
+
+// uninstall gives the users of a kubeconfig their credentials back, and returns how many have changed.
+func uninstall(ctx context.Context, explicit string) (int, error) {
+	if err := mustExist(explicit); err != nil {
+		return 0, err
+	}
+	paths := ownKubeconfigs(explicit, false)
+	before, err := kubeconfig.Load(paths)
+	if err != nil {
+		return 0, err
+	}
+	wasPruned := before.CurrentContext() == kubeconfig.Placeholder
+	custody := prune.Custody(store.Open(), paths)
+	// First, or the daemon would guard each file again as it is written.
+	noteUnrecorded(store.Open().Uncover(paths))
+	after, changed, err := editUsers(paths, false, custody.Uninstall)
+	if err != nil {
+		return 0, err
+	}
+	if wasPruned {
+		if current := after.CurrentContext(); current != "" {
+			note("the current context is now %s, from a later file; check that before the next run", current)
+		} else {
+			note("no context is current now; choose one before the next run, or a Helm provider takes its releases for gone")
+		}
+	}
+	if setup, err := setupWith(explicit); err == nil { // broken settings must not keep anyone from leaving
+		noteUnprotected(evidence.InDir(ctx, setup, ".", evidence.AtRest), before)
+	}
+	noteStillCovered()
+	return changed, nil
 }
 
 func noteUnprotected(ev *evidence.Evidence, before *kubeconfig.Config) {

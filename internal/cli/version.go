@@ -16,10 +16,14 @@ func newVersionCommand(linked Build) *cobra.Command {
 		Short: "Print the version and commit",
 		Args:  cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
-			build, _ := debug.ReadBuildInfo()
-			say("kguard %s", describeBuild(linked.Version, linked.Commit, cmp.Or(build, &debug.BuildInfo{})))
+			say("kguard %s", linked)
 		},
 	}
+}
+
+func (b Build) String() string {
+	build, _ := debug.ReadBuildInfo()
+	return describeBuild(b.Version, b.Commit, cmp.Or(build, &debug.BuildInfo{}))
 }
 
 func describeBuild(version, commit string, build *debug.BuildInfo) string {

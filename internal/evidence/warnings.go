@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -30,6 +31,9 @@ func (e *Evidence) Warnings(verdicts []verdict.Verdict) (warnings []string) {
 			warnings = append(warnings, Unrecorded(err))
 		}
 	}
+	for _, slip := range e.Misnamed() {
+		warnings = append(warnings, slip.String())
+	}
 	slices.Sort(warnings)
 	return slices.Compact(warnings)
 }
@@ -49,4 +53,13 @@ func (e *Evidence) findUnusedPins() string {
 		return fmt.Sprintf("%s has no pin for this root and workspace; its nearest entry is %s", file, entry)
 	}
 	return ""
+}
+
+// Misnamed returns the files that are not read for want of the right name.
+func (e *Evidence) Misnamed() []config.Slip {
+	dir, _ := realPath(".", cmp.Or(e.dir, ".")) // one that is gone has none
+	if root, _ := e.Root(); root != nil {
+		dir = root.Home
+	}
+	return config.Misnamed(dir)
 }

@@ -9,6 +9,7 @@ import (
 
 	"kguard/internal/caller"
 	"kguard/internal/process"
+	"kguard/internal/shim"
 	"kguard/internal/store/cache"
 	"kguard/internal/terraform"
 )
@@ -30,7 +31,7 @@ type command struct {
 // findCommand looks a command up as a shell would, but passes over shims and the programs that have had this run.
 func findCommand(argv []string) (command, error) {
 	name := filepath.Base(argv[0])
-	if !IsShimName(name) || name != argv[0] && !isShim(argv[0]) {
+	if !shim.IsName(name) || name != argv[0] && !shim.Is(argv[0]) {
 		program, err := exec.LookPath(argv[0])
 		return command{program: program, argv: argv}, err
 	}
@@ -45,7 +46,7 @@ func findCommand(argv []string) (command, error) {
 	if last := filepath.SplitList(os.Getenv(startedVariable)); len(last) > 2 && (last[1] == run || !caller.BelowARun(last[0])) {
 		tried, judged = last[2:], last[1] == run
 	}
-	programs := slices.DeleteFunc(programsCalled(name), func(program string) bool {
+	programs := slices.DeleteFunc(shim.Programs(name), func(program string) bool {
 		return slices.Contains(tried, program)
 	})
 	if len(programs) == 0 {

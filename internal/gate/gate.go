@@ -20,6 +20,8 @@ import (
 // Gate stands before one command. It steers by changing this process's environment.
 type Gate struct {
 	evidence.Setup
+	// SettingsErr says why the settings could not be loaded. That stops only what would be judged or steered.
+	SettingsErr error
 	// Cluster is what --cluster names, and Move what --move does.
 	Cluster, Move string
 	// Self is the path of kguard, and Note says one line to the user.
@@ -42,6 +44,10 @@ func (g *Gate) Exec(ctx context.Context, argv []string) (code int, refused *refu
 	if command.admitted {
 		return 0, nil, command.become()
 	}
+	run := caller.Planned(command.program, argv)
+	if isPlain := run != nil && !run.UsesProviders() && g.Cluster == ""; g.SettingsErr != nil && !isPlain {
+		return 0, nil, g.SettingsErr
+	}
 	g.Collect()
 	owner, err := process.Find(os.Getpid())
 	if err != nil {
@@ -55,7 +61,6 @@ func (g *Gate) Exec(ctx context.Context, argv []string) (code int, refused *refu
 		g.Note("warning: a Terraform that this command starts will not be checked first: %s", err)
 	}
 	command.mark()
-	run := caller.Planned(command.program, argv)
 	terragrunt := filepath.Base(argv[0]) == "terragrunt"
 	switch {
 	case run != nil && run.UsesProviders() && terraform.IsRoot(run.Dir):
@@ -83,6 +88,9 @@ func (g *Gate) Exec(ctx context.Context, argv []string) (code int, refused *refu
 
 // Env steers for the shell that this process was started from, and returns the variables that have changed.
 func (g *Gate) Env(ctx context.Context) (changed []string, err error) {
+	if g.SettingsErr != nil {
+		return nil, g.SettingsErr
+	}
 	g.Collect()
 	shell, err := process.Session()
 	if err != nil {

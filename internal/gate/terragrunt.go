@@ -10,6 +10,7 @@ import (
 
 	"kguard/internal/caller"
 	"kguard/internal/escape"
+	"kguard/internal/shim"
 	"kguard/internal/store/safefile"
 )
 
@@ -18,7 +19,7 @@ import (
 func (g *Gate) shimChosenProgram(argv []string) error {
 	i, program := chosenProgram(argv)
 	path, err := exec.LookPath(program)
-	if program == "" || err != nil || slices.Contains(shimNames, program) || isShim(path) {
+	if program == "" || err != nil || slices.Contains(shim.Names, program) || shim.Is(path) {
 		return nil // Terragrunt says so itself if there is no such program
 	}
 	if caller.Planned(path, []string{program}) == nil {
@@ -29,14 +30,14 @@ func (g *Gate) shimChosenProgram(argv []string) error {
 		return err
 	}
 	// Terragrunt labels each line of output with the file's name.
-	shim := filepath.Join(g.shimDir(g.Self, path), filepath.Base(program))
-	if err := safefile.WriteProgram(shim, []byte("#!/bin/sh\nexec "+escape.Command(g.Self, "exec", "--", path)+` "$@"`+"\n")); err != nil {
+	script := filepath.Join(g.shimDir(g.Self, path), filepath.Base(program))
+	if err := safefile.WriteProgram(script, []byte("#!/bin/sh\nexec "+escape.Command(g.Self, "exec", "--", path)+` "$@"`+"\n")); err != nil {
 		return err
 	}
 	if i > 0 {
-		argv[i] = strings.TrimSuffix(argv[i], program) + shim
+		argv[i] = strings.TrimSuffix(argv[i], program) + script
 	}
-	return os.Setenv("TG_TF_PATH", shim)
+	return os.Setenv("TG_TF_PATH", script)
 }
 
 // chosenProgram returns the program that Terragrunt is told to run, and which argument ends in it, if one does.

@@ -114,7 +114,7 @@ func guardOf(c Context, user *clientcmdapi.AuthInfo) Guard {
 	case Bypass(user) != "":
 		return Guard{Missing: Bypass(user)}
 	case !IsGuard(user) || !user.Exec.ProvideClusterInfo:
-		return Guard{Missing: "run kguard install"}
+		return Guard{Missing: notInstalled}
 	}
 	for _, v := range user.Exec.Env {
 		if v.Name == "KGUARD_MODE" && v.Value != "" && !strings.EqualFold(v.Value, "enforce") {
@@ -137,4 +137,23 @@ func (c Context) Unguarded() string {
 		return fmt.Sprintf("%s cannot be run; kguard install mends that", c.Guard.Program)
 	}
 	return ""
+}
+
+const notInstalled = "run kguard install"
+
+// Broken says why a guarded context can give no credential, if it cannot.
+func (c *Config) Broken(context Context) string {
+	if holder := context.Issuer.Holder; holder != "" && c.merged.AuthInfos[holder] == nil {
+		return fmt.Sprintf("it is broken, since the user %s, which held its secret, is gone", holder)
+	}
+	return ""
+}
+
+// Guardable reports whether install --all would guard a context that is not guarded.
+func (c *Config) Guardable(context Context) bool {
+	if context.Guard.Impossible != "" {
+		return false
+	}
+	_, noSecret := c.Secret(context.UserEntry)
+	return context.Guard.Program != "" || context.Guard.Missing == notInstalled || noSecret == nil
 }

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 )
 
 // versioned matches a directory that an upgrade replaces: Homebrew's Cellar, the
@@ -28,6 +29,9 @@ func Self() (path string, lasts bool, err error) {
 	}
 	onPath, _ := exec.LookPath("kguard")
 	invoked, _ := exec.LookPath(os.Args[0])
+	if !strings.Contains(filepath.Base(invoked), "kguard") {
+		invoked, _ = os.Readlink(invoked) // a shim acts as kguard only under kguard's own name
+	}
 	for _, candidate := range []string{onPath, invoked, exe} {
 		if info, err := os.Stat(candidate); err == nil && os.SameFile(info, self) {
 			if abs, err := filepath.Abs(candidate); err == nil && !regexp.MustCompile(versioned).MatchString(abs) {

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -52,7 +53,7 @@ func Contexts(ctx context.Context, setup evidence.Setup) []Context {
 	var checks errgroup.Group
 	checks.SetLimit(atOnce)
 	for i, c := range all {
-		why := unguarded(c, settings.Mode)
+		why := cmp.Or(files.Broken(c), unguarded(c, settings.Mode))
 		rows[i] = Context{
 			Name: c.Name, Current: c.Current, Cluster: c.Cluster.Identity(),
 			Guarded: why == "", Unguarded: why, Endpoint: probe.Silent, Protection: ev.Protection(c.Cluster),

@@ -42,7 +42,9 @@ type Route struct {
 	// OwnCredential is set if that is not the context's.
 	OwnCredential bool `json:"-"`
 	// Guarded is set if the plugin will be asked.
-	Guarded  bool             `json:"guarded"`
+	Guarded bool `json:"guarded"`
+	// Shimmed is set if a run that is started here, by the program's name, is judged first.
+	Shimmed  bool             `json:"shimmed"`
 	Answer   Answer           `json:"answer"`
 	Evidence string           `json:"evidence"`
 	Refusal  *refusal.Refusal `json:"refusal,omitempty"`
@@ -77,6 +79,14 @@ func routeOf(root *terraform.Root, v verdict.Verdict) Route {
 		out.Answer, out.Evidence = Undefined, "there is no context "+r.Context.Name
 	}
 	return out
+}
+
+// behindShim notes that a shim is in front of the route.
+func (r *Route) behindShim() {
+	r.Shimmed = true
+	if r.Answer == Unsafe {
+		r.Answer = Refused
+	}
 }
 
 // refusalOf leaves out what a caller would say of an unknown, since a run may find out more.

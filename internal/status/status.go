@@ -4,7 +4,6 @@ package status
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
 	"kguard/internal/route"
+	"kguard/internal/shim"
 	"kguard/internal/terraform"
 	"kguard/internal/verdict"
 )
@@ -85,6 +85,11 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 	}
 	root, _ := ev.Root()
 	r.Routes = RoutesOf(root, verdicts)
+	if len(r.Routes) > 0 && r.Mode == config.Enforce && isShimmed(root) {
+		for i := range r.Routes {
+			r.Routes[i].behindShim()
+		}
+	}
 	for _, v := range verdicts {
 		r.addProvider(v, routeOf(root, v), kubeconfig.Paths(ev.Kubeconfig))
 		if v.Route.Kind == route.Account && v.Outcome == verdict.Unknown && v.Line == verdict.Limit {
@@ -97,7 +102,7 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 		r.Warnings = append(r.Warnings, ev.UnusedPins())
 	}
 	for _, entry := range ev.Idle() {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("%q is protected in %s, but matches no cluster", entry.Name, entry.Where))
+		r.Warnings = append(r.Warnings, idleWarning(entry))
 	}
 	if pin, _ := ev.Pin(); len(pin.Clusters) > 0 { // Routes has reported its error
 		if r.Pin = (&Pin{File: pin.File, Line: pin.Line, Bind: "terraform"}); pin.BindsAll {
@@ -124,6 +129,14 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 		r.addGaps(root, ev.Survey().Config.Others)
 	}
 	return r, learned, nil
+}
+
+// isShimmed reports whether the program that runs a root would be started through a shim.
+func isShimmed(root *terraform.Root) bool {
+	if root.IsTofu() || len(shim.Programs("terraform")) == 0 {
+		return shim.ComesFirst("tofu")
+	}
+	return shim.ComesFirst("terraform")
 }
 
 // addGaps says what no verdict covers.
