@@ -15,7 +15,7 @@ const applyLine = "terraform apply -auto-approve"
 
 // setUpMachine runs kguard setup in a new home, beside a root on dev whose provider asks no plugin.
 func setUpMachine(s *lab.Scenario, before map[string]string) *lab.Stack {
-	root := s.Root("app", byFile(s), note)
+	root := s.Root("app", envVariable, ownTokenBy(s, "var.env"), note)
 	root.Apply("-var=env=dev").Succeeds()
 	// The system's own profile would take the lab's tools off the PATH of a login shell.
 	path := strings.TrimSpace(s.Run("printenv", "PATH").Succeeds().Output())
