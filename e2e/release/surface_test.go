@@ -33,7 +33,7 @@ func surface(t *testing.T) []string {
 }
 
 var (
-	commandList = regexp.MustCompile(`(?m)^[A-Z].*Commands:\n((?:  .*\n)+)`)
+	commandList = regexp.MustCompile(`(?m)^.*Commands.*:\n((?:  .*\n)+)`)
 	flagRow     = regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[a-z-]+)( \S)?`)
 )
 

@@ -12,7 +12,7 @@ func (r *subject) judge(report *Report) (err error) {
 	if r.verdicts, err = r.ev.Routes(); err != nil {
 		return err
 	}
-	report.Routes, report.Warnings = status.RoutesOf(r.root, r.verdicts), r.ev.Warnings(r.verdicts)
+	report.Routes, report.Warnings = status.RoutesOf(r.ev, r.verdicts), r.ev.Warnings(r.verdicts)
 	report.open = slices.ContainsFunc(r.verdicts, func(v verdict.Verdict) bool { return v.Outcome == verdict.Unknown })
 	report.Intent, err = status.IntentOf(r.ev)
 	return err

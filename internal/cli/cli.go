@@ -101,11 +101,11 @@ A refusal names its reason. "kguard help REASON" says what to do about each:
 		}
 		root.AddCommand(commands...)
 	}
-	group("Everyday", newSetupCommand(), newDoctorCommand(), newStatusCommand(), newUseCommand(), newExplainCommand(), newPinCommand())
-	group("Protection", newProtectCommand(), newUnlockCommand(), newLockCommand())
-	group("CI and scripts", newShimsCommand(), newCheckCommand(), newExecCommand(), newEnvCommand())
-	group("Kubeconfig", newPruneCommand(), newRestoreCommand(), newInstallCommand(), newUninstallCommand(), newServiceCommand())
-	group("Run by kubectl and the service, not by you", newTokenCommand(), newDaemonCommand())
+	group("Everyday Commands", newSetupCommand(), newDoctorCommand(), newStatusCommand(), newUseCommand(), newExplainCommand(), newPinCommand())
+	group("Protection Commands", newProtectCommand(), newUnlockCommand(), newLockCommand())
+	group("Commands for CI and Scripts", newShimsCommand(), newCheckCommand(), newExecCommand(), newEnvCommand())
+	group("Kubeconfig Commands", newPruneCommand(), newRestoreCommand(), newInstallCommand(), newUninstallCommand(), newServiceCommand())
+	group("Commands That Only kubectl and the Service Run", newTokenCommand(), newDaemonCommand())
 	root.AddCommand(newVersionCommand(build))
 	root.Version = build.String()
 	root.SetVersionTemplate("kguard {{.Version}}\n")

@@ -20,7 +20,7 @@ through kguard, with a fix for each gap. It exits 3 if there is one.`,
 	output := outputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		setup, settingsErr := setupWith("")
-		found := status.Diagnose(evidence.InDir(cmd.Context(), setup, ".", evidence.Offline), settingsErr)
+		found := status.Diagnose(cmd.Context(), evidence.InDir(cmd.Context(), setup, ".", evidence.Offline), settingsErr)
 		var err error
 		if *output == "json" {
 			err = printJSON(found)

@@ -27,7 +27,7 @@ be run again. "kguard doctor" says whether it has worked.`,
 	var s machineSetup
 	cmd.Flags().BoolVar(&s.dryRun, "dry-run", false, "show the changes and write nothing")
 	cmd.Flags().BoolVar(&s.noService, "no-service", false, "leave the service as it is")
-	undo := cmd.Flags().Bool("undo", false, "take all of that away again")
+	undo := cmd.Flags().Bool("undo", false, "remove the service, the shims and kguard's lines, and unguard the kubeconfig")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *undo {
 			s.undo(cmd.Context())
@@ -69,7 +69,7 @@ func (s *machineSetup) did(past, plain, what string) {
 }
 
 func (s *machineSetup) do(ctx context.Context) error {
-	self, _, err := process.Self()
+	self, lasts, err := process.Self()
 	if err != nil {
 		return err
 	}
@@ -84,8 +84,12 @@ func (s *machineSetup) do(ctx context.Context) error {
 	}
 	dir := shim.UsersDir()
 	s.makeShims(dir, self)
+	hooks := startup.Hooks{Shims: string(dir), Kguard: self}
+	if !s.dryRun {
+		s.check(hooks.Write())
+	}
 	for _, f := range startup.Files() {
-		lines := f.Lines(string(dir), self)
+		lines := hooks.Line(f)
 		changes, err := f.Add(lines, s.dryRun)
 		if !s.check(err) {
 			fmt.Fprintf(os.Stderr, "kguard: add these lines to it yourself:\n%s", startup.Marked("", lines))
@@ -101,6 +105,12 @@ func (s *machineSetup) do(ctx context.Context) error {
 		if err := installService(ctx); err != nil {
 			note("the service, which guards new kubeconfig entries and prunes dead ones, is not installed: %s", err)
 		}
+	}
+	if !lasts {
+		note("%s looks like a path that an upgrade replaces; run kguard setup again after each", self)
+	}
+	if !s.dryRun {
+		say("before you ever remove kguard, run kguard setup --undo")
 	}
 	if !s.dryRun && slices.ContainsFunc(shim.Installed(), func(name string) bool { return !shim.ComesFirst(name) }) {
 		say("open a new shell, and then run kguard doctor")
@@ -148,11 +158,12 @@ func (s *machineSetup) undo(ctx context.Context) {
 	dir := shim.UsersDir()
 	s.removeShims(dir, dir.Links())
 	if s.dryRun {
-		say("would give each kubeconfig entry its own credential back")
+		say("would do as kguard uninstall does")
 		return
 	}
 	// Shells that are still open make the shims again only while this is there.
 	_ = os.Remove(string(dir)) // the user may keep something else in it
+	s.check(startup.Hooks{Shims: string(dir)}.Remove())
 	_, err := uninstall(ctx, "")
 	s.check(err)
 }

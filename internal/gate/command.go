@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,7 +51,7 @@ func findCommand(argv []string) (command, error) {
 		return slices.Contains(tried, program)
 	})
 	if len(programs) == 0 {
-		return command{}, &exec.Error{Name: argv[0], Err: exec.ErrNotFound}
+		return command{}, &exec.Error{Name: argv[0], Err: fmt.Errorf("%w, apart from kguard's shim", exec.ErrNotFound)}
 	}
 	return command{
 		program:  programs[0],

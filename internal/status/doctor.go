@@ -1,15 +1,19 @@
 package status
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
+	"strings"
 
 	"kguard/config"
 	"kguard/internal/escape"
 	"kguard/internal/evidence"
 	"kguard/internal/kubeconfig"
+	"kguard/internal/process"
 	"kguard/internal/shim"
 	"kguard/packaging/startup"
 )
@@ -35,9 +39,9 @@ func (d *Diagnosis) gap(name, problem string, fix ...string) {
 }
 
 // Diagnose says whether this machine, and this shell, are covered. settingsErr is why the settings could not be loaded.
-func Diagnose(ev *evidence.Evidence, settingsErr error) Diagnosis {
+func Diagnose(ctx context.Context, ev *evidence.Evidence, settingsErr error) Diagnosis {
 	d := Diagnosis{Gaps: []Gap{}, Notes: []Gap{}}
-	d.checkShims()
+	d.checkShims(ctx)
 	d.checkKubeconfigs(ev)
 	d.checkSettings(ev, settingsErr)
 	if err := ev.Store.Writable(); err != nil {
@@ -50,7 +54,7 @@ func Diagnose(ev *evidence.Evidence, settingsErr error) Diagnosis {
 	return d
 }
 
-func (d *Diagnosis) checkShims() {
+func (d *Diagnosis) checkShims(ctx context.Context) {
 	installed := shim.Installed()
 	if len(installed) == 0 {
 		d.Notes = append(d.Notes, Gap{Name: "shims", Problem: "neither terraform nor tofu is on PATH"})
@@ -60,12 +64,28 @@ func (d *Diagnosis) checkShims() {
 			d.Gaps = append(d.Gaps, Gap{"shims", fmt.Sprintf("this shell starts %s, and not kguard's shim", path), `export PATH="$(kguard shims):$PATH"`})
 		}
 	}
-	if os.Getenv("CI") != "" {
-		return // a job has no other shell
+	if inCI, _ := strconv.ParseBool(os.Getenv("CI")); !inCI { // a job has no other shell
+		d.checkStartUp(ctx, installed)
 	}
+}
+
+func (d *Diagnosis) checkStartUp(ctx context.Context, installed []string) {
+	self, _, _ := process.Self() // with none, no hook is current
+	hooks, before := startup.Hooks{Shims: string(shim.UsersDir()), Kguard: self}, len(d.Gaps)
 	for _, f := range startup.Files() {
-		if !f.HasLines() {
+		if lacks, err := f.Add(hooks.Line(f), true); lacks || err != nil {
 			d.gap("start-up", f.Path+" does not put the shims on PATH", "kguard", "setup")
+		}
+	}
+	if len(d.Gaps) == before && !hooks.AreCurrent() {
+		d.gap("start-up", "the shells' hooks are for another kguard", "kguard", "setup")
+	}
+	if len(d.Gaps) > before {
+		return
+	}
+	for _, name := range installed {
+		if found, asked := startup.Resolve(ctx, name); asked && !strings.Contains(found, hooks.Shims) && !strings.Contains(found, "kguard exec") {
+			d.gap("start-up", "in a new shell, "+found+"; look for an alias, or for a return above kguard's lines")
 		}
 	}
 }
@@ -94,7 +114,7 @@ func (d *Diagnosis) checkKubeconfigs(ev *evidence.Evidence) {
 				d.gap("kubeconfig", "context "+c.Name+": "+broken+"; look in kguard restore, or remove it and have its tool write it again", append([]string{"kubectl", "config", "delete-context", c.Name}, flag...)...)
 			case why == "":
 			case files.Guardable(c):
-				d.gap("kubeconfig", "context "+c.Name+" is not guarded", append([]string{"kguard", "install", "--all"}, flag...)...)
+				d.gap("kubeconfig", "context "+c.Name+" is not guarded by this kguard", append([]string{"kguard", "install", "--all"}, flag...)...)
 			default:
 				d.Notes = append(d.Notes, Gap{Name: "kubeconfig", Problem: "only the shims guard context " + c.Name + ": " + why})
 			}

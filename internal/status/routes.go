@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"kguard/config"
 	"kguard/internal/cluster"
 	"kguard/internal/evidence"
 	"kguard/internal/refusal"
@@ -52,11 +53,17 @@ type Route struct {
 }
 
 // RoutesOf returns verdicts as they are shown. An aws provider or a cluster is among them only if it is refused.
-func RoutesOf(root *terraform.Root, verdicts []verdict.Verdict) []Route {
+func RoutesOf(ev *evidence.Evidence, verdicts []verdict.Verdict) []Route {
+	root, _ := ev.Root() // the verdicts have reported its error
 	routes := []Route{}
 	for _, v := range verdicts {
 		if v.Route.Kind != route.Code && (v.Route.Kind != route.Account && v.Route.Kind != route.Cluster || v.Outcome == verdict.Refuse) {
 			routes = append(routes, routeOf(root, v))
+		}
+	}
+	if len(routes) > 0 && ev.Settings.Mode == config.Enforce && !ev.NoKubeconfig && isShimmed(root) {
+		for i := range routes {
+			routes[i].behindShim()
 		}
 	}
 	return routes

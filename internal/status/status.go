@@ -84,12 +84,7 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 		return r, nil, err
 	}
 	root, _ := ev.Root()
-	r.Routes = RoutesOf(root, verdicts)
-	if len(r.Routes) > 0 && r.Mode == config.Enforce && isShimmed(root) {
-		for i := range r.Routes {
-			r.Routes[i].behindShim()
-		}
-	}
+	r.Routes = RoutesOf(ev, verdicts)
 	for _, v := range verdicts {
 		r.addProvider(v, routeOf(root, v), kubeconfig.Paths(ev.Kubeconfig))
 		if v.Route.Kind == route.Account && v.Outcome == verdict.Unknown && v.Line == verdict.Limit {

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	commandList = regexp.MustCompile(`(?m)^[A-Z].*Commands:\n((?:  .*\n)+)`)
+	commandList = regexp.MustCompile(`(?m)^.*Commands.*:\n((?:  .*\n)+)`)
 	usageList   = regexp.MustCompile(`(?m)^Usage:\n((?:  .*\n)+)`)
 	flagLine    = regexp.MustCompile(`(?m)^ +(-\S.*?)  +(.*)$`)
 )

@@ -30,7 +30,8 @@ var block = regexp.MustCompile(`(?ms)^` + begin + `([^\r\n]*)\r?\n.*?^` + end + 
 // File is one start-up file.
 type File struct {
 	Path string
-	fish bool
+	// hook is the script that it reads.
+	hook string
 }
 
 // Files returns those that login shells and interactive shells read, for each shell that is installed.
@@ -41,8 +42,8 @@ func Files() (files []File) {
 		return err == nil || filepath.Base(os.Getenv("SHELL")) == shell
 	}
 	for _, f := range All() {
-		switch name := filepath.Base(f.Path); {
-		case f.fish && has("fish"), strings.HasPrefix(name, ".z") && has("zsh"), name == ".bashrc" && has("bash"), f.Path == bashLogin():
+		shell := strings.TrimPrefix(f.hook, "hook.")
+		if f.Path == bashLogin() || filepath.Base(f.Path) == ".bashrc" && has("bash") || shell != "sh" && has(shell) {
 			files = append(files, f)
 		}
 	}
@@ -54,16 +55,16 @@ func All() []File {
 	home := safefile.ExpandHome("~")
 	zsh := cmp.Or(os.Getenv("ZDOTDIR"), home)
 	return append(loginFiles(),
-		File{Path: filepath.Join(home, ".bashrc")},
-		File{Path: filepath.Join(zsh, ".zprofile")},
-		File{Path: filepath.Join(zsh, ".zshrc")},
-		File{Path: filepath.Join(safefile.BaseDir("XDG_CONFIG_HOME", ".config"), "fish", "config.fish"), fish: true},
+		File{Path: filepath.Join(home, ".bashrc"), hook: "hook.sh"},
+		File{Path: filepath.Join(zsh, ".zprofile"), hook: "hook.zsh"},
+		File{Path: filepath.Join(zsh, ".zshrc"), hook: "hook.zsh"},
+		File{Path: filepath.Join(safefile.BaseDir("XDG_CONFIG_HOME", ".config"), "fish", "config.fish"), hook: "hook.fish"},
 	)
 }
 
 func loginFiles() (files []File) {
 	for _, name := range []string{".bash_profile", ".bash_login", ".profile"} {
-		files = append(files, File{Path: safefile.ExpandHome("~/" + name)})
+		files = append(files, File{Path: safefile.ExpandHome("~/" + name), hook: "hook.sh"})
 	}
 	return files
 }
@@ -79,12 +80,6 @@ func bashLogin() string {
 		i = len(files) - 1
 	}
 	return files[i].Path
-}
-
-// HasLines reports whether the file has kguard's lines.
-func (f File) HasLines() bool {
-	text, _, err := f.read()
-	return err == nil && block.MatchString(text)
 }
 
 // Add puts lines between the markers, which go at the end if the file has none. changes is false if they were there.

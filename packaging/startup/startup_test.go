@@ -66,12 +66,17 @@ func TestAFileWithADamagedMarkerIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestTheLinesKeepAPathAsTextAndTheShellsStatus(t *testing.T) {
-	const shims = "/it's $(a) *dir"
-	script := "set -eu; PATH=/a:/b\n" + File{}.Lines(shims, "/absent") + `PATH=/manager:$PATH; (exit 3) || _kguard_shims || echo "$? $PATH"`
+func TestTheHookMovesTheShimsOnlyPastAnotherTerraform(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	manager := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(manager, "terraform"), nil, 0o700))
+	h := Hooks{Shims: filepath.Join(os.Getenv("HOME"), "it's $(a) *dir", "shims"), Kguard: "true"}
+	must(t, h.Write())
+	script := "set -eu; PATH=/a:/b\n" + h.Line(File{hook: "hook.sh"}) + `PATH=/x:$PATH; _kguard_shims; echo "$PATH"
+PATH=` + manager + `:$PATH; false && true; _kguard_shims; echo "$PATH"`
 	for _, shell := range []string{"sh", "bash"} {
 		out, err := exec.Command(shell, "-c", script).CombinedOutput()
-		if want := "3 " + shims + ":/manager:/a:/b\n"; err != nil || string(out) != want {
+		if want := "/x:" + h.Shims + ":/a:/b\n" + h.Shims + ":" + manager + ":/x:/a:/b\n"; err != nil || string(out) != want {
 			t.Errorf("%s printed %q, want %q: %v", shell, out, want, err)
 		}
 	}
