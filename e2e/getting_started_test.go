@@ -39,9 +39,10 @@ func TestGettingStartedGoesAsItsPageShows(t *testing.T) {
 	if len(steps) < 10 {
 		t.Fatalf("the page has only these commands: %q", steps)
 	}
+	// Each step has a new login shell.
 	s.Write("cwd", s.Path("."))
 	for _, step := range steps {
-		r := s.Run("sh", "-ec", "cd \"$(cat cwd)\"\n"+step.command+"\npwd >~/cwd")
+		r := s.Run("sh", "-ec", "[ ! -e .profile ] || . ./.profile\ncd \"$(cat cwd)\"\n"+step.command+"\npwd >~/cwd")
 		if strings.Contains(step.output, "kguard: refused") {
 			r.Fails()
 		} else {

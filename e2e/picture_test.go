@@ -16,20 +16,22 @@ import (
 func TestPicture(t *testing.T) {
 	s := theLab.Scenario(t)
 	root := s.Root("infra", awsAuth).Manages(s.Dev)
-	s.Guard()
+	s.Run("kguard", "setup", "--no-service").Succeeds()
 	s.Use(s.Prod)
 
-	// The picture leaves out the plan, which comes before the error.
-	apply := root.OnTerminal("terraform apply -auto-approve")
-	_, refusal, _ := strings.Cut(apply, "╷")
-	status := root.OnTerminal("kguard status")
-	if !strings.Contains(refusal, "refused (wrong-cluster)") || !strings.Contains(status, "\x1b[31mrefused: this root manages dev") {
-		t.Fatalf("a terminal does not show the refusal, in red for status:\n%s\n%s", apply, status)
+	refusal := root.OnTerminal(". ~/.profile; terraform apply || true")
+	status := root.OnTerminal(". ~/.profile; kguard status")
+	if !strings.Contains(status, "\x1b[31mrefused: this root manages dev") {
+		t.Fatalf("a terminal does not show the refusal in red:\n%s", status)
+	}
+	readme := regexp.MustCompile("(?s)\\$ terraform apply\n(.*?)```").FindStringSubmatch(string(must(os.ReadFile("../README.md"))))[1]
+	if shown := root.Run("sh", "-c", ". ~/.profile; terraform apply").Fails().Output(); !strings.HasPrefix(shown, readme) {
+		t.Errorf("the README shows\n%s\nbut it printed\n%s", readme, shown)
 	}
 	s.Prod.IsEmpty()
 
 	if path := os.Getenv("KGUARD_PICTURE"); path != "" {
-		screen := "\x1b[1m$ terraform apply\x1b[0m\n…\n\x1b[31m╷" + refusal + "\n\x1b[1m$ kguard status\x1b[0m\n" + status
+		screen := "\x1b[1m$ terraform apply\x1b[0m\n" + refusal + "\n\x1b[1m$ kguard status\x1b[0m\n" + status
 		if err := os.WriteFile(path, []byte(draw(screen)), 0o644); err != nil {
 			t.Fatal(err)
 		}

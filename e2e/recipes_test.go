@@ -14,16 +14,16 @@ import (
 	"kguard/e2e/lab"
 )
 
-// recipe returns the first block of code under a heading of docs/recipes.md.
+// recipe returns the first block of code under a heading of docs/teams.md.
 func recipe(t *testing.T, heading string) string {
 	t.Helper()
-	page, err := os.ReadFile("../docs/recipes.md")
+	page, err := os.ReadFile("../docs/teams.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	found := regexp.MustCompile("(?s)\n#+ " + regexp.QuoteMeta(heading) + "\n[^#]*?```\\w+\n(.*?)```").FindSubmatch(page)
 	if found == nil {
-		t.Fatalf("docs/recipes.md has no recipe under %q", heading)
+		t.Fatalf("docs/teams.md has no recipe under %q", heading)
 	}
 	return string(found[1])
 }
@@ -147,7 +147,7 @@ func TestRecipesStopAWrongVariableOnAFreshRunner(t *testing.T) {
 		return s.Run("sh", "-ec", "rm -rf .local/state/kguard .cache/kguard\ncd repo\n"+strings.Join(commands, "\n"))
 	}
 	setEnv("dev")
-	job("git init -q", recipe(t, "Before you start")).Succeeds()
+	job("git init -q", "cd live/dev", "kguard pin dev").Succeeds()
 	s.Run("rm", "-r", ".kube").Succeeds()
 	setEnv("prod")
 	job("cd live/dev", "kguard check").Finds("wrong-cluster") // EKS gives the pinned cluster's endpoint
@@ -167,7 +167,7 @@ func TestRecipesStopAWrongVariableOnAFreshRunner(t *testing.T) {
 		setEnv("prod")
 	}
 
-	apply := gitHubJob(t, "Guard an apply", "dev")
+	apply := gitHubJob(t, "GitHub Actions", "dev")
 	job(apply...).Refused("wrong-cluster")
 	passes(apply)
 
@@ -180,13 +180,13 @@ func TestRecipesStopAWrongVariableOnAFreshRunner(t *testing.T) {
 	job(atlantisStage(t, "apply")...).Finds("wrong-cluster")
 	passes(append(append(atlantisStage(t, "plan"), "cd ../.."), atlantisStage(t, "apply")...))
 
+	// These have a bare checkout, no credentials and no kubeconfig, so the cluster is known only by its name.
+	root.Write("main.tf", `variable "env" {}`, `data "aws_eks_cluster" "this" { name = var.env }`, connectedTo("data.aws_eks_cluster.this"), note)
+	job("rm -r ../.aws ../.kube live/dev/.terraform live/dev/terraform.tfstate*").Succeeds()
 	s.Write("repo/live/unprepared/terragrunt.hcl", `terraform { source = "../../modules/app" }`)
 	job(preCommitHook(t)...).Fails().Says(": wrong-cluster: ")
 	passes(preCommitHook(t))
 
-	// This job has a bare checkout, no credentials and no kubeconfig, so the cluster is known only by its name.
-	root.Write("main.tf", `variable "env" {}`, `data "aws_eks_cluster" "this" { name = var.env }`, connectedTo("data.aws_eks_cluster.this"), note)
-	job("rm -r ../.aws ../.kube live/dev/.terraform live/dev/terraform.tfstate*").Succeeds()
 	every := gitHubJob(t, "Check every root", "kguard")
 	job(every...).Fails()
 	job("cat kguard.sarif").Says(`"ruleId": "wrong-cluster"`).Says(`"live/dev/main.tf"`)

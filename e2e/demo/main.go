@@ -23,14 +23,14 @@ func run() error {
 	case "aws":
 		return getToken(os.Args[1:])
 	case "terraform":
+		if os.Args[1] == "plan" {
+			return errors.New("this stand-in makes no plans")
+		}
 		return apply()
 	case provider:
 		return send(http.MethodPut, "kubernetes_config_map_v1.aws_auth: written")
 	case "kubectl":
-		if os.Args[1] == "get" {
-			return send(http.MethodGet, "configmap/aws-auth")
-		}
-		return send(http.MethodDelete, "configmap/aws-auth deleted")
+		return send(http.MethodGet, "configmap/aws-auth")
 	}
 	if len(os.Args) != 2 {
 		return errors.New("give the path of a kguard binary, or run make demo")

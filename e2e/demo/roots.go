@@ -14,7 +14,7 @@ const clusterRoot = `provider "aws" {
 }
 
 resource "aws_eks_cluster" "this" {
-  name = "dev"
+  name = %q
 }
 
 provider "kubernetes" {
@@ -45,7 +45,7 @@ resource "kubernetes_config_map_v1" "app" {}
 const (
 	stateFormat = `{"version": 4, "serial": 1, "lineage": %q, "resources": [{
   "mode": %q, "type": "aws_eks_cluster", "name": "this", "provider": "provider[\"registry.terraform.io/hashicorp/aws\"]",
-  "instances": [{"attributes": {"name": "dev", "arn": %q, "endpoint": %q, "certificate_authority": [{"data": %q}]}}]
+  "instances": [{"attributes": {"name": %q, "arn": %q, "endpoint": %q, "certificate_authority": [{"data": %q}]}}]
 }%s]}
 `
 	appInState = `, {
@@ -54,17 +54,24 @@ const (
 }`
 )
 
-// writeRoots makes one root that manages dev, and one that has put an object on it.
+const makefile = "apply:\n\tterraform apply -var env=$(ENV)\n"
+
+// writeRoots makes a root that manages each cluster, and one that has put an object on dev.
 func (s *stage) writeRoots() error {
-	dev := s.clusters["dev"]
-	dev.Put("/api/v1/namespaces/default/configmaps/app", []byte(`{"metadata":{"uid":"app-on-dev"}}`))
-	write := func(dir, code, mode, objects string) error {
-		state := fmt.Appendf(nil, stateFormat, dir, mode, arn("dev"), dev.URL, base64.StdEncoding.EncodeToString(dev.CA.PEM), objects)
+	s.clusters["dev"].Put("/api/v1/namespaces/default/configmaps/app", []byte(`{"metadata":{"uid":"app-on-dev"}}`))
+	write := func(dir, name, code, mode, objects string) error {
+		c := s.clusters[name]
+		state := fmt.Appendf(nil, stateFormat, dir, mode, name, arn(name), c.URL, base64.StdEncoding.EncodeToString(c.CA.PEM), objects)
 		return errors.Join(
 			os.Mkdir(s.path(dir), 0o700),
 			os.WriteFile(s.path(dir+"/main.tf"), []byte(code), 0o600),
 			os.WriteFile(s.path(dir+"/terraform.tfstate"), state, 0o600),
 		)
 	}
-	return errors.Join(write("cluster", clusterRoot, "managed", ""), write("addons", addonsRoot, "data", appInState))
+	return errors.Join(
+		write("cluster", "dev", fmt.Sprintf(clusterRoot, "dev"), "managed", ""),
+		write("live", "prod", fmt.Sprintf(clusterRoot, "prod"), "managed", ""),
+		write("addons", "dev", addonsRoot, "data", appInState),
+		os.WriteFile(s.path("addons/Makefile"), []byte(makefile), 0o600),
+	)
 }

@@ -72,9 +72,14 @@ func (s *stage) linkPrograms(kguard string) error {
 	if kguard, err = filepath.Abs(kguard); err != nil {
 		return err
 	}
+	realMake, err := exec.LookPath("make")
+	if err != nil {
+		return err
+	}
 	return errors.Join(
 		os.Mkdir(s.path("bin"), 0o700),
 		os.Symlink(kguard, s.path("bin/kguard")),
+		os.Symlink(realMake, s.path("bin/make")),
 		os.Symlink(self, s.path("bin/aws")),
 		os.Symlink(self, s.path("bin/kubectl")),
 		os.Symlink(self, s.path("bin/terraform")),
@@ -113,15 +118,14 @@ func (s *stage) useContext(name string) error {
 	return clientcmd.WriteToFile(*config, s.path(".kube/config"))
 }
 
-// run passes on nothing of the user's environment, so no setting can lead to their files.
-func (s *stage) run(dir string, command []string) (string, error) {
-	cmd := exec.Command(s.path("bin/"+command[0]), command[1:]...)
+// run starts a login shell. It passes on nothing of the user's environment, so no setting can lead to their files.
+func (s *stage) run(dir string, command string) (string, error) {
+	cmd := exec.Command("/bin/sh", "-c", "[ ! -e ~/.profile ] || . ~/.profile; "+command)
 	cmd.Dir = s.path(dir)
 	cmd.Env = []string{
 		"HOME=" + s.home,
 		"TMPDIR=" + s.home,
 		"PATH=" + s.path("bin"),
-
 		"KGUARD_DNS_SERVER=" + s.dns.Addr(),
 		"AWS_EC2_METADATA_DISABLED=true",
 	}

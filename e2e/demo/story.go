@@ -8,7 +8,7 @@ import (
 
 const opening = `kguard demo
 
-kguard is the real binary. The clusters, DNS, aws, kubectl and terraform are
+kguard and make are real. The clusters, DNS, aws, kubectl and terraform are
 stand-ins on this machine, and call it through real client-go. ~ is a temporary
 directory, whose kubeconfig has the contexts dev, prod and old.
 `
@@ -31,35 +31,34 @@ type step struct {
 
 var story = []scene{
 	{
-		title: "Guard the kubeconfig", context: "dev",
-		steps: []step{{command: "kguard install", says: "guarded"}},
+		title: "Guard the machine", context: "dev",
+		steps: []step{{command: "kguard setup --no-service", says: "shims/terraform"}},
 	},
 	{
-		title: "A leftover context. ~/cluster manages dev, but the context was left on prod", dir: "cluster", context: "prod",
-		steps: []step{{command: "terraform apply", fails: true, says: "refused (wrong-cluster)"}},
-		moral: "The provider got no token, and prod is as it was.",
+		title: "A wrong context. ~/cluster manages dev, but the context was left on prod", dir: "cluster", context: "prod",
+		steps: []step{
+			{command: "terraform apply", fails: true, says: "refused (wrong-cluster)", omits: started},
+			{command: "kguard use", says: "dev"},
+			{command: "terraform apply", says: started, writes: "dev"},
+		},
+		moral: "The first run never started, and the second went to dev.",
 	},
 	{
-		title: "A wrong variable. ~/addons has dev's state, and a provider with a token of its own", dir: "addons", context: "dev",
-		steps: []step{{command: "kguard exec -- terraform apply -var env=prod", fails: true, says: `env = "prod"`, omits: started}},
-		moral: "That provider reads no kubeconfig, so exec did not start Terraform at all.",
+		title: "A wrong variable, through make. ~/addons has dev's state", dir: "addons", context: "dev",
+		steps: []step{{command: "make apply ENV=prod", fails: true, says: `env = "prod"`, omits: started}},
+		moral: "That provider has a token of its own, and was stopped all the same.",
 	},
 	{
-		title: "Name the cluster for one run. The context is on prod again", dir: "cluster", context: "prod",
-		steps: []step{{command: "kguard exec --cluster dev -- terraform apply", says: started, writes: "dev"}},
-		moral: "The run went to dev. Other shells keep their context.",
-	},
-	{
-		title: "Protect prod from your own kubectl", context: "prod",
+		title: "A destroy on a protected cluster. ~/live manages prod", dir: "live", context: "prod",
 		steps: []step{
 			{command: "kguard protect prod", says: "prod"},
+			{command: "terraform destroy", fails: true, says: "refused (protected)", omits: started},
 			{command: "kubectl get configmap aws-auth -n kube-system -o name", says: "configmap/aws-auth"},
-			{command: "kubectl delete configmap aws-auth -n kube-system", fails: true, says: "refused (protected)"},
 		},
-		moral: "Reading works. A write takes a deliberate step.",
+		moral: "Reading works. On a terminal, kguard would ask for the cluster's name.",
 	},
 	{
-		title: "The cluster old was destroyed, and its context left behind", context: "dev",
+		title: "A pruned context. The cluster old was destroyed, and its context left behind", context: "dev",
 		steps: []step{
 			{command: "kguard prune old --yes", says: "removed"},
 			{command: "kguard status", says: "alive", omits: "old"},
@@ -95,7 +94,7 @@ func (st step) play(s *stage, dir string) error {
 	}
 
 	fmt.Printf("   %s $ %s\n", strings.TrimSuffix("~/"+dir, "/"), st.command)
-	output, err := s.run(dir, strings.Fields(st.command))
+	output, err := s.run(dir, st.command)
 	output = strings.ReplaceAll(output, s.home, "~")
 	for line := range strings.Lines(output) {
 		fmt.Println(strings.TrimRight("   "+line, " \n"))

@@ -72,7 +72,7 @@ func TestAKeyBesideACAIsNotKept(t *testing.T) {
 }
 
 func TestTheDocsListEveryKind(t *testing.T) {
-	page, err := os.ReadFile("../../docs/clusters.md")
+	page, err := os.ReadFile("../../docs/reference.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -26,7 +26,8 @@ func ownsProd(name string) func(*world) {
 		if name != prod.Name {
 			r.Renamed = name
 		}
-		w.manages(prod).Routes = append(w.Routes, r)
+		w.manages(prod)
+		w.Routes = append(w.Routes, r)
 		w.run.Applies = true
 	}
 }
