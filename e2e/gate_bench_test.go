@@ -96,6 +96,7 @@ func BenchmarkGateWithNoKubernetes(b *testing.B) {
 
 func BenchmarkShim(b *testing.B) {
 	s := theLab.Bench(b)
+	s.Write("app/main.tf", "")
 	shims := strings.TrimSpace(s.Run("kguard", "shims").Succeeds().Output())
 	path := "PATH=" + strings.TrimSpace(s.Run("printenv", "PATH").Succeeds().Output())
 

@@ -182,7 +182,7 @@ func TestRecipesStopAWrongVariableOnAFreshRunner(t *testing.T) {
 
 	// These have a bare checkout, no credentials and no kubeconfig, so the cluster is known only by its name.
 	root.Write("main.tf", `variable "env" {}`, `data "aws_eks_cluster" "this" { name = var.env }`, connectedTo("data.aws_eks_cluster.this"), note)
-	job("rm -r ../.aws ../.kube live/dev/.terraform live/dev/terraform.tfstate*").Succeeds()
+	job("rm -r ../.aws live/dev/.terraform live/dev/terraform.tfstate*").Succeeds()
 	s.Write("repo/live/unprepared/terragrunt.hcl", `terraform { source = "../../modules/app" }`)
 	job(preCommitHook(t)...).Fails().Says(": wrong-cluster: ")
 	passes(preCommitHook(t))
