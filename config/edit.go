@@ -38,7 +38,8 @@ func editFile(path string, change func(data []byte) ([]byte, error)) (changed bo
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}
-	if data, err = change(data); data == nil || err != nil {
+	data, err = change(data)
+	if data == nil || err != nil {
 		return false, err
 	}
 	if err := safefile.Write(target, data); err != nil {

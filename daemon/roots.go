@@ -97,7 +97,8 @@ func (r *roots) follow(ctx context.Context, runs []*caller.Run) {
 	before := r.followed
 	r.followed = map[string]bool{}
 	for _, run := range runs {
-		if r.followed[run.ID()] = true; !before[run.ID()] {
+		r.followed[run.ID()] = true
+		if !before[run.ID()] {
 			go func() {
 				for ctx.Err() == nil && run.Alive() {
 					time.Sleep(lookForEnd)

@@ -76,7 +76,8 @@ func (c *call) warn(r *refusal.Refusal, err error) {
 	switch {
 	case err != nil:
 		// Those who try kguard out read explain to learn what enforce will do.
-		if text = errorText(err); c.record(refusal.Refusal{Reason: refusal.UnknownTarget, Summary: err.Error()}, true) {
+		text = errorText(err)
+		if c.record(refusal.Refusal{Reason: refusal.UnknownTarget, Summary: err.Error()}, true) {
 			return
 		}
 	case r == nil || c.record(*r, true):

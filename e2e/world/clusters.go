@@ -111,7 +111,8 @@ func (w *world) rotate(args []string) {
 // `eks-status ID STATUS` sets the status that EKS gives a cluster. While CREATING it has no endpoint.
 func (w *world) eksStatus(args []string) {
 	c := w.find(args[0]).described()
-	if c.Status = args[1]; c.Status == "CREATING" {
+	c.Status = args[1]
+	if c.Status == "CREATING" {
 		c.Endpoint, c.CA = "", nil
 	}
 	w.aws.PutCluster(c)

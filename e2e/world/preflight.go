@@ -101,7 +101,8 @@ func refresh(stored []byte) []byte {
 			ExitOn(fmt.Errorf("refreshing: %s", said))
 		}
 		was, _, _ := strings.Cut(rest, `"`)
-		if state.Resources[i] = bytes.Replace(resource, []byte("uid-on-"+was), []byte(uid), 1); uid == "" {
+		state.Resources[i] = bytes.Replace(resource, []byte("uid-on-"+was), []byte(uid), 1)
+		if uid == "" {
 			state.Resources[i] = []byte(`{"mode":"managed","type":"terraform_data","name":"gone","instances":[]}`)
 		}
 	}

@@ -71,7 +71,8 @@ func (w *world) misses(flags []string) {
 	for _, line := range bothSigners(flags) {
 		w.signs(append([]string{"1"}, line...))
 		first := w.ts.ReadFile("stdout")
-		if w.signs(append([]string{"0"}, line...)); w.ts.ReadFile("stdout") != first {
+		w.signs(append([]string{"0"}, line...))
+		if w.ts.ReadFile("stdout") != first {
 			w.ts.Fatalf("%v: the cache has another reply", line)
 		}
 	}
@@ -125,7 +126,8 @@ func (w *world) age(args []string) {
 // `spoil cut|flip|link|MODE DIR` does that to every entry in a cache directory.
 func (w *world) spoil(args []string) {
 	entries, err := filepath.Glob(filepath.Join(w.ts.MkAbs(args[1]), strings.Repeat("[0-9a-f]", 64)))
-	if w.ts.Check(err); len(entries) == 0 {
+	w.ts.Check(err)
+	if len(entries) == 0 {
 		w.ts.Fatalf("%s has no entries", args[1])
 	}
 	for _, path := range entries {

@@ -59,7 +59,8 @@ func Find(client int, asked bool) Caller {
 		if isRun(p) {
 			c.bind(newRun(p, withSelf(ancestors...)))
 			// Only a run that reads or writes its state's objects has the backend that its directory records.
-			if c.ForBackend = pid == client && asked; c.ForBackend && (c.Run == nil || !c.Run.UsesProviders()) {
+			c.ForBackend = pid == client && asked
+			if c.ForBackend && (c.Run == nil || !c.Run.UsesProviders()) {
 				c.Run, c.Err, c.Hidden = nil, nil, false
 			}
 			return c

@@ -75,7 +75,8 @@ func toolOf(p process.Process) *tool {
 	i := slices.IndexFunc(tools, func(t *tool) bool { return isNamed(p.Name(), t.name) })
 	if i < 0 {
 		main := process.MainPackage(p.Program())
-		if i = slices.IndexFunc(tools, func(t *tool) bool { return t.isPackage(main) }); i < 0 {
+		i = slices.IndexFunc(tools, func(t *tool) bool { return t.isPackage(main) })
+		if i < 0 {
 			return nil
 		}
 	}
@@ -123,7 +124,8 @@ func (t tool) isDryRun(args []string) (dry bool) {
 		if name, value, _ := strings.Cut(args[i], "="); name == "--dry-run" {
 			dry = args[i] == name || slices.Contains([]string{"client", "server", "true"}, value)
 		} else if wantsValue(args[i]) && !slices.Contains(t.switches, args[i]) && !slices.Contains(t.quiet, args[i]) {
-			if i++; i < len(args) && strings.HasPrefix(args[i], "--dry-run") {
+			i++
+			if i < len(args) && strings.HasPrefix(args[i], "--dry-run") {
 				dry = false
 			}
 		}

@@ -38,7 +38,8 @@ const SwitchedFrom = "KGUARD_SWITCHED_FROM"
 func BelowARun(ancestorID string) bool {
 	p, err := process.Find(os.Getpid())
 	for err == nil && p.ID() != ancestorID {
-		if p, err = process.Find(p.Parent); err == nil && isRun(p) {
+		p, err = process.Find(p.Parent)
+		if err == nil && isRun(p) {
 			return true
 		}
 	}

@@ -16,7 +16,8 @@ const dialsLocalhost = "dial tcp 127.0.0.1:80: connect: connection refused"
 
 func ambientProvider(r *subject) (findings []Finding, notRun string) {
 	managed := slices.DeleteFunc(slices.Clone(r.clusters), func(c *eval.Resource) bool { return !c.Certain && !r.blocks[c.Block] })
-	if findings = r.orphaned(managed); len(managed) == 0 {
+	findings = r.orphaned(managed)
+	if len(managed) == 0 {
 		return findings, ""
 	}
 	for _, c := range r.connections {
@@ -40,7 +41,8 @@ func ambientProvider(r *subject) (findings []Finding, notRun string) {
 				continue
 			}
 			// Each user needs a provider passed, but one fix to the provider serves them all.
-			if findings = append(findings, f); len(named) == 0 {
+			findings = append(findings, f)
+			if len(named) == 0 {
 				break
 			}
 		}
@@ -149,7 +151,8 @@ func (r *subject) namedProviders(c terraform.Connection) (named []terraform.Conn
 func (r *subject) passProvider(user *eval.Resource, meant []*eval.Resource, named []terraform.Connection) string {
 	var all, fitting []string
 	for _, c := range named {
-		if all = append(all, c.Name); len(meant) == 1 && slices.Equal(r.clustersBehind(c), meant) {
+		all = append(all, c.Name)
+		if len(meant) == 1 && slices.Equal(r.clustersBehind(c), meant) {
 			fitting = append(fitting, c.Name)
 		}
 	}

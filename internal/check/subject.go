@@ -59,7 +59,8 @@ func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subje
 		return nil, cmp.Or(err, fmt.Errorf("%w; kguard check --recursive checks the roots below it", terraform.ErrNoRoot))
 	}
 	r := &subject{ev: ev, root: located, dir: located.Dir, tofu: located.IsTofu(), held: map[string]bool{}, blocks: map[string]bool{}, lostBlocks: map[string]bool{}, moved: map[string]bool{}}
-	if located.Vars = vars; planFile != "" {
+	located.Vars = vars
+	if planFile != "" {
 		if r.plan, err = ev.ReadPlan(located, planFile); err != nil {
 			return nil, err
 		}
@@ -81,7 +82,8 @@ func open(ev *evidence.Evidence, planFile string, vars []eval.VarOption) (*subje
 	r.readState()
 	r.configured, r.explained = map[string]terraform.Connection{}, map[string]bool{}
 	for _, c := range terraform.Connections(r.config) {
-		if r.configured[routeName(c.Provider)] = c; c.Used {
+		r.configured[routeName(c.Provider)] = c
+		if c.Used {
 			r.connections = append(r.connections, c)
 		}
 	}

@@ -21,7 +21,8 @@ func wrongCluster(r *subject) (findings []Finding, notRun string) {
 		switch {
 		case r.explained[v.Route.Name] || v.Route.Kind == route.Account || v.Route.Kind == route.Cluster:
 		case v.Outcome == verdict.Unknown || v.Line == verdict.Later:
-			if open[v.Because] = append(open[v.Because], v.Route.Name); len(open[v.Because]) == 1 {
+			open[v.Because] = append(open[v.Because], v.Route.Name)
+			if len(open[v.Because]) == 1 {
 				whys = append(whys, v.Because)
 			}
 		case v.Refusal != nil:

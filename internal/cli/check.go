@@ -26,7 +26,8 @@ const (
 type checkFormat struct{ format }
 
 func (f *checkFormat) Set(value string) error {
-	if value = strings.ToLower(value); !slices.Contains([]string{"text", "json", "sarif", "github"}, value) {
+	value = strings.ToLower(value)
+	if !slices.Contains([]string{"text", "json", "sarif", "github"}, value) {
 		return errors.New("want text, json, sarif or github")
 	}
 	f.format = format(value)

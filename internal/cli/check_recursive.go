@@ -80,7 +80,8 @@ func treeAnswer(tree check.Tree) cell {
 	answer := tally(findings)
 	answer.text = counted(len(tree.Roots), "root") + ": " + answer.text
 	if n := tree.Incomplete(); n > 0 {
-		if answer.text += fmt.Sprintf("; %d not fully checked", n); !tree.Fails() {
+		answer.text += fmt.Sprintf("; %d not fully checked", n)
+		if !tree.Fails() {
 			answer.colour = yellow
 		}
 		if !tree.Strict {

@@ -174,7 +174,8 @@ func printChanges(path string, changes []guard.Change, dryRun bool) (changed int
 			action.colour, detail = yellow, c.Why
 		case guard.Unchanged:
 			// With a reason, the command stays but something else of kguard's has gone.
-			if action.colour, detail = plain, cmp.Or(c.Why, "already guarded"); c.Why != "" {
+			action.colour, detail = plain, cmp.Or(c.Why, "already guarded")
+			if c.Why != "" {
 				changed++
 			}
 		default:

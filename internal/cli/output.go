@@ -47,7 +47,8 @@ func (f *format) String() string { return string(*f) }
 func (*format) Type() string     { return "format" }
 
 func (f *format) Set(value string) error {
-	if value = strings.ToLower(value); value != "text" && value != "json" {
+	value = strings.ToLower(value)
+	if value != "text" && value != "json" {
 		return errors.New("want text or json")
 	}
 	*f = format(value)
@@ -133,7 +134,8 @@ func printTable(out *os.File, rows [][]cell) {
 		var line string
 		for i, c := range row {
 			text := escape.Text(c.text)
-			if line += paint(text, c.colour); i < len(row)-1 {
+			line += paint(text, c.colour)
+			if i < len(row)-1 {
 				line += strings.Repeat(" ", widths[i]-utf8.RuneCountInString(text)+2)
 			}
 		}

@@ -233,7 +233,8 @@ func certificates(bundle []byte) [][]byte {
 	var ders [][]byte
 	for {
 		var block *pem.Block
-		if block, bundle = pem.Decode(bundle); block == nil {
+		block, bundle = pem.Decode(bundle)
+		if block == nil {
 			return ders
 		}
 		if block.Type == "CERTIFICATE" {

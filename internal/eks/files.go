@@ -160,7 +160,8 @@ func parseINI(text string) ([]namedSection, error) {
 		if at < 1 || current == nil {
 			return nil, fmt.Errorf("line %d: expected a [heading], or name = value under one", number)
 		}
-		if key = strings.ToLower(strings.TrimSpace(line[:at])); current.has(key) {
+		key = strings.ToLower(strings.TrimSpace(line[:at]))
+		if current.has(key) {
 			return nil, fmt.Errorf("line %d: the setting is there twice; remove one", number)
 		}
 		current[key] = strings.TrimSpace(line[at+1:])

@@ -60,7 +60,8 @@ func (as Signer) setup(asking *Client) (setup, error) {
 		s.profile = "default"
 	}
 	var exists bool
-	if s.settings, exists = s.files.profile(s.profile); named && !exists {
+	s.settings, exists = s.files.profile(s.profile)
+	if named && !exists {
 		return s, fmt.Errorf("the AWS profile %q does not exist; see aws configure list-profiles", s.profile)
 	}
 	s.region = cmp.Or(as.Region, s.env.Get("AWS_REGION"), s.env.Get("AWS_DEFAULT_REGION"), s.settings["region"])

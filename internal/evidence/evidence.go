@@ -156,7 +156,8 @@ func newEvidence(ctx context.Context, setup Setup, who caller.Caller, dir string
 	})
 	e.Pin, e.read, e.unusedPins = sync.OnceValues(e.findPin), sync.OnceValue(e.readRoot), sync.OnceValue(e.findUnusedPins)
 	e.Team, e.wereProtected = sync.OnceValues(e.findTeam), sync.OnceValue(setup.Store.Protected)
-	if e.Run.ID = e.runID(); who.Run != nil {
+	e.Run.ID = e.runID()
+	if who.Run != nil {
 		e.Run.Tests, e.Run.Destroys, e.Run.Applies = who.Run.Command == "test", who.Run.Destroys() && who.Run.Writes(), who.Run.Applies()
 	}
 	return e

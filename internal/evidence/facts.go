@@ -41,7 +41,8 @@ func (e *Evidence) Facts() (*verdict.Facts, error) {
 		return nil, err
 	}
 	f.Protects = len(team.Protected) > 0
-	if e.known = f; root == nil {
+	e.known = f
+	if root == nil {
 		f.Bound = e.pinned(pin)
 	} else {
 		e.survey()

@@ -141,7 +141,8 @@ func (k *Kubeconfigs) ways() (ways []way) {
 // Paths returns where the files that a route reads are, and whether they are safe to open.
 func Paths(root *terraform.Root, named []string) (paths []string, ok bool) {
 	for _, path := range named {
-		if path = safefile.ExpandHome(path); !filepath.IsAbs(path) {
+		path = safefile.ExpandHome(path)
+		if !filepath.IsAbs(path) {
 			path = filepath.Join(root.Dir, path)
 		}
 		// The code may choose this path, and could name a pipe or the terminal.

@@ -26,7 +26,8 @@ func (e *Evidence) locate(dir string) (*terraform.Root, error) {
 		if err != nil || !terraform.IsRoot(dir) {
 			return nil, fmt.Errorf("%s: %s is not a Terraform root", config.Source("tf_dir"), hint)
 		}
-		if dir = terraform.RunDir(dir); run == nil || run.Dir != dir {
+		dir = terraform.RunDir(dir)
+		if run == nil || run.Dir != dir {
 			return unknownIfFailed(terraform.OpenRoot(dir, e.userEnv()))
 		}
 	}

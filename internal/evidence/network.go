@@ -66,7 +66,8 @@ func (n *network) notFound(host string) bool {
 		return false
 	}
 	found, missing := n.LookUp(n.ctx, host)
-	if n.missing[host] = missing; n.keeps && found {
+	n.missing[host] = missing
+	if n.keeps && found {
 		names.Write(key, nil)
 	} else if n.keeps && missing {
 		names.Remove(key)

@@ -121,7 +121,8 @@ func (e *Evidence) preflight() {
 	_ = e.Record(nil, nil) // it spares the preflight's plugins a pull
 	e.announce("preflight: a small plan looks where this run would go")
 	plan, err := root.Preflight(e.ctx, root.Binary(), e.handoverToPlan(), e.targets(true))
-	if e.plans.said = ""; err == nil {
+	e.plans.said = ""
+	if err == nil {
 		e.follow(plan, false)
 		return
 	}
@@ -155,7 +156,8 @@ func (e *Evidence) readSources() {
 		}
 		return found, nil
 	})
-	if e.plans.targets, e.known.Plan = found.Hosts, (&verdict.Plan{Saved: true}); err != nil {
+	e.plans.targets, e.known.Plan = found.Hosts, &verdict.Plan{Saved: true}
+	if err != nil {
 		e.known.Plan.Err = fmt.Errorf("this root's data sources cannot be read: %w", err)
 	}
 	e.survey()

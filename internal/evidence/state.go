@@ -52,7 +52,8 @@ func (e *Evidence) readRoot() *reading {
 		r.atInit = root.ChosenAtInit()
 	}
 	r.record, _ = e.Store.RecordOf(root) // a damaged record is no memory
-	if r.config, r.configErr = e.Config(); root.Run == nil {
+	r.config, r.configErr = e.Config()
+	if root.Run == nil {
 		r.configErr = cmp.Or(root.CheckConfigured(), r.configErr)
 	}
 	switch err := root.CheckInitialised(); {
@@ -82,7 +83,8 @@ func (e *Evidence) readFile(r *reading) {
 		known = terraform.State{}
 	}
 	state, err := terraform.ReadStateFile(e.ctx, r.root.StateFile, known)
-	if r.encrypted = errors.Is(err, terraform.ErrEncrypted); r.encrypted {
+	r.encrypted = errors.Is(err, terraform.ErrEncrypted)
+	if r.encrypted {
 		e.recall(r)
 		return
 	}
@@ -104,7 +106,8 @@ func (e *Evidence) take(r *reading, state terraform.State, err error) {
 		r.state, r.age, r.stateErr = r.record.State, verdict.Unread, err
 		return
 	}
-	if r.state, r.age, r.stateErr = state, verdict.Fresh, nil; r.record.ReadAt.IsZero() {
+	r.state, r.age, r.stateErr = state, verdict.Fresh, nil
+	if r.record.ReadAt.IsZero() {
 		if record, ok := e.Store.Inherit(r.root, state); ok {
 			r.record = record
 		}
@@ -122,7 +125,8 @@ func (e *Evidence) pull() {
 	routes := e.known.Root.Routes
 	if i := slices.IndexFunc(routes, func(way route.Route) bool { return way.Kind == route.Backend }); i >= 0 && !routes[i].Withheld {
 		v, _ := e.Route(routes[i]) // the facts are there
-		if at = v.Route.Target; v.Outcome != verdict.Allow {
+		at = v.Route.Target
+		if v.Outcome != verdict.Allow {
 			e.take(r, terraform.State{}, errors.New(v.Refusal.Summary))
 			return
 		}
@@ -133,7 +137,8 @@ func (e *Evidence) pull() {
 		state, err := r.root.Pull(e.ctx, binary, e.Settings.PullTimeout)
 		return r.root.WithHosts(state, r.config), err
 	})
-	if e.take(r, state, err); state.Serial > 0 && at.Known() {
+	e.take(r, state, err)
+	if state.Serial > 0 && at.Known() {
 		r.stateCluster = at
 	}
 }

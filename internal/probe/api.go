@@ -107,7 +107,8 @@ func (a *API) UID(ctx context.Context, path string) (string, error) {
 
 // Namesake returns what the cluster has under an object's name. It has no identity if that is nothing.
 func (a *API) Namesake(ctx context.Context, o route.Object) (there route.Object, err error) {
-	if there = o; o.Release != "" {
+	there = o
+	if o.Release != "" {
 		there.FirstDeployed, err = a.FirstDeployed(ctx, o.Namespace, o.Release)
 	} else {
 		there.UID, err = a.UID(ctx, o.Path)

@@ -32,7 +32,8 @@ func Supervise(argv []string, then func()) (code int, err error) {
 		}
 	}()
 	failure := cmd.Wait()
-	if then(); failure == nil {
+	then()
+	if failure == nil {
 		return 0, nil
 	}
 	// A shell stops its script only for a command that died of the interrupt.

@@ -42,7 +42,8 @@ func readHistory(ctx context.Context, records store.Store) history {
 	roots := make([]knownRoot, len(all))
 	for i := range all {
 		r := &all[i]
-		if roots[i].RootRecord = r; r.StateFile == "" {
+		roots[i].RootRecord = r
+		if r.StateFile == "" {
 			continue
 		}
 		// A state that has the stamp of its record has been noted.

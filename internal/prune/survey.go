@@ -160,7 +160,8 @@ func (s surveyor) fate(ctx context.Context, e kubeconfig.ClusterEntry, known clu
 	}
 	var fate eks.Fate
 	for _, context := range e.Contexts {
-		if fate = s.eks.Fate(ctx, c, eks.SignerOf(context.Issuer)); fate.Kind != cluster.FateUnknown {
+		fate = s.eks.Fate(ctx, c, eks.SignerOf(context.Issuer))
+		if fate.Kind != cluster.FateUnknown {
 			break
 		}
 	}

@@ -45,7 +45,8 @@ func Pin(ev *evidence.Evidence, names []string, add bool, wider config.Wider) (P
 		return Pinned{}, err
 	}
 	var pins []string
-	if wider.Add = add && wider.IsWide(); add && !wider.Add {
+	wider.Add = add && wider.IsWide()
+	if add && !wider.Add {
 		if pins, err = standing(ev, at); err != nil {
 			return Pinned{}, err
 		}
@@ -115,7 +116,8 @@ func with(pins []string, c cluster.Cluster) []string {
 	if host := c.EKSHost(); host != "" && host != c.Host() {
 		pin = "https://" + host
 	}
-	if pin = cmp.Or(c.ARN, pin); pin == "" || slices.Contains(pins, pin) {
+	pin = cmp.Or(c.ARN, pin)
+	if pin == "" || slices.Contains(pins, pin) {
 		return pins
 	}
 	return append(pins, pin)

@@ -97,7 +97,8 @@ func entry(ctx context.Context, ev *evidence.Evidence, c cluster.Cluster, self s
 	if err != nil {
 		return Switched{}, err
 	}
-	if done.Context = context; done.Added || done.Refreshed {
+	done.Context = context
+	if done.Added || done.Refreshed {
 		done.Context.Cluster = c
 	}
 	return done, nil

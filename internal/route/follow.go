@@ -94,7 +94,8 @@ func (s Survey) follow(r *Route, v Value) {
 	d, isCluster := s.declared(v.From)
 	if !isCluster {
 		r.Target, r.Previous = s.atHost(v.Text()), s.Stored.Hosts[r.Key]
-		if r.Frozen = s.Frozen && r.Previous.Known(); r.Frozen {
+		r.Frozen = s.Frozen && r.Previous.Known()
+		if r.Frozen {
 			r.Target = r.Previous
 		}
 		return

@@ -16,7 +16,8 @@ func (s Survey) configured() []Settings {
 	for _, address := range s.Stored.holders() {
 		key, kind := ProviderKey(address)
 		// Its block may have been deleted, and Terraform then configures it with nothing.
-		if held[key] = true; !slices.ContainsFunc(configured, func(p Settings) bool { return p.Key == key }) {
+		held[key] = true
+		if !slices.ContainsFunc(configured, func(p Settings) bool { return p.Key == key }) {
 			configured = append(configured, Settings{Key: key, Name: key, Type: kind})
 		}
 	}
@@ -233,7 +234,8 @@ func (s Survey) throughKubeconfig(r *Route, p Provider, c Settings, files settin
 	r.enter(k, k.Current, CurrentContext)
 	// A path names a cluster only as far as the file's context does.
 	if shared := slices.ContainsFunc(files.Texts, s.isShared); files.choice == ByCode && !shared && len(k.Contexts) <= 1 {
-		if r.Choice, r.Inputs = ByCode, files.Inputs; !readable || len(k.Contexts) == 0 {
+		r.Choice, r.Inputs = ByCode, files.Inputs
+		if !readable || len(k.Contexts) == 0 {
 			r.Choice, r.Through, r.Credential = Uncertain, OwnKubeconfig, NotShown // the run may write it
 		} else {
 			r.Through = OwnKubeconfig
@@ -282,7 +284,8 @@ func (r *Route) enter(k Kubeconfig, name string, through Through) {
 	c := k.find(func(c Context) bool { return c.Name == name })
 	r.Through, r.Context, r.Target = through, c, c.Cluster
 	r.Credential, r.Guarded, r.Signs, r.Proxied = cmp.Or(c.Credential, NoCredential), c.Guarded, c.Signs, c.Proxied
-	if r.Context.Name = name; c.Name == "" && through == CurrentContext {
+	r.Context.Name = name
+	if c.Name == "" && through == CurrentContext {
 		r.Through = Nothing
 	}
 }

@@ -60,7 +60,8 @@ func Contexts(ctx context.Context, setup evidence.Setup) []Context {
 		}
 		if c.Cluster.Server != "" {
 			checks.Go(func() error {
-				if rows[i].Endpoint = network.Reach(ctx, c.Cluster, c.ProxyURL); rows[i].Endpoint == probe.NoSuchHost {
+				rows[i].Endpoint = network.Reach(ctx, c.Cluster, c.ProxyURL)
+				if rows[i].Endpoint == probe.NoSuchHost {
 					rows[i].EKS = aws.Fate(ctx, c.Cluster, eks.SignerOf(c.Issuer)).Kind
 				}
 				return nil

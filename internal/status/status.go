@@ -93,14 +93,16 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 		// status makes no first use: only what it has found is kept.
 		learned = append(learned, slices.DeleteFunc(v.Remember, func(m cluster.Memory) bool { return m.Holds == nil })...)
 	}
-	if r.Warnings = ev.Warnings(verdicts); ev.UnusedPins() != "" && !slices.Contains(r.Warnings, ev.UnusedPins()) {
+	r.Warnings = ev.Warnings(verdicts)
+	if ev.UnusedPins() != "" && !slices.Contains(r.Warnings, ev.UnusedPins()) {
 		r.Warnings = append(r.Warnings, ev.UnusedPins())
 	}
 	for _, entry := range ev.Idle() {
 		r.Warnings = append(r.Warnings, idleWarning(entry))
 	}
 	if pin, _ := ev.Pin(); len(pin.Clusters) > 0 { // Routes has reported its error
-		if r.Pin = (&Pin{File: pin.File, Line: pin.Line, Bind: "terraform"}); pin.BindsAll {
+		r.Pin = &Pin{File: pin.File, Line: pin.Line, Bind: "terraform"}
+		if pin.BindsAll {
 			r.Pin.Bind = "all"
 		}
 	}
@@ -116,7 +118,8 @@ func Judge(ev *evidence.Evidence) (r Report, learned []cluster.Memory, err error
 	// Routes may be missing.
 	facts, _ := ev.Facts()
 	if gap := facts.Gap(); gap != nil {
-		if r.Warnings = append(r.Warnings, gap.Error()); r.Answer.rank() < Undecided.rank() {
+		r.Warnings = append(r.Warnings, gap.Error())
+		if r.Answer.rank() < Undecided.rank() {
 			r.Answer = Undecided
 		}
 	}
@@ -136,7 +139,8 @@ func isShimmed(root *terraform.Root) bool {
 
 // addGaps says what no verdict covers.
 func (r *Report) addGaps(root *terraform.Root, others []string) {
-	if r.Others = others; len(others) > 0 {
+	r.Others = others
+	if len(others) > 0 {
 		r.Warnings = append(r.Warnings, "kguard does not know where these providers go, and does not check them: "+strings.Join(others, ", "))
 	}
 	if root.RunsRemotely() && len(r.Routes) > 0 {

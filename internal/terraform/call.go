@@ -144,7 +144,8 @@ func within(ctx context.Context, timeout time.Duration) (context.Context, func()
 	return ctx, func() {
 		cancel()
 		stop()
-		if signals.Release(); len(signals) > 0 {
+		signals.Release()
+		if len(signals) > 0 {
 			process.Raise(<-signals)
 		}
 	}

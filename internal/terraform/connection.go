@@ -37,7 +37,8 @@ func Connections(config *eval.Config) (connections []Connection) {
 	}
 	for _, resource := range config.Resources(route.Reaches) {
 		c := add(resource.Provider())
-		if c.Used = true; resource.Certain {
+		c.Used = true
+		if resource.Certain {
 			c.Users = append(c.Users, resource)
 		}
 	}

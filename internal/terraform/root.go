@@ -93,7 +93,8 @@ func RootOf(r *caller.Run) (*Root, error) {
 
 // Follow takes the variables of a plan and, from a saved one, the state, backend and workspace, whatever the directory has now.
 func (r *Root) Follow(plan *Plan) {
-	if r.Values = plan.Variables; plan.stored != nil {
+	r.Values = plan.Variables
+	if plan.stored != nil {
 		r.Saved = plan
 	}
 	if plan.backend.Type != "" {

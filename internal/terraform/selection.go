@@ -37,7 +37,8 @@ func (r *Root) Respelled(home, stateFile string) (s Selection, ok bool) {
 		return Selection{}, false
 	}
 	other := *r
-	if other.Home = home; safefile.SamePath(stateFile, r.StateFile) {
+	other.Home = home
+	if safefile.SamePath(stateFile, r.StateFile) {
 		other.StateFile = stateFile
 	}
 	other.identify()

@@ -30,7 +30,8 @@ func (r *Root) Summarise(config *eval.Config) (route.Config, error) {
 	for _, resource := range resources {
 		if t, ok := clusterTypes[resource.Type]; ok {
 			d := route.Declared{Address: resource.Address, Cloud: t.cloud, Data: resource.Data || t.reads, Imported: resource.Imported}
-			if d.Name, d.Region = s.value(resource.Arguments, t.nameAttribute()), s.value(resource.Arguments, "region"); !d.Region.Set && t.cloud == cluster.EKS {
+			d.Name, d.Region = s.value(resource.Arguments, t.nameAttribute()), s.value(resource.Arguments, "region")
+			if !d.Region.Set && t.cloud == cluster.EKS {
 				d.Region = s.value(resource.Provider().Arguments, "region")
 			}
 			if resource.Type == awsCluster {

@@ -35,7 +35,8 @@ func (a *Attempt) Reply(ctx context.Context) ([]byte, error) {
 	case a.ran:
 	case a.Command.Holder != "":
 		var secret issuer.Credential
-		if secret, a.err = a.Secret(); a.err == nil {
+		secret, a.err = a.Secret()
+		if a.err == nil {
 			a.reply, a.err = NewReply(&secret, a.APIVersion)
 		}
 	case a.Cache:

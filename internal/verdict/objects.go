@@ -26,7 +26,8 @@ func (t *trial) planFailed() ruling {
 		return silent
 	case t.Plan.Refusal != nil:
 		by := refuse(Objects, t.Plan.Refusal.Reason, t.Plan.Refusal.Summary)
-		if by.refusal = t.Plan.Refusal; by.reason == refusal.UnknownTarget {
+		by.refusal = t.Plan.Refusal
+		if by.reason == refusal.UnknownTarget {
 			by.outcome = Unknown
 		}
 		return by

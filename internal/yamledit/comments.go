@@ -17,7 +17,8 @@ func LostComments(before, after string) (lost []string) {
 		kept[comment]++
 	}
 	for _, comment := range comments(before) {
-		if kept[comment]--; kept[comment] < 0 {
+		kept[comment]--
+		if kept[comment] < 0 {
 			lost = append(lost, comment)
 		}
 	}

@@ -24,7 +24,8 @@ func Resolve(ctx context.Context, name string) (found string, asked bool) {
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second // it must not take over the terminal
 	out, _ := cmd.Output()                                                           // what it has printed tells
 	_, found, asked = strings.Cut(string(out), mark)
-	if found = strings.Join(strings.Fields(found), " "); found == "" {
+	found = strings.Join(strings.Fields(found), " ")
+	if found == "" {
 		found = "kguard's lines are not run"
 	}
 	return found, asked

@@ -37,7 +37,8 @@ func Derive[K, T any](kind string, inputs K, compute func() (value T, files []st
 	entry = derived[T]{Stamps: map[string]string{}, Value: value}
 	for _, file := range files {
 		var ok bool
-		if entry.Stamps[file], ok = safefile.StampSince(file, began); !ok {
+		entry.Stamps[file], ok = safefile.StampSince(file, began)
+		if !ok {
 			return value, nil
 		}
 	}

@@ -80,7 +80,8 @@ type reader struct {
 
 func (r *reader) Read(p []byte) (int, error) {
 	n, err := r.r.Read(p)
-	if r.read += Size(n); r.read > r.most {
+	r.read += Size(n)
+	if r.read > r.most {
 		return 0, Past("%s", r.most)
 	}
 	return n, err

@@ -66,7 +66,8 @@ func Load(o Options) (*Config, error) {
 	}
 	c.root, c.lexed = newInstance(c, tree), map[string]hclsyntax.Tokens{}
 	c.traced, c.parts = map[tracedValue][]Origin{}, map[hclsyntax.Expression]*attribute{}
-	if c.inputs, err = c.readInputs(); err != nil || c.Err() != nil {
+	c.inputs, err = c.readInputs()
+	if err != nil || c.Err() != nil {
 		return nil, cmp.Or(err, c.Err())
 	}
 	return c, nil

@@ -22,7 +22,8 @@ func (c *Config) file(args []cty.Value) (cty.Value, error) {
 	c.files[path] = true
 	return c.root.remember("file."+path, func() cty.Value {
 		content, err := safefile.ReadFile(path, maxText)
-		if c.size += safefile.Size(len(content)); err != nil || c.size > maxCode || tooDeep(content) {
+		c.size += safefile.Size(len(content))
+		if err != nil || c.size > maxCode || tooDeep(content) {
 			return cty.DynamicVal
 		}
 		return cty.StringVal(string(content))

@@ -46,7 +46,8 @@ func (c *Config) resources(match func(*block) bool) []*Resource {
 	collect = func(in *instance) {
 		for _, b := range relevant[in.node] {
 			if b.kind != "module" {
-				if found = append(found, in.expand(b)...); len(found) > maxInstances {
+				found = append(found, in.expand(b)...)
+				if len(found) > maxInstances {
 					c.watch.stop(b.header, errInstances)
 				}
 				continue

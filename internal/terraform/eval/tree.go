@@ -63,7 +63,8 @@ func (l *loader) load(dir, key string) (*node, error) {
 func pathOf(key string) string { return "module." + strings.ReplaceAll(key, ".", ".module.") + "." }
 
 func (l *loader) loadCall(call *block, from, key string) (*node, error) {
-	if l.calls++; l.calls > maxInstances {
+	l.calls++
+	if l.calls > maxInstances {
 		l.config.watch.stop(call.header, errInstances)
 	}
 	if l.config.watch.stopped(call.header) {

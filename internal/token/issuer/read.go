@@ -83,7 +83,8 @@ func Read(argv []string, env process.Env) Command {
 			options{"--kube-cluster": &kube, "--teleport-cluster": &teleport}.glean(rest)
 			c.Behind = strings.TrimSuffix(kube+"@"+teleport, "@")
 		case len(rest) > 0 && rest[0] == "token" && !slices.Contains(rest, "--") && strings.Contains(program, "kguard"):
-			if s.nativeOptions().glean(rest); s.Cluster == "" {
+			s.nativeOptions().glean(rest)
+			if s.Cluster == "" {
 				continue
 			}
 			c.Native = i == 0
