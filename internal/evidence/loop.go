@@ -33,12 +33,17 @@ func (e *Evidence) Context(context kubeconfig.Context) (verdict.Verdict, error) 
 }
 
 // Intent returns which clusters the root, or KGUARD_CLUSTER, means.
-func (e *Evidence) Intent() (intent verdict.Intent, err error) {
-	_, err = e.settleOne(func(f *verdict.Facts) verdict.Verdict {
-		intent = verdict.IntentOf(f)
-		return verdict.Verdict{Needs: intent.Needs, Because: intent.Because}
-	})
-	return intent, err
+func (e *Evidence) Intent() (verdict.Intent, error) {
+	facts, err := e.Facts()
+	if err != nil {
+		return verdict.Intent{}, err
+	}
+	intent := verdict.IntentOf(facts)
+	for e.fetchNext(intent.Needs, e.May) {
+		intent = verdict.IntentOf(facts)
+	}
+	e.logf("intent: %s", intent.Because)
+	return intent, nil
 }
 
 func (e *Evidence) settleOne(judge func(*verdict.Facts) verdict.Verdict) (verdict.Verdict, error) {
@@ -55,43 +60,52 @@ func (e *Evidence) settle(judge func(*verdict.Facts) []verdict.Verdict) ([]verdi
 	if err != nil {
 		return nil, err
 	}
-	for {
-		verdicts := judge(facts)
-		needs := e.next(verdicts)
-		if len(needs) == 0 {
-			for _, v := range verdicts {
-				e.logf("%s", v)
-			}
-			return verdicts, nil
-		}
-		for _, need := range needs {
-			if key := need.Key(); e.tried[key] == 0 {
-				e.tried[key] = need.Fact
-				e.logf("fetching %s", need)
-				e.fetch(need)
-			}
+	verdicts := judge(facts)
+	for e.fetchNext(e.needsOf(verdicts)) {
+		verdicts = judge(facts)
+	}
+	for _, v := range verdicts {
+		e.logf("%s", v)
+	}
+	return verdicts, nil
+}
+
+// needsOf returns what verdicts ask for, and the kinds of fact that are still worth fetching for them.
+func (e *Evidence) needsOf(verdicts []verdict.Verdict) (needs []verdict.Need, may verdict.Fact) {
+	for _, v := range verdicts {
+		needs = append(needs, v.Needs...)
+	}
+	if slices.ContainsFunc(verdicts, verdict.Verdict.IsFinal) {
+		return needs, e.May &^ (verdict.Preflight | verdict.OwnPlan) // the run is refused already
+	}
+	return needs, e.May
+}
+
+// fetchNext fetches the needs that come next, and reports whether there were any.
+func (e *Evidence) fetchNext(needs []verdict.Need, may verdict.Fact) bool {
+	next := e.next(needs, may)
+	for _, need := range next {
+		if key := need.Key(); e.tried[key] == 0 {
+			e.tried[key] = need.Fact
+			e.logf("fetching %s", need)
+			e.fetch(need)
 		}
 	}
+	return len(next) > 0
 }
 
 // next returns the needs of the first kind that is open, since a cheaper or a more basic fact may spare the others.
-func (e *Evidence) next(verdicts []verdict.Verdict) (needs []verdict.Need) {
-	may := e.May
-	if slices.ContainsFunc(verdicts, verdict.Verdict.IsFinal) {
-		may &^= verdict.Preflight | verdict.OwnPlan // the run is refused already
-	}
-	for _, v := range verdicts {
-		for _, need := range v.Needs {
-			switch {
-			case may&need.Fact == 0 || e.tried[need.Key()] != 0:
-			case len(needs) == 0 || need.Fact < needs[0].Fact:
-				needs = []verdict.Need{need}
-			case need.Fact == needs[0].Fact:
-				needs = append(needs, need)
-			}
+func (e *Evidence) next(needs []verdict.Need, may verdict.Fact) (next []verdict.Need) {
+	for _, need := range needs {
+		switch {
+		case may&need.Fact == 0 || e.tried[need.Key()] != 0:
+		case len(next) == 0 || need.Fact < next[0].Fact:
+			next = []verdict.Need{need}
+		case need.Fact == next[0].Fact:
+			next = append(next, need)
 		}
 	}
-	return needs
+	return next
 }
 
 func (e *Evidence) fetch(need verdict.Need) {

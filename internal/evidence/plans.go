@@ -70,7 +70,7 @@ func (e *Evidence) followRun() {
 		e.plans.given = root.Saved
 	}
 	if plan := e.plans.given; plan != nil {
-		e.follow(plan, true)
+		e.follow(plan, verdict.SavedPlan)
 		e.known.Run.Destroys = plan.Destroys
 		if !plan.Failed && !e.Run.Started {
 			e.known.Use = e.use(plan, true)
@@ -85,7 +85,7 @@ func (e *Evidence) followRun() {
 }
 
 // follow takes each route to where a plan has it, and notes what the plan has found there.
-func (e *Evidence) follow(plan *terraform.Plan, saved bool) {
+func (e *Evidence) follow(plan *terraform.Plan, kind verdict.PlanKind) {
 	r := e.read()
 	// One that has stopped short still has the last apply's values for what it did not get to read.
 	if !plan.Failed {
@@ -95,11 +95,11 @@ func (e *Evidence) follow(plan *terraform.Plan, saved bool) {
 		}
 	}
 	e.survey()
-	shown := &verdict.Plan{Saved: saved, Proofs: map[string]verdict.Proof{}, Blanks: map[string]string{}, Accounts: map[string]string{}, Deletes: map[string]bool{}}
+	shown := &verdict.Plan{Kind: kind, Proofs: map[string]verdict.Proof{}, Blanks: map[string]string{}, Accounts: map[string]string{}, Deletes: map[string]bool{}}
 	for _, way := range e.known.Root.Routes {
 		shown.Deletes[way.Name] = way.Kind == route.Cluster && plan.Deletes(way.Address)
 		objects := way.Objects
-		if saved {
+		if kind == verdict.SavedPlan {
 			objects = plan.Telling(way)
 		}
 		seen := plan.Sight(objects)
@@ -123,10 +123,10 @@ func (e *Evidence) preflight() {
 	plan, err := root.Preflight(e.ctx, root.Binary(), e.handoverToPlan(), e.targets(true))
 	e.plans.said = ""
 	if err == nil {
-		e.follow(plan, false)
+		e.follow(plan, verdict.PreflightPlan)
 		return
 	}
-	e.known.Plan = &verdict.Plan{Err: errors.New("the preflight has failed: " + err.Error())}
+	e.known.Plan = &verdict.Plan{Kind: verdict.PreflightPlan, Err: errors.New("the preflight has failed: " + err.Error())}
 	var plugin left
 	switch failure, ok := errors.AsType[*terraform.PlanError](err); {
 	case !ok:
@@ -149,14 +149,14 @@ func (e *Evidence) readSources() {
 		if err != nil {
 			return found, err
 		}
-		e.follow(plan, false)
+		e.follow(plan, verdict.SourcesPlan)
 		found.Hosts = map[string]cluster.Cluster{}
 		for _, way := range e.known.Root.Routes {
 			found.Hosts[way.Name] = way.Target
 		}
 		return found, nil
 	})
-	e.plans.targets, e.known.Plan = found.Hosts, &verdict.Plan{Saved: true}
+	e.plans.targets, e.known.Plan = found.Hosts, &verdict.Plan{Kind: verdict.SourcesPlan}
 	if err != nil {
 		e.known.Plan.Err = fmt.Errorf("this root's data sources cannot be read: %w", err)
 	}

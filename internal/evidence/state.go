@@ -157,12 +157,10 @@ func (e *Evidence) once(key string, read func(binary string) (terraform.State, e
 
 // State returns the root's state, pulled if this caller may, or why it cannot be read now.
 func (e *Evidence) State() (terraform.State, error) {
-	_, err := e.settleOne(func(f *verdict.Facts) (v verdict.Verdict) {
-		if f.Root != nil && f.Root.State != verdict.Fresh {
-			v.Needs = []verdict.Need{{Fact: verdict.State}}
-		}
-		return v
-	})
+	facts, err := e.Facts()
+	if err == nil && facts.Root != nil && facts.Root.State != verdict.Fresh {
+		e.fetchNext([]verdict.Need{{Fact: verdict.State}}, e.May)
+	}
 	return e.read().state, cmp.Or(err, e.read().stateErr)
 }
 

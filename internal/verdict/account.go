@@ -21,7 +21,7 @@ func (t *trial) account() ruling {
 	}
 	// A plan shows where the provider was. A saved one is applied with the credentials that there are now.
 	if planned != "" {
-		if by := t.inAccount(planned, seeks); by.refuses() || !t.Plan.Saved || t.Run.Reads {
+		if by := t.inAccount(planned, seeks); by.refuses() || t.Plan.Kind == PreflightPlan || t.Run.Reads {
 			return by
 		}
 	}

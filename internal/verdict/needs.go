@@ -114,10 +114,21 @@ type SignedIn struct {
 	Err     error
 }
 
+// PlanKind says who has made a plan, and so what it can prove.
+type PlanKind int
+
+const (
+	// PreflightPlan has just looked for the objects, as the run will.
+	PreflightPlan PlanKind = iota
+	// SavedPlan is the user's. It may have been made on another context, or with no refresh.
+	SavedPlan
+	// SourcesPlan has read only data sources, so it shows nothing of objects or accounts.
+	SourcesPlan
+)
+
 // Plan is what a plan shows of each route, by its name.
 type Plan struct {
-	// Saved is set for one that the user has made. It may have been made on another context, or with no refresh.
-	Saved  bool
+	Kind   PlanKind
 	Proofs map[string]Proof
 	// Blanks has the address that a route's target comes from, where the plan leaves that unknown.
 	Blanks   map[string]string

@@ -22,7 +22,7 @@ func (t *trial) objects() ruling {
 // planFailed speaks for a preflight that has shown nothing.
 func (t *trial) planFailed() ruling {
 	switch {
-	case t.Plan == nil || t.Plan.Saved || t.Plan.Err == nil:
+	case t.Plan == nil || t.Plan.Kind != PreflightPlan || t.Plan.Err == nil:
 		return silent
 	case t.Plan.Refusal != nil:
 		by := refuse(Objects, t.Plan.Refusal.Reason, t.Plan.Refusal.Summary)
@@ -62,7 +62,7 @@ func (t *trial) blank() ruling {
 func (t *trial) planMadeElsewhere() ruling {
 	seen := t.planned()
 	missed := askable(slices.Concat(seen.Gone, seen.Others))
-	if t.Plan == nil || !t.Plan.Saved || len(missed) == 0 {
+	if t.Plan == nil || t.Plan.Kind != SavedPlan || len(missed) == 0 {
 		return silent
 	}
 	asked := t.ask(missed)
@@ -86,7 +86,7 @@ func (t *trial) proof() ruling {
 	switch {
 	case proof.shows():
 		by := t.found(pass(Objects, "its "+t.things()+" are on "+t.label()), t.target, proof.Found)
-		by.proved = t.Run.Started || t.Plan != nil && !t.Plan.Saved && !t.borrowed
+		by.proved = t.Run.Started || t.Plan != nil && t.Plan.Kind == PreflightPlan && !t.borrowed
 		return by
 	case proof.denies():
 		return t.missing(proof)
@@ -97,7 +97,7 @@ func (t *trial) proof() ruling {
 		return t.rememberedHere()
 	case len(proof.Found) > 0:
 		return first(t.stored, t.foundByName(proof))
-	case t.Plan != nil && !t.Plan.Saved && !t.borrowed: // all that it has are fleeting
+	case t.Plan != nil && t.Plan.Kind == PreflightPlan && !t.borrowed: // all that it has are fleeting
 	case slices.ContainsFunc(r.Objects, isLasting) && (!t.Run.Started || len(askable(r.Objects)) > 0):
 		t.unproved = "only the run, or its preflight, can show whether its " + t.things() + " are there"
 		return first(t.rememberedHere, t.storedElsewhere, t.searched)
@@ -108,7 +108,7 @@ func (t *trial) proof() ruling {
 // lookFor prefers what a preflight has seen, since that does not depend on how well kguard knows the provider.
 func (t *trial) lookFor() Proof {
 	seen := t.planned()
-	if t.Plan != nil && !t.Plan.Saved && !t.borrowed {
+	if t.Plan != nil && t.Plan.Kind == PreflightPlan && !t.borrowed {
 		return seen
 	}
 	asked := t.ask(askable(t.route.Objects))
@@ -128,7 +128,7 @@ func (t *trial) planned() Proof {
 // planFoundAll reports whether a saved plan has all the objects. It may not have looked, so that counts last.
 func (t *trial) planFoundAll() bool {
 	seen := t.planned()
-	return t.Plan != nil && t.Plan.Saved && len(seen.Found) > 0 && !seen.denies()
+	return t.Plan != nil && t.Plan.Kind == SavedPlan && len(seen.Found) > 0 && !seen.denies()
 }
 
 // ask sends no token off that is for another cluster.

@@ -3,15 +3,14 @@ package verdict
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"kguard/internal/cluster"
 	"kguard/internal/refusal"
 	"kguard/internal/route"
 )
 
-// itsName stands in a ruling for the name of the protected cluster.
-const itsName = "\x00"
+// A sentence has the words on each side of a protected cluster's name, which is looked up only for a refusal.
+type sentence struct{ before, after string }
 
 // deliberate has what the table has passed take the deliberate step, where it could do harm on a protected cluster.
 func (t *trial) deliberate(by ruling) ruling {
@@ -19,21 +18,21 @@ func (t *trial) deliberate(by ruling) ruling {
 	case !t.Protects || !by.passes() || by.line == Later || t.Run.Harmless || !t.goesSomewhere():
 		return by
 	case t.Root == nil || t.Run.Person:
-		return t.needsStep(by, t.target, itsName+" is protected, and this command is not known only to read")
+		return t.needsStep(by, t.target, sentence{after: " is protected, and this command is not known only to read"})
 	case t.Run.Looks && !by.unverified && !by.unchosen:
 		if t.protection(t.target).Protected && by.line != Objects {
 			by.remember = nil // a plan must not make the first write a second one
 		}
 		return by
 	case by.moves:
-		by = t.needsStep(by, t.target, "this run moves a stack to "+itsName+", which is protected")
-		return t.needsStep(by, t.home(), "this run moves a stack away from "+itsName+", which is protected")
+		by = t.needsStep(by, t.target, sentence{"this run moves a stack to ", ", which is protected"})
+		return t.needsStep(by, t.home(), sentence{"this run moves a stack away from ", ", which is protected"})
 	case t.Run.Destroys && t.route.HasObjects:
-		return t.needsStepUnlessRuledOut(by, "this run destroys "+t.subject(t.route)+"'s "+t.things()+" on "+itsName+", which is protected: "+t.route.Listed())
+		return t.needsStepUnlessRuledOut(by, sentence{"this run destroys " + t.subject(t.route) + "'s " + t.things() + " on ", ", which is protected: " + t.route.Listed()})
 	case t.Run.Destroys && t.route.Kind == route.Scripts:
-		return t.needsStepUnlessRuledOut(by, "this destroy may run scripts on "+itsName+", which is protected")
+		return t.needsStepUnlessRuledOut(by, sentence{"this destroy may run scripts on ", ", which is protected"})
 	case t.isFirstWrite(by):
-		by = t.needsStepUnlessRuledOut(by, t.subject(t.route)+" goes to "+itsName+", which is protected, and nothing shows that this root is meant for it")
+		by = t.needsStepUnlessRuledOut(by, sentence{t.subject(t.route) + " goes to ", ", which is protected, and nothing shows that this root is meant for it"})
 		by.firstWrite = true
 	}
 	return by
@@ -54,7 +53,7 @@ func (t *trial) isFirstWrite(by ruling) bool {
 }
 
 // needsStepUnlessRuledOut is needsStep for a target that may have no name.
-func (t *trial) needsStepUnlessRuledOut(by ruling, because string) ruling {
+func (t *trial) needsStepUnlessRuledOut(by ruling, because sentence) ruling {
 	target := t.target
 	if !target.Known() || t.route.Tentative {
 		if home := t.home(); home.Known() || !target.Known() {
@@ -71,7 +70,7 @@ func (t *trial) needsStepUnlessRuledOut(by ruling, because string) ruling {
 }
 
 // needsStep takes back a pass if a cluster is protected, and nobody has typed its name or unlocked it.
-func (t *trial) needsStep(by ruling, c cluster.Cluster, because string) ruling {
+func (t *trial) needsStep(by ruling, c cluster.Cluster, because sentence) ruling {
 	if !by.passes() || !t.protection(c).Protected {
 		return by
 	}
@@ -87,7 +86,7 @@ func (t *trial) needsStep(by ruling, c cluster.Cluster, because string) ruling {
 	as := t.protection(c).As
 	c = t.identify(c, "")
 	c.Name, c.ARN = cmp.Or(c.Name, as.Name), cmp.Or(c.ARN, as.ARN)
-	by = refuse(by.line, refusal.Protected, strings.Replace(because, itsName, c.Label(), 1))
+	by = refuse(by.line, refusal.Protected, because.before+c.Label()+because.after)
 	by.locked = c
 	return by
 }
@@ -117,9 +116,9 @@ func (t *trial) keepsCluster() ruling {
 	}
 	switch {
 	case t.Run.Destroys:
-		return t.needsStep(kept, t.target, "this run destroys the cluster "+itsName+", which is protected")
+		return t.needsStep(kept, t.target, sentence{"this run destroys the cluster ", ", which is protected"})
 	case t.Plan != nil && t.Plan.Deletes[r.Name], r.Renamed != "" && t.Plan == nil && !t.Run.Preflights:
-		return t.needsStep(kept, t.target, "this run deletes or replaces the cluster "+itsName+", which is protected"+Renaming(r))
+		return t.needsStep(kept, t.target, sentence{"this run deletes or replaces the cluster ", ", which is protected" + Renaming(r)})
 	case t.Plan != nil && t.Plan.Err != nil:
 		return unknown(Managed, "it is not known whether this run keeps "+t.target.Label()+", which is protected: "+t.Plan.Err.Error())
 	case t.Plan == nil && t.Run.Applies:

@@ -46,7 +46,7 @@ func (t *trial) remedies(by ruling) []refusal.Remedy {
 		all = []refusal.Remedy{advise("to go on", "a person has to decide which cluster this root is for")}
 	case t.Root == nil && t.RootErr != nil:
 		all = []refusal.Remedy{advise("to go on", "set KGUARD_CLUSTER to the cluster that is meant")}
-	case t.Plan != nil && t.Plan.Err != nil && !t.Plan.Saved:
+	case t.Plan != nil && t.Plan.Err != nil && t.Plan.Kind == PreflightPlan:
 		all = []refusal.Remedy{advise("to go on", "mend what Terraform reports above")}
 	case by.line == Objects && t.route.FollowsContext():
 		all = []refusal.Remedy{advise("to go on", "switch to the context that it was built on or, if this is it, try again once it answers")}

@@ -204,7 +204,7 @@ func (w *world) signsIn(account string) *world {
 // savedOn has the run apply a plan that was made on a cluster.
 func (w *world) savedOn(c cluster.Cluster) *world {
 	r := w.provider()
-	w.saved = &verdict.Plan{Saved: true, Proofs: map[string]verdict.Proof{r.Name: w.look(c, r.Objects)}}
+	w.saved = &verdict.Plan{Kind: verdict.SavedPlan, Proofs: map[string]verdict.Proof{r.Name: w.look(c, r.Objects)}}
 	return w
 }
 
