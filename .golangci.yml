@@ -24,7 +24,7 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
-    # Imports point one way, as docs/development.md shows. Each package has a rule that lists those of ours that it may have.
+    # What the product must not import. The order of our own packages is held by a test; see docs/development.md.
     depguard:
       rules:
         product:

@@ -156,7 +156,8 @@ func IntentOf(ev *evidence.Evidence) (Intent, error) {
 	}
 	facts, _ := ev.Facts() // Intent has reported its error
 	out := NoIntent()
-	switch out.Source = cmp.Or(intent.Because, out.Source); {
+	out.Source = cmp.Or(intent.Because, out.Source)
+	switch {
 	case len(facts.Limit) > 0:
 		out.Rule = 1
 	case len(facts.Bound) > 0 || facts.Root != nil && len(facts.Root.Pins)+len(facts.Root.Managed) > 0:

@@ -81,7 +81,8 @@ func (w *inputWalk) expression(in *instance, e hcl.Expression, path ...string) {
 		if w.seen[at] || len(w.seen) > maxDepth {
 			continue
 		}
-		switch w.seen[at] = true; {
+		w.seen[at] = true
+		switch {
 		case root == "var" && in.call == nil:
 			w.variable(in, name)
 		case root == "var":
