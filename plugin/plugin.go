@@ -163,7 +163,8 @@ func (c *call) judge(ctx context.Context, settings config.Settings) (verdict.Ver
 	if c.caller.Hidden && v.Line == verdict.Unchecked && v.Refusal == nil {
 		c.tell("kguard: warning: this script may not look at the run that started it, so its cluster is not checked; give it KGUARD_CLUSTER\n")
 	}
-	if err := ev.Record(v.Remember, v.Forget); err != nil && v.Line == verdict.FirstUse && v.Refusal == nil {
+	err = ev.Record(v.Remember, v.Forget)
+	if err != nil && v.Line == verdict.FirstUse && v.Refusal == nil {
 		c.tell("kguard: warning: " + escape.Line(evidence.Unrecorded(err)) + "\n")
 	}
 	return v, nil

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"kguard/config"
@@ -23,36 +22,14 @@ import (
 
 func TestMain(m *testing.M) { world.Main(m, nil) }
 
-const (
-	code = `
-provider "kubernetes" { config_path = "~/.kube/config" }
-resource "kubernetes_config_map_v1" "app" {}
-`
-	state = `{"version":4,"serial":1,"lineage":"test","resources":[{"mode":"managed","type":"kubernetes_config_map_v1","name":"app",
-"provider":"provider[\"registry.terraform.io/hashicorp/kubernetes\"]","instances":[{"attributes":{"metadata":[{"name":"app","namespace":"default","uid":"uid-on-dev"}]}}]}]}`
-)
+const code, state = world.AppCode, world.AppState
 
-// enter makes a home with these files, and with a context for each of dev and prod. Only dev has the object of state.
+// enter makes a home whose contexts hold a token, and name their cluster by its IP address.
 func enter(t *testing.T, current string, files map[string]string) (dev, prod *standin.APIServer) {
 	t.Helper()
-	dns, kubeconfig := world.Enter(t, files), api.NewConfig()
-	start := func(name string) *standin.APIServer {
-		server, err := standin.NewAPIServer(dns, world.Region, world.TokenFor(name))
-		must(t, err)
-		t.Cleanup(server.Close)
-		kubeconfig.Clusters[name] = &api.Cluster{Server: "https://" + server.Addr, CertificateAuthorityData: server.CA.PEM}
-		kubeconfig.Contexts[name] = &api.Context{Cluster: name, AuthInfo: name}
-		kubeconfig.AuthInfos[name] = &api.AuthInfo{Token: world.TokenFor(name)}
-		return server
-	}
-	dev, prod, kubeconfig.CurrentContext = start("dev"), start("prod"), current
-	dev.Put("/api/v1/namespaces/default/configmaps/app", []byte(`{"metadata":{"uid":"uid-on-dev"}}`))
-	must(t, clientcmd.WriteToFile(*kubeconfig, ".kube/config"))
-	t.Setenv("WORK", os.Getenv("HOME"))
-	for _, log := range []string{world.SignedLog, world.PullLog, world.PlanLog} {
-		must(t, os.WriteFile(log, nil, 0o600))
-	}
-	return dev, prod
+	return world.EnterDevAndProd(t, current, files, func(name string, server *standin.APIServer) (string, *api.AuthInfo) {
+		return "https://" + server.Addr, &api.AuthInfo{Token: world.TokenFor(name)}
+	})
 }
 
 func must(t *testing.T, err error) {

@@ -51,7 +51,8 @@ func (g *Gate) readInputs(ev *evidence.Evidence) error {
 	if root == nil {
 		return nil
 	}
-	if err := ev.ReadSavedPlan(); err != nil && !root.RunsRemotely() {
+	err := ev.ReadSavedPlan()
+	if err != nil && !root.RunsRemotely() {
 		g.Note("warning: %s", err)
 	}
 	return root.KeepVarFiles()
