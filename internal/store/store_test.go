@@ -52,6 +52,9 @@ func TestVersion1Opens(t *testing.T) {
 	if unlocks := s.Unlocks(); len(unlocks) != 1 || unlocks[0].Cluster.Host() != "prod.example" {
 		t.Error(unlocks)
 	}
+	if kept := s.Protected(); len(kept) != 1 || kept[0].Name != "prod" || kept[0].Cluster.Host() != "prod.example" {
+		t.Error(kept)
+	}
 	if passes, err := s.Passes("100-200"); err != nil || !cluster.Has(passes, cluster.Cluster{Server: "https://dev.example"}) {
 		t.Error(passes, err)
 	}
