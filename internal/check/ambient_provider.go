@@ -59,7 +59,7 @@ func (r *subject) ambient(c terraform.Connection, user *eval.Resource, meant []*
 		at:       atResource(user),
 		explains: routeName(c.Provider),
 		Cause:    fmt.Sprintf("this root manages %s, but %s uses %s, which names no cluster", strings.Join(clusters, " and "), user.Address, c.Address),
-		Error:    `"no such host" from the last cluster, or none at all while it writes to the current context's`,
+		Error:    `"no such host" from the last cluster, or none, as Terraform would write to the current context's`,
 		Fix:      nameCluster(c, meant),
 	}
 	if c.Range.Filename != "" {
@@ -98,7 +98,7 @@ func (r *subject) orphaned(managed []*eval.Resource) (findings []Finding) {
 			at:       r.atRoute(way),
 			explains: way.Name,
 			Cause:    fmt.Sprintf("state has %s, but no block configures provider %s, so it names no cluster", way.Addresses[0], way.Name),
-			Error:    "none at all while it looks for them on the current context's cluster",
+			Error:    "none: Terraform would look for them on the current context's cluster",
 			Fix:      "put the provider block back until its objects are destroyed or, to leave them where they are: " + r.command(append([]string{"state", "rm"}, way.Addresses...)...),
 		}
 		if way.Name != way.Kind {

@@ -31,7 +31,7 @@ func objectsVanished(r *subject) (findings []Finding, notRun string) {
 			Note:  true,
 			at:    r.atRoute(way),
 			Cause: fmt.Sprintf("the plan finds the objects of provider %s gone, such as %s, and nothing says which cluster they were on", way.Name, way.Addresses[0]),
-			Error: "none at all while it creates them again, on what may be another cluster",
+			Error: "none: Terraform would create them again, on what may be another cluster",
 			Fix:   "unless they were deleted on purpose, check the variables, the backend and the context; to look for them: kguard status --pull",
 		})
 	}

@@ -39,7 +39,7 @@ func (r *subject) refused(v verdict.Verdict) Finding {
 	f := Finding{
 		at:        r.atRoute(v.Route),
 		Cause:     v.Refusal.Summary,
-		Error:     "none at all while it writes to " + verdict.Distinguish(v.Route.Target, v.Refusal.Intended),
+		Error:     "none: Terraform would write to " + verdict.Distinguish(v.Route.Target, v.Refusal.Intended),
 		Fix:       fixFor(v),
 		Reason:    v.Refusal.Reason,
 		ByDefault: byDefault(v.Route.Inputs),

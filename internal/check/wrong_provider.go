@@ -39,7 +39,7 @@ func wrongProvider(r *subject) (findings []Finding, notRun string) {
 			f := Finding{
 				at:    site{"module." + calls[0].Name, calls[0].Range, atResource(user).blocks},
 				Cause: fmt.Sprintf("module.%s is for %s, but %s uses %s, which goes to %s", calls[0].Name, meant.Address, user.Address, c.Address, goesTo.Address),
-				Error: `"already exists", or none at all while it writes to the other cluster`,
+				Error: `"already exists", or none, as Terraform would write to the other cluster`,
 			}
 			if hasOwn {
 				f.Fix = fmt.Sprintf("set providers = { %s = %s } in module.%s", localName(c), own.Name, calls[0].Name)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kguard/config"
+	"kguard/internal/route"
 	"kguard/internal/verdict"
 )
 
@@ -17,6 +18,9 @@ func Unrecorded(cause error) string {
 // Warnings returns what a user should know of the verdicts on a root's routes, although it refuses nothing.
 func (e *Evidence) Warnings(verdicts []verdict.Verdict) (warnings []string) {
 	for _, v := range verdicts {
+		if v.Line == verdict.Later && v.Route.Kind == route.Scripts && e.hasOpenEntries() {
+			warnings = append(warnings, "this root's scripts choose their own context, and not every context is guarded; run kguard install --all")
+		}
 		// A root whose own state decides does not miss a pin.
 		if v.Line >= verdict.Reads && v.Line <= verdict.FirstUse && e.UnusedPins() != "" {
 			warnings = append(warnings, e.UnusedPins())
@@ -62,4 +66,12 @@ func (e *Evidence) Misnamed() []config.Slip {
 		dir = root.Home
 	}
 	return config.Misnamed(dir)
+}
+
+// hasOpenEntries reports whether a root that is pinned, or a cluster that is protected, could be got round by a context that install would guard.
+func (e *Evidence) hasOpenEntries() bool {
+	if len(e.known.Root.Pins) == 0 && !e.known.Protects {
+		return false
+	}
+	return slices.ContainsFunc(e.Kubeconfigs.ways(), func(w way) bool { return w.Unguarded() != "" && w.files.Guardable(w.Context) })
 }

@@ -38,7 +38,7 @@ func TestProtectedClustersTakeTheDeliberateStep(t *testing.T) {
 		by    caller
 		says  string
 	}{
-		"a destroy":                    {onProd().with(destroys), gate, "destroys provider kubernetes's objects on prod, which is protected: kubernetes_config_map.app"},
+		"a destroy":                    {onProd().with(destroys), gate, "destroys the objects of provider kubernetes on prod, which is protected: kubernetes_config_map.app"},
 		"a destroy past the gate":      {onProd().with(destroys), plugin, "destroys"},
 		"a saved destroy":              {onProd().with(destroys).savedOn(prod), gate, "destroys"},
 		"a destroy of a hidden target": {onProd().with(destroys).lookup("ephemeral.vault.this", prod).with(func(w *world) { w.hidden = true }), gate, "destroys"},

@@ -38,10 +38,11 @@ func (t *trial) remedies(by ruling) []refusal.Remedy {
 	case by.reason == refusal.AmbiguousTarget:
 		all = []refusal.Remedy{advise("to mend it", "give that provider a host or a config_context, or pass its module one that has")}
 	case by.reason == refusal.Protected:
-		all = []refusal.Remedy{
-			advise("if it is a mistake", "check the context, the variables, the workspace and the backend"),
-			advise("if it is meant", "a person has to decide, at a terminal"),
+		check := "check the context, the variables, the workspace and the backend"
+		if t.Root == nil || t.Run.Person {
+			check = "switch to the right context"
 		}
+		all = []refusal.Remedy{advise("if it is a mistake", check), advise("if it is meant", "a person has to decide, at a terminal")}
 	case by.refuses() && by.reason == refusal.UnknownTarget:
 		all = []refusal.Remedy{advise("to go on", "a person has to decide which cluster this root is for")}
 	case t.Root == nil && t.RootErr != nil:

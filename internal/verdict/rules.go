@@ -141,7 +141,7 @@ func (t *trial) leftToPlugin(by ruling) ruling {
 	}
 	maySwitch := by.reason == refusal.NotCreatedYet && (r.Kind == route.Scripts || t.Root.Switches)
 	if r.Kind == route.Scripts && r.Choice == route.Uncertain || r.Guarded && (by.isUnknown() || maySwitch) {
-		return pass(Later, "where it goes is known only once it runs, and the plugin judges that")
+		return pass(Later, "where it goes is known only once it runs, so only the plugin can judge that")
 	}
 	return by
 }
