@@ -59,8 +59,12 @@ test:
 # These repeat one thread's work hundreds of times. The race detector would triple their time, and find nothing.
 SERIAL := UnderFaults|GuardNativeThenUnguardMeansTheSame|GuardThenUnguardMeansTheSame|RemoveThenRestoreMeansTheSame|SwitchRefreshAndAddChangeNothingElse
 
+# Of the scripts, these are the ones in which kguard does several things at once.
+CONCURRENT := daemon|daemon_(all|files|guard|state|sweep|warning)|prune|prune_aws|proof|status|gate_recursive|token_cache
+
 race:
-	CGO_ENABLED=1 go test -race -timeout 20m -skip '$(SERIAL)' ./...
+	CGO_ENABLED=1 go test -race -timeout 20m -skip '$(SERIAL)|^TestScript$$' ./...
+	CGO_ENABLED=1 go test -race -timeout 20m -run '^TestScript$$/^($(CONCURRENT))$$' ./cmd/kguard
 
 # Go fuzzes one target at a time. What it finds goes to the package's testdata/fuzz, and is a test from then on.
 FUZZ     ?= .

@@ -117,7 +117,7 @@ func TestPackageFromACloneGuards(t *testing.T) {
 	s := theLab.Scenario(t)
 	s.Run("git", "clone", "--quiet", "file://"+checkout("."), "src").Succeeds()
 	// The lab has no network, so the build gets its modules from the developer's cache.
-	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"} {
 		s.Setenv(name, onHost(t, "go", "env", name))
 	}
 	s.Setenv("GOPROXY", "off")

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	commandList = regexp.MustCompile(`(?m)^[A-Z].*Commands:\n((?:  .*\n)+)`)
+	commandList = regexp.MustCompile(`(?m)^.*Commands.*:\n((?:  .*\n)+)`)
 	commandUse  = regexp.MustCompile("(?m)(?:^ +|`|: +)kguard ([a-z]+)")
 )
 
