@@ -28,7 +28,7 @@ func (t *trial) deliberate(by ruling) ruling {
 		by = t.needsStep(by, t.target, sentence{"this run moves a stack to ", ", which is protected"})
 		return t.needsStep(by, t.home(), sentence{"this run moves a stack away from ", ", which is protected"})
 	case t.Run.Destroys && t.route.HasObjects:
-		return t.needsStepUnlessRuledOut(by, sentence{"this run destroys the "+t.things()+" of "+t.subject(t.route)+" on ", ", which is protected: " + t.route.Listed()})
+		return t.needsStepUnlessRuledOut(by, sentence{"this run destroys the " + t.things() + " of " + t.subject(t.route) + " on ", ", which is protected: " + t.route.Listed()})
 	case t.Run.Destroys && t.route.Kind == route.Scripts:
 		return t.needsStepUnlessRuledOut(by, sentence{"this destroy may run scripts on ", ", which is protected"})
 	case t.isFirstWrite(by):
