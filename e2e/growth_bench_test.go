@@ -82,7 +82,7 @@ func BenchmarkGrowthOfState(b *testing.B) {
 					s.Setenv("KGUARD_TF_DIR", s.Path(dir))
 					costs[0].add(s.Time(".", token, wrappedToken...))
 					costs[1].add(s.Time(".", token, wrappedToken...))
-					costs[2].add(s.Time(".", "refused (wrong-cluster)", refused...))
+					costs[2].add(s.Time(".", "kguard: refused", refused...))
 					costs[3].add(s.Time(dir, "this root manages", "kguard", "status", "-o", "json"))
 				}
 			}

@@ -82,13 +82,13 @@ func (e *Evidence) readFile(r *reading) {
 	if known.Code != r.config.Version || known.Code == "" {
 		known = terraform.State{}
 	}
-	state, err := terraform.ReadStateFile(e.ctx, r.root.StateFile, known)
+	state, err := r.root.ReadState(e.ctx, known, r.config)
 	r.encrypted = errors.Is(err, terraform.ErrEncrypted)
 	if r.encrypted {
 		e.recall(r)
 		return
 	}
-	e.take(r, r.root.WithHosts(state, r.config), err)
+	e.take(r, state, err)
 }
 
 // recall lets the state as it was last read stand in, for a caller that may not pull or need not.

@@ -94,7 +94,7 @@ func (p *Plan) Telling(r route.Route) []route.Object {
 func (p *Plan) Blanks(sources []route.Source) string {
 	for _, source := range sources {
 		matcher := eval.Source{Address: source.Address, Block: eval.BlockOf(source.Address)}
-		for _, c := range p.Changes {
+		for _, c := range p.changesIn(matcher.Block) {
 			unknown := slices.Contains(c.Unknown, source.Attribute) || source.Attribute == "" && len(c.Unknown) > 0
 			if unknown && matcher.Matches(c.Address) {
 				return c.Address
@@ -126,4 +126,16 @@ func (p *Plan) Deletes(address string) bool {
 	return slices.ContainsFunc(p.Changes, func(c Change) bool {
 		return cmp.Or(c.Previous, c.Address) == address && (c.Actions.Delete() || c.Actions.Replace())
 	})
+}
+
+// changesIn returns the changes of a block's instances.
+func (p *Plan) changesIn(block string) []Change {
+	if p.byBlock == nil {
+		p.byBlock = map[string][]Change{}
+		for _, c := range p.Changes {
+			of := eval.BlockOf(c.Address)
+			p.byBlock[of] = append(p.byBlock[of], c)
+		}
+	}
+	return p.byBlock[block]
 }

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"kguard/internal/route"
 	"kguard/internal/store/safefile"
 )
 
@@ -25,6 +26,18 @@ const (
 // as on a first apply, is an empty state. One that is being rewritten is read
 // again until ctx ends. One that has not changed since it gave known is not read at all.
 func ReadStateFile(ctx context.Context, path string, known State) (State, error) {
+	state, err := readStateFile(ctx, path, known)
+	state.instances = nil // whoever keeps the state must not keep all of it
+	return state, err
+}
+
+// ReadState is ReadStateFile for the root's own, with the hosts that its values give.
+func (r *Root) ReadState(ctx context.Context, known State, summary route.Config) (State, error) {
+	state, err := readStateFile(ctx, r.StateFile, known)
+	return r.WithHosts(state, summary), err
+}
+
+func readStateFile(ctx context.Context, path string, known State) (State, error) {
 	if known.Stamp == safefile.Stamp(path)+" "+safefile.ProgramStamp() {
 		return known, nil
 	}

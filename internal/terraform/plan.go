@@ -39,6 +39,7 @@ type Plan struct {
 	stored    *snapshot
 	backend   backendRecord
 	workspace string
+	byBlock   map[string][]Change
 }
 
 // Change is what a plan does to one instance.

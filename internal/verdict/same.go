@@ -33,7 +33,7 @@ func (t *trial) identity() Identity {
 
 // resolveAliases has it found out, before anything is held against the target, what else it may be.
 func (t *trial) resolveAliases() {
-	if !t.target.Known() || t.route.Kind == route.Account {
+	if !t.target.Known() || t.route.Kind == route.Account || t.route.Pending != "" {
 		return
 	}
 	among := slices.Concat(t.Limit, t.Bound, []cluster.Cluster{t.Run.Move})
