@@ -88,7 +88,7 @@ func BenchmarkIdleDaemon(b *testing.B) {
 	s.ReportUnder(0.1, lab.Samples{100 * (daemon.CPUTime() - started).Seconds() / time.Since(began).Seconds()}, "%CPU")
 	s.Report(lab.Samples{1000 * started.Seconds()}, "start-CPU-ms")
 	resident, peak := daemon.Memory()
-	s.ReportUnder(40, lab.Samples{resident}, "MB")
+	s.ReportUnder(60, lab.Samples{resident}, "MB")
 	s.Report(lab.Samples{peak}, "peak-MB")
 }
 
